@@ -1,0 +1,3 @@
+from seal.headless.main import main
+
+main()

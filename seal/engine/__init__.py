@@ -1,0 +1,1 @@
+"""Everything Seal decides. Nothing here prints, and nothing imports a user interface."""

@@ -1,0 +1,1 @@
+"""The rules of `seal check`, one module a rule."""

@@ -1,0 +1,1 @@
+"""The cluster that a session deploys to."""

@@ -1,0 +1,1 @@
+"""`.env` files, and the providers that resolve the references in them."""

@@ -1,0 +1,1 @@
+"""What can be learnt from results, the record and the tree without running anything."""

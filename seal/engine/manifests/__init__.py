@@ -1,0 +1,1 @@
+"""Kustomize overlays and the Kubernetes objects they build to."""

@@ -1,0 +1,68 @@
+"""Starting the programs that Seal relies on."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from seal.engine.errors import SealError
+
+INSTALL_HINTS = {
+    "tilt": "Install Tilt: https://docs.tilt.dev/install.html",
+    "kubectl": "Install kubectl: https://kubernetes.io/docs/tasks/tools/",
+    "docker": "Install Docker: https://docs.docker.com/get-docker/",
+    "git": "Install git: https://git-scm.com/downloads",
+}
+
+
+def missing(program: str) -> SealError:
+    fix = INSTALL_HINTS.get(program, f"Install {program}, or put it on PATH.")
+    return SealError("environment", f"`{program}` is not on PATH.", fix)
+
+
+def start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    """`subprocess.Popen`, with a program that cannot start as an expected failure."""
+    try:
+        return subprocess.Popen(command, **options)
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and os.sep not in command[0]:
+            raise missing(command[0]) from None
+        fix = f"Make it executable (`chmod +x {command[0]}`), with a `#!` first line and LF line ends."
+        raise SealError("environment", f"{command[0]} cannot start: {error.strerror}.", fix) from None
+
+
+def run(
+    command: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float = 120,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run `command` to its end and keep what it prints. `env` is added to Seal's own environment."""
+    pipe = subprocess.PIPE
+    environment = {**os.environ, **env} if env else None
+    with start(command, cwd=cwd, env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as child:
+        try:
+            stdout, stderr = child.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            message = f"`{command[0]}` gave no answer within {timeout:g} s."
+            raise SealError("environment", message, f"Run `{command[0]}` by hand to see why.") from None
+        finally:
+            child.kill()
+    return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    """The last lines that a failed program wrote to stderr."""
+    return "\n".join(done.stderr.decode(errors="replace").strip().splitlines()[-12:])
+
+
+def end_group(child: subprocess.Popen[bytes]) -> None:
+    """End a child that was started with `start_new_session`, and all that it started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()

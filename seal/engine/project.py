@@ -1,0 +1,105 @@
+"""Where a project is, and where its parts are."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from seal.engine.errors import SealError
+
+WORKSPACE = ".workspace/seal"
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    root: Path
+    outcomes_dir: Path
+    k8s_dir: Path
+    results_dir: Path
+
+    @property
+    def uses_tilt(self) -> bool:
+        return _is_tilt_project(self.root)
+
+    @property
+    def services_dir(self) -> Path:
+        return self.root / "services"
+
+    @property
+    def workspace(self) -> Path:
+        """Where Seal keeps what it remembers. Call `make_untracked` on it before writing there."""
+        return self.root / WORKSPACE
+
+    def relative(self, path: str | os.PathLike[str]) -> str:
+        """`path` as messages show it: from the project root if it is inside, else whole."""
+        whole = Path(path)
+        return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else str(whole)
+
+
+def find_project(
+    *,
+    start: Path | None = None,
+    outcomes_dir: str | None = None,
+    k8s_dir: str | None = None,
+    results_dir: str | None = None,
+    needs_tilt: bool = False,
+) -> Project:
+    """The project around `start` (the working directory). A flag wins over its variable and default."""
+    tree_name = outcomes_dir or os.environ.get("SEAL_OUTCOMES_DIR")
+    k8s_name = k8s_dir or os.environ.get("SEAL_K8S_DIR")
+    results_name = results_dir or os.environ.get("SEAL_RESULTS_DIR")
+    root = _find_root((start or Path.cwd()).resolve(), tree_name, needs_tilt)
+    project = Project(
+        root=root,
+        outcomes_dir=_under(root, tree_name or "outcomes"),
+        k8s_dir=_under(root, k8s_name or "k8s"),
+        results_dir=_under(root, results_name or "tests-results"),
+    )
+    if tree_name and not project.outcomes_dir.is_dir():
+        raise _absent("outcome tree", project.outcomes_dir, outcomes_dir and "--outcomes-dir", "OUTCOMES")
+    if k8s_name and not project.k8s_dir.is_dir():
+        raise _absent("manifests directory", project.k8s_dir, k8s_dir and "--k8s-dir", "K8S")
+    return project
+
+
+def make_untracked(directory: Path) -> Path:
+    """Create a directory for generated files, which git will leave out of `git status`."""
+    ignore = directory / ".gitignore"
+    if not ignore.exists():
+        directory.mkdir(parents=True, exist_ok=True)
+        ignore.write_text("*\n")
+    return directory
+
+
+def _find_root(start: Path, tree_name: str | None, needs_tilt: bool) -> Path:
+    candidates = (start, *start.parents)
+    tilt_root = next((directory for directory in candidates if _is_tilt_project(directory)), None)
+    if tilt_root:
+        return tilt_root
+    if needs_tilt:
+        message = f"No directory from {start} upward has both a Tiltfile and services/."
+        raise SealError(
+            "usage", message, "Change to your project's directory, or start one with `seal init`."
+        )
+    for directory in candidates:
+        tree = directory / (tree_name or "outcomes")
+        # A results directory has an `outcomes` of its own.
+        if tree.is_dir() and not (tree / "run.json").exists():
+            return directory
+    if tree_name:
+        return start
+    message = f"No directory from {start} upward has a Tiltfile and services/, or an outcomes/ tree."
+    raise SealError("usage", message, "Change to your project's directory, or start one with `seal init`.")
+
+
+def _is_tilt_project(directory: Path) -> bool:
+    return (directory / "Tiltfile").is_file() and (directory / "services").is_dir()
+
+
+def _under(root: Path, name: str) -> Path:
+    return Path(os.path.normpath(root / name))
+
+
+def _absent(what: str, path: Path, flag: str | None, variable: str) -> SealError:
+    setting = flag or f"SEAL_{variable}_DIR"
+    message = f"{setting} names the {what} {path}, which does not exist."
+    return SealError("config", message, f"Correct {setting}; a relative path starts at the project root.")

@@ -1,0 +1,1 @@
+"""What runs leave behind: results decide a verdict, the record remembers it."""

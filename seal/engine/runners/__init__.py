@@ -1,0 +1,1 @@
+"""The programs that run a group's translations, behind one interface."""

@@ -1,0 +1,1 @@
+"""Getting a project behind the gate."""

@@ -1,0 +1,1 @@
+"""The outcome tree: promises, their translations and the runners declared for them."""

@@ -1,0 +1,1 @@
+"""The command line: it asks the engine and shows the answer."""

@@ -1,0 +1,93 @@
+"""The `seal` program: the one place where an outcome becomes an exit."""
+
+import gc
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+
+class Signalled(BaseException):
+    """A signal that should unwind the stack, so that runners are ended, and then end Seal."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def main() -> NoReturn:
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["mcp"]:
+        sys.exit(_run_grader(arguments[1:]))
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _unwind)
+    # Imports make many objects and no garbage, and looking for it costs a tenth of a short command.
+    gc.set_threshold(200_000)
+    try:
+        code = run_command(arguments)
+        sys.stdout.flush()
+    except Signalled as signalled:
+        die_by(signalled.number)
+    except BrokenPipeError:
+        die_by(signal.SIGPIPE)
+    gc.freeze()
+    sys.exit(code)
+
+
+def die_by(number: int) -> NoReturn:
+    """End the way a program that did not catch this signal would."""
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+    os._exit(128 + number)
+
+
+def run_command(arguments: list[str]) -> int:
+    """Run one command line and give its exit code. Expected failures are printed here, and nowhere else."""
+    if arguments == ["extension-url"]:
+        # Every evaluation of a Tiltfile asks this, so it does not wait for Typer to load.
+        from seal.engine.tilt.extension import extension_url
+
+        print(extension_url())
+        return 0
+
+    from seal.engine.errors import SealError
+    from seal.headless import output
+
+    try:
+        if arguments[:1] == ["_tilt"]:
+            from seal.headless.callbacks import answer
+
+            return answer(arguments[1:])
+        from seal.headless.app import dispatch
+
+        return dispatch(arguments)
+    except SealError as error:
+        failure = error
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        fix = "Check the free space and the permissions there, then try again."
+        failure = SealError("environment", f"{place}{error.strerror or error}.", fix)
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    return output.fail(failure, as_json="--json" in own)
+
+
+def _run_grader(arguments: list[str]) -> int:
+    from importlib.util import find_spec
+
+    if not all(find_spec(module) for module in ("mcp", "pydantic_settings", "jsonschema")):
+        from seal.install import requirement
+
+        print("seal: `seal mcp` needs the `mcp` extra, which is not installed.", file=sys.stderr)
+        print(f"fix: pip install '{requirement('mcp')}'", file=sys.stderr)
+        return 4
+    from seal.mcp.cli import main as grade
+
+    return grade(arguments)
+
+
+def _unwind(number: int, frame: FrameType | None) -> None:
+    raise Signalled(number)

@@ -1,0 +1,72 @@
+"""Results go to stdout, progress and errors to stderr. All text passes through here and leaves harmless."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+from typing import NotRequired, TextIO
+
+from typing_extensions import TypedDict
+
+from seal.engine.errors import ErrorKind, SealError
+from seal.engine.text import printable
+
+SCHEMA = 1
+
+_STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33", "cyan": "36"}
+
+Piece = str | tuple[str, str]
+"""Plain text, or `(text, style)` with a style out of bold, dim, red, green, yellow and cyan."""
+
+
+class ErrorDocument(TypedDict):
+    kind: ErrorKind
+    message: str
+    fix: str
+
+
+class Envelope(TypedDict):
+    """What every `--json` object holds."""
+
+    schema: int
+    ok: bool
+    error: NotRequired[ErrorDocument]
+
+
+def say(*pieces: Piece) -> None:
+    """One line, or several, of a command's result."""
+    _write(sys.stdout, pieces)
+
+
+def note(*pieces: Piece) -> None:
+    """Progress, a warning or the reason for a failure."""
+    sys.stdout.flush()
+    _write(sys.stderr, pieces)
+
+
+def emit(document: Mapping[str, object], *, ok: bool = True) -> int:
+    """Print a command's one JSON object, and give the exit code that goes with it."""
+    sys.stdout.write(json.dumps({"schema": SCHEMA, "ok": ok, **document}) + "\n")
+    return 0 if ok else 1
+
+
+def fail(error: SealError, *, as_json: bool) -> int:
+    note(("seal: ", "red"), error.message)
+    note(("fix: ", "bold"), error.fix)
+    if as_json:
+        emit({"error": ErrorDocument(kind=error.kind, message=error.message, fix=error.fix)}, ok=False)
+    return 1
+
+
+def colourful(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _write(stream: TextIO, pieces: tuple[Piece, ...]) -> None:
+    colour = colourful(stream)
+    parts = []
+    for piece in pieces:
+        text, style = (piece, "") if isinstance(piece, str) else piece
+        text = printable(text)
+        parts.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and style else text)
+    stream.write("".join(parts) + "\n")

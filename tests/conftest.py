@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+from tests.projects import Checkout
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path_factory, request):
+    """Keep the developer's own settings, and the CI system's, away from every test."""
+    for name in list(os.environ):
+        if name.startswith(("SEAL_", "GIT_", "GITHUB_")) and not name.startswith("SEAL_TEST"):
+            monkeypatch.delenv(name)
+    for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "PYTHONDONTWRITEBYTECODE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    if not request.node.get_closest_marker("cluster"):
+        monkeypatch.setenv("TILT_DEV_DIR", str(tmp_path_factory.getbasetemp() / "no-tilt"))
+        monkeypatch.delenv("TILT_CONFIG", raising=False)
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """An empty directory to build a project in."""
+    return Checkout(tmp_path / "project")
