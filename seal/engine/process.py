@@ -4,11 +4,15 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from seal.engine.errors import SealError
+
+# How to start this very Seal. `-P` keeps a project's own files, such as a `seal/`, off the import path.
+SEAL = (sys.executable, "-P", "-m", "seal")
 
 INSTALL_HINTS = {
     "tilt": "Install Tilt: https://docs.tilt.dev/install.html",
@@ -66,3 +70,33 @@ def end_group(child: subprocess.Popen[bytes]) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
+
+
+@contextlib.contextmanager
+def contained(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """Start `command` so that neither it nor anything it starts outlives the block, or Seal."""
+    with _on_leaving("kill -KILL 0", process_group=0) as guard:
+        child = start(command, process_group=guard.pid, **options)
+        with child:
+            try:
+                yield child
+            finally:
+                os.killpg(guard.pid, signal.SIGKILL)
+                child.kill()
+
+
+@contextlib.contextmanager
+def ended_with_seal(child: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Ask `child` to end if Seal is killed inside the block."""
+    with _on_leaving(f"kill -TERM {child.pid}", process_group=0) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
+
+
+def _on_leaving(action: str, **options: Any) -> subprocess.Popen[bytes]:
+    """A shell that acts when its input closes, which happens however Seal ends, `kill -9` included."""
+    quiet = subprocess.DEVNULL
+    command = ["/bin/sh", "-c", f"read -r _; {action}"]
+    return start(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, **options)

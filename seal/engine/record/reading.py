@@ -1,0 +1,130 @@
+"""Reading verdicts: what results say about the tests and the application as they are now."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.record.results import FIRST_RUN, Results, Stamp, read_stamp, read_start
+from seal.engine.text import some
+from seal.engine.tree.digest import Digests
+from seal.engine.tree.model import Outcome, Tree
+from seal.engine.verdicts import PASSED_FILE, Report, Result, Verdict, verdict_in
+
+UNKNOWN_CHANGE = "(files unknown)"
+
+
+class Judge:
+    """Holds stamps against the tree and the code on disk."""
+
+    def __init__(self, tree: Tree, results: Results) -> None:
+        self.results = results
+        self._tree = tree
+        self._digests = Digests(tree)
+        self._changes: dict[str, tuple[str, ...]] = {}
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return take_fingerprint(self._tree.project)
+
+    def know(self, application: str, entries: list[bytes]) -> None:
+        """Take an application's files from the run that saw them, instead of from the results."""
+        self._changes[application] = tuple(self.fingerprint.changed_since(entries))
+
+    def read(self, outcome: Outcome) -> Result:
+        """The result on disk. After `--confirm` the verdict is the first run's."""
+        if not outcome.translated:
+            return self.judge(outcome, None)
+        location = self.results.location(outcome.slug)
+        result = self._read_at(outcome, location)
+        if not os.path.isdir(location + FIRST_RUN):
+            return result
+        first = self._read_at(outcome, location + FIRST_RUN)
+        return replace(first, confirmed=reproduced(first, result)) if first.verdict.failed else result
+
+    def judge(self, outcome: Outcome, stamp: Stamp | None, location: str | None = None) -> Result:
+        """The result that `stamp` amounts to."""
+        if not outcome.translated:
+            return Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
+        if stamp is None:
+            return _without_verdict(outcome, "it has not run", None)
+        if stamp.test != self._digests.of(outcome):
+            return _without_verdict(outcome, "its test, helpers or runner changed since it ran", location)
+        return result_of(outcome, stamp, location, self._changed_since(stamp.application))
+
+    def _read_at(self, outcome: Outcome, location: str) -> Result:
+        passed = read_start(f"{location}/{PASSED_FILE}", 64)
+        said = verdict_in(passed or b"")
+        try:
+            stamp = read_stamp(location)
+        except ValueError:
+            return _without_verdict(outcome, "its stamp is damaged", location)
+        if stamp and stamp.verdict is said:
+            return self.judge(outcome, stamp, location)
+        if stamp and said is not Verdict.FAIL:
+            return _without_verdict(outcome, "its `passed` file is not what the run left", location)
+        if passed is None:
+            return self.judge(outcome, None)
+        reason = "its `passed` file holds neither 1 nor 0" if said is Verdict.NONE else None
+        return Result(outcome.slug, said, outcome.quarantined, reason, stamped=False, location=location)
+
+    def _changed_since(self, application: str) -> tuple[str, ...]:
+        if application not in self._changes:
+            changed: Iterable[str] = ()
+            if application != self.fingerprint.digest:
+                then = self.results.application(application)
+                changed = [UNKNOWN_CHANGE] if then is None else self.fingerprint.changed_since(then)
+            self._changes[application] = tuple(changed)
+        return self._changes[application]
+
+
+def read_results(tree: Tree, outcomes: Iterable[Outcome] | None = None) -> Report:
+    """The verdict on `outcomes` (the whole suite), from the project's results. It writes nothing."""
+    results = Results(tree.project.results_dir)
+    run = results.run()
+    judge = Judge(tree, results)
+    report = Report(
+        "reading", [judge.read(o) for o in (tree.outcomes.values() if outcomes is None else outcomes)]
+    )
+    if run and run.finished is None:
+        report.problems.append("The last run has not finished: it was stopped, or is still going.")
+    elif run:
+        report.problems.extend(run.problems)
+    if run and run.kind != "round":
+        ran = f"shard {run.shard}" if run.shard else some(run.selection)
+        report.notes.append(f"The last run was partial ({ran}); any other verdict is from an earlier one.")
+    if unstamped := [result.slug for result in report.results if not result.stamped]:
+        report.notes.append(
+            f"{len(unstamped)} unstamped result(s), read as they stand: Seal did not see them run "
+            f"({some(unstamped)})."
+        )
+    return report
+
+
+def result_of(outcome: Outcome, stamp: Stamp, location: str | None, changed: tuple[str, ...] = ()) -> Result:
+    stale = changed and stamp.verdict is Verdict.PASS
+    return Result(
+        slug=outcome.slug,
+        verdict=stamp.verdict,
+        quarantined=outcome.quarantined,
+        reason=f"the application changed since it passed: {some(changed)}" if stale else stamp.reason,
+        changed=changed,
+        test=stamp.test,
+        run=stamp.run,
+        started=stamp.started,
+        seconds=stamp.seconds,
+        location=location,
+    )
+
+
+def reproduced(first: Result, again: Result) -> bool | None:
+    """Whether running a failure again gave the same failure. None if the second run does not say."""
+    if again.verdict is Verdict.PASS:
+        return False
+    ran = again.verdict is Verdict.FAIL or (again.run is not None and first.verdict is Verdict.NONE)
+    return True if ran else None
+
+
+def _without_verdict(outcome: Outcome, reason: str, location: str | None) -> Result:
+    return Result(outcome.slug, Verdict.NONE, outcome.quarantined, reason, location=location)

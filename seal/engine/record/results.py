@@ -1,0 +1,205 @@
+"""The results directory: its layout, its formats, and writing to it.
+
+outcomes/run.json                        the last run
+outcomes/applications.d/<digest>         the files of each application that a stamp names
+outcomes/<group>/runner.log              all that the runner printed
+outcomes/<slug>/{passed,stamp.json,...}  a verdict and its evidence
+outcomes/<slug>.first-run/               the failure that `--confirm` ran again
+"""
+
+import dataclasses
+import json
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from seal.engine.errors import SealError
+from seal.engine.git.repo import find_repository, split_paths
+from seal.engine.project import Project, make_untracked
+from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, RunKind, Verdict
+
+FORMAT = 1
+FIRST_RUN = ".first-run"
+RUNNER_LOG = "runner.log"
+_MAX_STAMP_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """Seal's word that it saw this test give this verdict on this application."""
+
+    verdict: Verdict
+    reason: str | None
+    test: str
+    application: str
+    run: str
+    started: float
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class RunFile:
+    id: str
+    kind: RunKind
+    selection: list[str]
+    application: str
+    started: float
+    shard: str | None = None
+    finished: float | None = None
+    problems: list[str] = dataclasses.field(default_factory=list)
+
+
+class Results:
+    """The `outcomes` directory under a results directory."""
+
+    def __init__(self, results_dir: Path) -> None:
+        self.directory = results_dir / "outcomes"
+        self._applications = self.directory / "applications.d"
+
+    def location(self, slug: str) -> str:
+        return f"{self.directory}/{slug}"
+
+    def run(self) -> RunFile | None:
+        """The last run, if there was one. Raises `SealError` if its file cannot be understood."""
+        path = self.directory / "run.json"
+        try:
+            return RunFile(**_fields(path.read_bytes(), path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (ValueError, TypeError):
+            fix = "Run the suite again: `seal outcomes run --all`."
+            raise SealError("environment", f"{path} is damaged.", fix) from None
+
+    def application(self, digest: str) -> list[bytes] | None:
+        try:
+            return (self._applications / os.path.basename(digest)).read_bytes().split(b"\0")[:-1]
+        except OSError:
+            return None
+
+    def begin(self, run: RunFile) -> None:
+        """Say that a run has started, and only then clear what it is about to run."""
+        make_untracked(self.directory)
+        self.save_run(run)
+        for slug in run.selection:
+            for location in (self.location(slug), self.location(slug) + FIRST_RUN):
+                if os.path.lexists(location):
+                    self._clear(location)
+        for group in {slug.partition("/")[0] for slug in run.selection}:
+            (self.directory / group / RUNNER_LOG).unlink(missing_ok=True)
+        if run.kind == "round":
+            shutil.rmtree(self._applications, ignore_errors=True)
+
+    def save_run(self, run: RunFile) -> None:
+        _replace(self.directory / "run.json", _document(run))
+
+    def save_application(self, digest: str, entries: Iterable[bytes]) -> None:
+        self._applications.mkdir(exist_ok=True)
+        _replace(self._applications / digest, b"\0".join([*entries, b""]))
+
+    def save_verdict(self, slug: str, stamp: Stamp) -> None:
+        """The stamp goes first, so that a killed run leaves no bare `passed`."""
+        directory = Path(self.location(slug))
+        directory.mkdir(parents=True, exist_ok=True)
+        _replace(directory / STAMP_FILE, _document(stamp))
+        if stamp.verdict is Verdict.NONE:
+            (directory / PASSED_FILE).unlink(missing_ok=True)
+        else:
+            (directory / PASSED_FILE).write_bytes(b"1\n" if stamp.verdict is Verdict.PASS else b"0\n")
+
+    def save_evidence(self, place: str, name: str, data: bytes) -> bool:
+        """Write a runner's file under an outcome or a group, unless its name leads elsewhere."""
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or path.parts[:1] in ((), (PASSED_FILE,), (STAMP_FILE,)):
+            return False
+        target = Path(self.location(place), path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("ab" if name == RUNNER_LOG else "wb") as file:
+            file.write(data)
+        return True
+
+    def set_aside(self, slug: str) -> None:
+        """Keep a failure's results beside those of the run that will confirm it."""
+        os.rename(self.location(slug), self.location(slug) + FIRST_RUN)
+
+    def _clear(self, location: str) -> None:
+        if os.path.realpath(location) != str(self.directory.resolve()) + location[len(str(self.directory)) :]:
+            message = f"{location} leads through a link, and a run would clear what it points to."
+            raise SealError("config", message, f"Remove the link under {self.directory}.")
+        shutil.rmtree(location)
+
+
+def read_stamp(location: str) -> Stamp | None:
+    """The stamp in an outcome's results. Raises `ValueError` if there is one and it is damaged."""
+    path = f"{location}/{STAMP_FILE}"
+    data = read_start(path, _MAX_STAMP_BYTES)
+    if data is None:
+        return None
+    try:
+        fields = _fields(data, path)
+        return Stamp(verdict=Verdict(fields.pop("verdict")), **fields)
+    except (TypeError, KeyError) as error:
+        raise ValueError(path) from error
+
+
+def read_start(path: str, most: int) -> bytes | None:
+    """The first bytes of a file, or None if it cannot be read."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return os.read(descriptor, most)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return None
+
+
+def refuse_overlap(project: Project) -> None:
+    """A run clears its results, so they must lie clear of promises and of tracked files."""
+    results, tree = project.results_dir.resolve(), project.outcomes_dir.resolve()
+    written = (results / "outcomes").resolve()
+    clash = None
+    if any(tree.is_relative_to(path) or path.is_relative_to(tree) for path in (results, written)):
+        clash = "the outcome tree"
+    elif (written / "seal-test-config.json").exists():
+        clash = "another project's outcome tree"
+    elif project.root.is_relative_to(results):
+        clash = "the project"
+    elif results.is_dir() and (repository := find_repository(results)):
+        tracked = split_paths(repository.ask("ls-files", "-z", "--", repository.prefix or ".").stdout)
+        # A placeholder that keeps the directory in git is never cleared.
+        tracked = [path for path in tracked if os.path.basename(path) not in (".gitkeep", ".gitignore")]
+        clash = f"the tracked file {tracked[0]}" if tracked else None
+    if clash:
+        message = (
+            f"The results directory {project.results_dir} overlaps {clash}, and a run clears its results."
+        )
+        fix = "Give --results-dir or SEAL_RESULTS_DIR a directory of its own, with no tracked file in it."
+        raise SealError("config", message, fix)
+
+
+def _document(value: Stamp | RunFile) -> bytes:
+    fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return json.dumps({"format": FORMAT, **fields}).encode() + b"\n"
+
+
+def _fields(data: bytes, path: object) -> dict[str, Any]:
+    fields = json.loads(data.decode())
+    version = fields.pop("format", None) if isinstance(fields, dict) else None
+    if not isinstance(version, int):
+        raise ValueError(path)
+    if version > FORMAT:
+        raise SealError("environment", f"{path} was written by a newer Seal.", "Upgrade Seal to read it.")
+    return dict(fields)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise

@@ -1,0 +1,86 @@
+"""What every runner is given, and what it may say back. Runners write no results themselves."""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from seal.engine.tree.model import Group
+from seal.engine.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from seal.engine.tree.config import RunnerConfig
+
+MAX_LOG_BYTES = 4 * 1024 * 1024
+MAX_LINE_BYTES = 64 * 1024
+MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_GROUP_BYTES = 1024 * 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    group: Group
+    config: "RunnerConfig"
+    names: tuple[str, ...]
+    """`<epic>/<outcome>` of each outcome to run, in order."""
+    variables: Mapping[str, str]
+
+    def arguments(self) -> list[str]:
+        return [*self.config.runner_args, "--", *self.names]
+
+    @property
+    def timed_out(self) -> str:
+        return f"timed out: no verdict within {self.config.timeout_seconds:g} s (`timeout_seconds`)"
+
+
+@dataclass(frozen=True, slots=True)
+class Concluded:
+    """A verdict, timed by the clock where the test ran. A later one for the same name cannot improve it."""
+
+    name: str
+    verdict: Verdict
+    reason: str | None
+    started: float
+    ended: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """A file for one outcome, or for the group when `name` is None."""
+
+    name: str | None
+    path: str
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    text: str
+
+
+Message = Concluded | Evidence | Remark
+Messages = Generator[Message, None, None]
+Runner = Callable[[Job], Messages]
+
+
+class Log:
+    """Output kept within `MAX_LOG_BYTES`: its end, where a failure is. Only whole lines are dropped."""
+
+    def __init__(self) -> None:
+        self._kept = bytearray()
+        self._cut = False
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        if len(self._kept) > 2 * MAX_LOG_BYTES:
+            self._trim()
+
+    def content(self) -> bytes:
+        if len(self._kept) > MAX_LOG_BYTES:
+            self._trim()
+        return (b"[earlier output dropped: a log keeps its last 4 MiB]\n" if self._cut else b"") + self._kept
+
+    def _trim(self) -> None:
+        # A secret cut in two would no longer be recognised and scrubbed.
+        line_end = self._kept.find(b"\n", len(self._kept) - MAX_LOG_BYTES)
+        del self._kept[: line_end + 1 if line_end >= 0 else len(self._kept)]
+        self._cut = True

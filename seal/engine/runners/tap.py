@@ -1,0 +1,110 @@
+"""The `tap` runner: the group's own `run`, on this machine."""
+
+import os
+import subprocess
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.record.results import RUNNER_LOG
+from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages, Remark
+from seal.engine.runners.streams import Output
+from seal.engine.runners.tap_reader import Point, TapReader
+from seal.engine.text import printable, some
+from seal.engine.verdicts import Verdict
+
+_MOST_UNKNOWN_NAMES = 100
+
+
+def run_tap(root: Path, job: Job) -> Messages:
+    command = [str(job.group.directory / "run"), *job.arguments()]
+    pipe, environment = subprocess.PIPE, {**os.environ, **job.variables}
+    reading = _Reading(job)
+    with process.contained(
+        command, cwd=root, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+    ) as child:
+        output = Output(child, job.config.timeout_seconds)
+        for is_stdout, line in output:
+            awaited = len(reading.concluded)
+            yield from reading.feed(line, is_stdout)
+            if len(reading.concluded) > awaited:
+                output.extend_deadline()
+        code = output.exit_code()
+    yield from reading.finish(code)
+
+
+class _Reading:
+    """Gives each outcome its point, and the output that came with it."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._asked = set(job.names)
+        self._reader = TapReader()
+        self.concluded: dict[str, tuple[Point, float, float]] = {}
+        self._unknown: dict[str, None] = {}
+        self._logs: defaultdict[str, Log] = defaultdict(Log)
+        self._everything, self._unclaimed = Log(), Log()
+        self._complaint: str | None = None
+        self._since = time.time()
+
+    def feed(self, line: bytes, is_stdout: bool) -> Messages:
+        self._everything.add(line)
+        text = printable(line.decode("utf-8-sig", errors="replace"))
+        point = self._reader.feed(text) if is_stdout else None
+        explained = self._reader.explains if is_stdout else None
+        (self._logs[explained.name] if explained and explained.name in self._asked else self._unclaimed).add(
+            line
+        )
+        if not is_stdout and text.strip():
+            self._complaint = text.strip()
+        if point is None:
+            return
+        started, self._since = self._since, time.time()
+        if point.name in self._asked:
+            self._logs[point.name].add(self._unclaimed.content())
+            earlier = self.concluded.get(point.name)
+            if not earlier or earlier[0].verdict.worse(point.verdict) is not earlier[0].verdict:
+                if point.verdict is Verdict.FAIL:
+                    point.reason = point.reason or self._complaint
+                self.concluded[point.name] = (point, started, self._since)
+                yield self._conclusion(point.name)
+        elif len(self._unknown) < _MOST_UNKNOWN_NAMES:
+            self._unknown[point.name] = None
+        self._unclaimed, self._complaint = Log(), None
+
+    def finish(self, code: int | None) -> Messages:
+        job = self._job
+        for name in job.names:
+            if name not in self.concluded:
+                yield Concluded(name, Verdict.NONE, self._why_missing(code), self._since, time.time())
+                self._logs[name].add(self._unclaimed.content())
+                self._unclaimed, self._since = Log(), time.time()
+            elif self.concluded[name][0].detail:
+                yield self._conclusion(name)
+            yield Evidence(name, "log.txt", self._logs[name].content())
+        yield Evidence(None, RUNNER_LOG, self._everything.content())
+        known = {outcome.name for outcome in job.group.outcomes}
+        if unknown := [f"`{name}`" for name in self._unknown if name not in known]:
+            yield Remark(
+                f"{job.group.name}/run reported {some(unknown)}, which is no <epic>/<outcome> of its group."
+            )
+        points = [point for point, _, _ in self.concluded.values()]
+        if code != 0 and len(points) == len(job.names) and all(p.verdict is Verdict.PASS for p in points):
+            ending = "did not exit, and was ended" if code is None else f"exited {code}"
+            yield Remark(f"{job.group.name}/run {ending} after its last point.")
+
+    def _conclusion(self, name: str) -> Concluded:
+        point, started, ended = self.concluded[name]
+        reason = point.reason
+        if point.verdict is Verdict.FAIL:
+            reason = point.detail or reason or "the runner printed `not ok`"
+        return Concluded(name, point.verdict, reason, started, ended)
+
+    def _why_missing(self, code: int | None) -> str:
+        if self._reader.bailed is not None:
+            return f"the runner bailed out: {self._reader.bailed or 'it gave no reason'}"
+        if code is None:
+            return self._job.timed_out
+        last_words = f": {self._complaint}" if code and self._complaint else ""
+        return f"the runner exited {code} without a point for it{last_words}"

@@ -1,0 +1,40 @@
+"""Waiting for someone to change the application or a test."""
+
+import os
+
+from watchfiles import watch
+
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.listing import path_of
+from seal.engine.project import Project
+
+
+class Edits:
+    """File events only say when to look: content decides, so a run's own output never starts another."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._seen = take_fingerprint(project)
+
+    def wait(self) -> list[str]:
+        """The paths edited since the last call, as soon as there are any."""
+        # What the run just ended did to loose files is no edit; what a person did to the rest meanwhile is.
+        changed = self._look(count_loose=False)
+        events = watch(self._project.root, step=30, rust_timeout=1000, yield_on_timeout=True)
+        while not changed:
+            next(events)
+            changed = self._look(count_loose=True)
+        return changed
+
+    def _look(self, count_loose: bool) -> list[str]:
+        before, now = self._seen, take_fingerprint(self._project)
+        self._seen = now
+        application = now.changed_since(
+            before.entries if count_loose else before.without_what_a_run_wrote(now)
+        )
+        tests = {os.fsdecode(path_of(entry)) for entry in self._tree(before) ^ self._tree(now)}
+        return sorted({*application, *tests})
+
+    def _tree(self, fingerprint: Fingerprint) -> set[bytes]:
+        prefix = os.fsencode(f"\t{self._project.relative(self._project.outcomes_dir)}/")
+        return {entry for entry in fingerprint.listing.entries if prefix in entry}

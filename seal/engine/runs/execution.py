@@ -1,0 +1,119 @@
+"""The one path that runs tests. A round, a confirmation, a shard and an experiment all call `execute`."""
+
+import contextlib
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
+from seal.engine.record.reading import result_of
+from seal.engine.record.results import Results, Stamp
+from seal.engine.runners.interface import Concluded, Evidence, Remark
+from seal.engine.runs.environment import Environment
+from seal.engine.text import printable
+from seal.engine.tree.model import Outcome
+from seal.engine.verdicts import Verdict
+
+MAX_REASON_CHARACTERS = 400
+_CANNOT_BE_SCRUBBED = (".png", ".jpg", ".jpeg", ".gif", ".webm", ".mp4", ".zip", ".gz")
+
+
+@dataclass(frozen=True, slots=True)
+class Destination:
+    """Where verdicts go and what they are stamped with. An experiment has no `results`, and keeps nothing."""
+
+    results: Results | None
+    run: str
+    application: str
+    tests: Mapping[str, str]
+    keep: frozenset[str] = frozenset()
+    """Promises whose results on disk stay as they are."""
+
+    def results_for(self, slug: str) -> Results | None:
+        return None if slug in self.keep else self.results
+
+
+def execute(
+    outcomes: Sequence[Outcome], environment: Environment, destination: Destination, emit: Listener
+) -> dict[str, Stamp]:
+    """Run `outcomes`, a group at a time, and give a stamp for every one of them."""
+    stamps: dict[str, Stamp] = {}
+    for _, members in groupby(outcomes, key=lambda outcome: outcome.group):
+        stamps |= _GroupRun(list(members), environment, destination, emit).run()
+    return stamps
+
+
+class _GroupRun:
+    def __init__(
+        self, outcomes: list[Outcome], environment: Environment, destination: Destination, emit: Listener
+    ) -> None:
+        self._group = outcomes[0].group
+        self._outcomes = {outcome.name: outcome for outcome in outcomes}
+        self._pending = dict(self._outcomes)
+        self._environment = environment
+        self._destination = destination
+        self._emit = emit
+        self._concluded: dict[str, Concluded] = {}
+        self._stamps: dict[str, Stamp] = {}
+
+    def run(self) -> dict[str, Stamp]:
+        self._announce_next()
+        with contextlib.closing(self._environment.run(self._group, tuple(self._outcomes))) as messages:
+            for message in messages:
+                match message:
+                    case Concluded():
+                        self._conclude(message)
+                    case Evidence():
+                        self._keep(message)
+                    case Remark(text):
+                        self._emit(Notice(self._environment.scrubber.text(text)))
+        for name in list(self._pending):
+            self._conclude(
+                Concluded(name, Verdict.NONE, "the runner left no verdict", time.time(), time.time())
+            )
+        failures = [concluded for concluded in self._concluded.values() if concluded.verdict.failed]
+        if failures and self._destination.results:
+            for evidence in self._environment.what_services_did(failures):
+                self._keep(evidence)
+        return self._stamps
+
+    def _conclude(self, concluded: Concluded) -> None:
+        outcome, destination = self._outcomes[concluded.name], self._destination
+        earlier = self._concluded.get(concluded.name)
+        if earlier and earlier.verdict.worse(concluded.verdict) is not concluded.verdict:
+            return
+        self._concluded[concluded.name] = concluded
+        reason = " ".join(printable(self._environment.scrubber.text(concluded.reason or "")).split())
+        stamp = self._stamps[outcome.slug] = Stamp(
+            verdict=concluded.verdict,
+            reason=reason[:MAX_REASON_CHARACTERS] or None,
+            test=destination.tests[outcome.slug],
+            application=destination.application,
+            run=destination.run,
+            started=concluded.started,
+            seconds=round(max(0, concluded.ended - concluded.started), 3),
+        )
+        location = None
+        if results := destination.results_for(outcome.slug):
+            results.save_verdict(outcome.slug, stamp)
+            location = results.location(outcome.slug)
+        self._emit(VerdictReached(result_of(outcome, stamp, location)))
+        if self._pending.pop(concluded.name, None):
+            self._announce_next()
+
+    def _keep(self, evidence: Evidence) -> None:
+        place = self._outcomes[evidence.name].slug if evidence.name else self._group
+        results, scrubber = self._destination.results_for(place), self._environment.scrubber
+        if results is None or not evidence.data:
+            return
+        data = evidence.data if evidence.path.endswith(_CANNOT_BE_SCRUBBED) else scrubber.data(evidence.data)
+        path = scrubber.text(evidence.path)
+        if not results.save_evidence(place, path, data):
+            self._emit(
+                Notice(f"The runner's file `{path}` for {place} was left out: its name is not allowed.")
+            )
+
+    def _announce_next(self) -> None:
+        if self._pending:
+            self._emit(OutcomeStarted(next(iter(self._pending.values())).slug))

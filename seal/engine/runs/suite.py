@@ -1,0 +1,190 @@
+"""A run of the suite, or of part of it, whose verdicts are kept."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from seal.engine.errors import SealError
+from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, VerdictReached, Waiting, both
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.project import Project
+from seal.engine.record.lock import holding
+from seal.engine.record.reading import Judge, read_results, reproduced, result_of
+from seal.engine.record.recorder import Recorder, recording
+from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp, refuse_overlap
+from seal.engine.runs.environment import Environment, open_environment
+from seal.engine.runs.execution import Destination, execute
+from seal.engine.runs.shards import Shard
+from seal.engine.tree.digest import Digests
+from seal.engine.tree.model import Outcome, Tree, read_tree
+from seal.engine.tree.selection import select_outcomes
+from seal.engine.verdicts import Report, Result, RunKind, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What to run. With no `names`, `failed` or `shard`, it is the whole suite: a round."""
+
+    names: Sequence[str] = ()
+    failed: bool = False
+    shard: Shard | None = None
+    reset: bool = False
+    confirm: bool = False
+    repeat: int = 1
+
+    @property
+    def kind(self) -> RunKind:
+        return "shard" if self.shard else "partial" if self.names or self.failed else "round"
+
+    def select(self, tree: Tree) -> list[Outcome]:
+        outcomes = select_outcomes(tree, self.names) if self.names else list(tree.outcomes.values())
+        if self.failed:
+            results = read_results(tree, outcomes).results
+            outcomes = [tree.outcomes[result.slug] for result in results if result.red]
+        return self.shard.share(outcomes) if self.shard else outcomes
+
+
+def run_suite(project: Project, request: Request, listener: Listener) -> tuple[Tree, Report]:
+    """Run what `request` asks for against the project's session, if it has one."""
+    refuse_overlap(project)
+    with begin_run(project, request, listener) as run:
+        if not run.outcomes and (request.reset or request.confirm) and not (request.failed or request.shard):
+            message = "There is nothing to run, so nothing to reset or confirm: no test is translated yet."
+            raise SealError("usage", message, "Translate a promise first: `seal outcomes translate <slug>`.")
+        with open_environment(run.tree, run.groups, run.emit, resets=request.reset) as environment:
+            environment.prepare()
+            return run.tree, run.perform(environment)
+
+
+@contextlib.contextmanager
+def begin_run(project: Project, request: Request, listener: Listener) -> Iterator["Run"]:
+    """Hold the project and open a run in its record."""
+    with holding(project, listener):
+        tree = read_tree(project)
+        selected = request.select(tree)
+        slugs = tuple(outcome.slug for outcome in selected if outcome.translated)
+        with recording(project, request.kind, slugs) as recorder:
+            listener(RunStarted(request.kind, slugs))
+            yield Run(tree, request, selected, recorder, both(recorder, listener))
+
+
+class Run:
+    def __init__(
+        self, tree: Tree, request: Request, selected: list[Outcome], recorder: Recorder, emit: Listener
+    ) -> None:
+        self.tree = tree
+        self.emit = emit
+        self.outcomes = [outcome for outcome in selected if outcome.translated]
+        self.groups = list(dict.fromkeys(outcome.group for outcome in self.outcomes))
+        self._request = request
+        self._selected = selected
+        self._recorder = recorder
+        self._results = Results(tree.project.results_dir)
+        # Taken before any runner is built: a test edited after this can only lose its verdict.
+        digests = Digests(tree)
+        self._tests = {outcome.slug: digests.of(outcome) for outcome in self.outcomes}
+        self._confirmed: dict[str, bool | None] = {}
+
+    def clear(self, application: str = "") -> RunFile:
+        """Clear the results of what is about to run."""
+        shard = str(self._request.shard) if self._request.shard else None
+        run = RunFile(
+            os.urandom(8).hex(), self._request.kind, list(self._tests), application, time.time(), shard
+        )
+        self._results.begin(run)
+        return run
+
+    def perform(self, environment: Environment, fingerprint: Fingerprint | None = None) -> Report:
+        """Run the tests in a prepared `environment`, which serves the code of `fingerprint` (that on disk)."""
+        request, results = self._request, self._results
+        if request.reset and self.outcomes:
+            environment.reset()
+        before = fingerprint or take_fingerprint(self.tree.project)
+        application = self._name_application(before)
+        run = self.clear(application)
+        results.save_application(application, before.entries)
+        destination = Destination(results, run.id, application, self._tests)
+
+        stamps = execute(self.outcomes, environment, destination, self.emit)
+        problems = environment.disturbances()
+        notes = self._repeat(stamps, environment, destination, problems)
+        if request.confirm:
+            self._confirm(stamps, environment, destination)
+
+        report = Report(request.kind, self._judge(stamps, before, application), problems, notes)
+        results.save_run(replace(run, finished=time.time(), problems=problems))
+        self._recorder.conclude(report, application)
+        return report
+
+    def _name_application(self, fingerprint: Fingerprint) -> str:
+        """The last run's name for the application if nothing that counts has changed, else a new one."""
+        try:
+            last = self._results.run()
+        except SealError:
+            last = None
+        if last and last.application != fingerprint.digest:
+            entries = self._results.application(last.application)
+            if entries is not None and not fingerprint.changed_since(entries):
+                return last.application
+        return fingerprint.digest
+
+    def _repeat(
+        self,
+        stamps: dict[str, Stamp],
+        environment: Environment,
+        destination: Destination,
+        problems: list[str],
+    ) -> list[str]:
+        """Run everything again, `repeat` times in all. Each promise keeps its first failure."""
+        times = self._request.repeat
+        passes = {slug: int(stamp.verdict is Verdict.PASS) for slug, stamp in stamps.items()}
+        for turn in range(2, times + 1):
+            self.emit(Waiting(f"repeat {turn} of {times}"))
+            if self._request.reset:
+                environment.reset()
+            failed = frozenset(slug for slug, stamp in stamps.items() if stamp.verdict.failed)
+            for slug, stamp in execute(
+                self.outcomes, environment, replace(destination, keep=failed), self._quietly
+            ).items():
+                passes[slug] += stamp.verdict is Verdict.PASS
+                if slug not in failed:
+                    stamps[slug] = stamp
+            problems += [problem for problem in environment.disturbances() if problem not in problems]
+        return [f"{slug} passed {count} of {times} times." for slug, count in passes.items() if times > 1]
+
+    def _confirm(self, stamps: dict[str, Stamp], environment: Environment, destination: Destination) -> None:
+        for outcome in self.outcomes:
+            first = result_of(outcome, stamps[outcome.slug], self._results.location(outcome.slug) + FIRST_RUN)
+            if not first.red:
+                continue
+            self.emit(Waiting(f"{outcome.slug} to run again, alone, to confirm its failure"))
+            environment.reset()
+            self._results.set_aside(outcome.slug)
+            again = execute([outcome], environment, destination, self._quietly)[outcome.slug]
+            self._confirmed[outcome.slug] = reproduced(first, result_of(outcome, again, None))
+            self.emit(VerdictReached(replace(first, confirmed=self._confirmed[outcome.slug])))
+
+    def _quietly(self, event: Event) -> None:
+        """A second run of a promise gives it no new verdict."""
+        if not isinstance(event, VerdictReached | OutcomeStarted):
+            self.emit(event)
+
+    def _judge(self, stamps: dict[str, Stamp], before: Fingerprint, application: str) -> list[Result]:
+        """Hold what this run saw, never what is in the results directory, against the files as they are now."""
+        tree = read_tree(self.tree.project)
+        judge = Judge(tree, self._results)
+        if (entries := before.without_what_a_run_wrote(judge.fingerprint)) != before.entries:
+            self._results.save_application(application, entries)
+        judge.know(application, entries)
+        outcomes = {outcome.slug: outcome for outcome in self._selected}
+        outcomes |= {s: o for s, o in tree.outcomes.items() if s in outcomes or self._request.kind == "round"}
+        results = []
+        for slug, outcome in outcomes.items():
+            location = self._results.location(slug) + (FIRST_RUN if slug in self._confirmed else "")
+            result = judge.judge(outcome, stamps.get(slug), location)
+            results.append(
+                replace(result, confirmed=self._confirmed[slug]) if slug in self._confirmed else result
+            )
+        return results

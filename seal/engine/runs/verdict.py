@@ -1,0 +1,43 @@
+"""The suite's verdict read from the results, as `seal outcomes run` gives it when it runs nothing."""
+
+import hashlib
+import os
+
+from seal.engine.events import Listener
+from seal.engine.project import Project
+from seal.engine.record.lock import holding
+from seal.engine.record.reading import read_results
+from seal.engine.record.recorder import recording
+from seal.engine.record.results import refuse_overlap
+from seal.engine.record.store import open_record
+from seal.engine.tree.model import Tree, read_tree
+from seal.engine.verdicts import PASSED_FILE, Report, Verdict
+
+
+def read_suite(project: Project, listener: Listener) -> tuple[Tree, Report, bool]:
+    """The tree, its verdict, and whether reading it added a round: unstamped results do, the first time."""
+    refuse_overlap(project)
+    tree = read_tree(project)
+    report = read_results(tree)
+    if all(result.stamped for result in report.results):
+        return tree, report, False
+    identity = _identify_unstamped(report)
+    with holding(project, listener):
+        with open_record(project) as record:
+            if record.has_round_from(identity):
+                return tree, report, False
+        slugs = tuple(result.slug for result in report.results if result.verdict is not Verdict.UNTRANSLATED)
+        with recording(project, "round", slugs) as recorder:
+            recorder.record.update_run(recorder.run, unstamped=identity)
+            recorder.conclude(report, None)
+    return tree, report, True
+
+
+def _identify_unstamped(report: Report) -> str:
+    """The same results written again are another round, so their times count too."""
+    digest = hashlib.sha256()
+    for result in report.results:
+        if not result.stamped:
+            facts = os.stat(f"{result.location}/{PASSED_FILE}")
+            digest.update(os.fsencode(f"{result.slug} {result.verdict} {facts.st_mtime_ns}\0"))
+    return digest.hexdigest()[:32]
