@@ -1,0 +1,127 @@
+"""CODEOWNERS must own the outcome tree: what is in it, and what could be added to it."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+
+from seal.engine.errors import Finding, FindingsError
+from seal.engine.git.codeowners import LOCATIONS, CodeOwners, directory_pattern, read_codeowners
+from seal.engine.git.codeowners_syntax import Rule
+from seal.engine.git.placement import Placement, place
+from seal.engine.text import some
+from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tree.model import HELPERS, QUARANTINE, Tree, files_under
+
+MOST_LINES = 20
+
+# Added at a group's root, one of these changes what every test in the group does.
+_STEERS_THE_GROUP = {"pytest": "conftest.py", "playwright": "playwright.config.ts"}
+
+
+def findings(tree: Tree) -> list[Finding]:
+    files = list(files_under(str(tree.directory)))
+    if not files:
+        return []
+    owners = read_codeowners(tree.project.root)
+    placement = place(owners.top, tree.directory)
+    shown_tree = tree.project.relative(tree.directory)
+    if placement.prefix is None and not placement.in_submodule:
+        message = f"The outcome tree is outside the repository {owners.top}, so no CODEOWNERS can own it."
+        fix = "Move the tree into the repository."
+        return [Finding("codeowners", "tree-outside-repository", message, shown_tree, None, fix)]
+
+    pointers = _pointers(placement, files)
+    patterns = [directory_pattern(pointer) for pointer in pointers]
+    patterns += [] if placement.prefix is None else [directory_pattern(placement.prefix)]
+    lines = " and ".join(f"`{pattern} @your-team`" for pattern in patterns)
+    path = owners.path or (".github/CODEOWNERS" if owners.platform == "GitHub" else ".gitlab/CODEOWNERS")
+    shown = os.path.relpath(owners.top / path, tree.project.root)
+    unread = f" {owners.platform} does not read {some(owners.shadowed)}." if owners.shadowed else ""
+
+    def finding(code: str, message: str, line: int | None, fix: str) -> Finding:
+        return Finding("codeowners", code, message + unread, shown, line, fix)
+
+    if owners.path is None:
+        places = ", ".join(LOCATIONS[owners.platform])
+        message = f"Nobody owns {shown_tree}/: {owners.platform} finds none of {places} in the repository."
+        return [finding("codeowners-missing", message, None, f"Create {shown} with {lines}.")]
+    if owners.unusable:
+        fix = f"Make {shown} a plain UTF-8 file under 3 MB that ends with {lines}."
+        return [finding("codeowners-unusable", owners.unusable, None, fix)]
+
+    present: dict[Rule | None, list[str]] = defaultdict(list)
+    for file in (*pointers, *_held_files(placement, files)):
+        ownership = owners.ownership(file)
+        if not ownership.owners:
+            present[ownership.rule].append(file)
+    later: dict[Rule | None, list[str]] = defaultdict(list)
+    for file, rule in _unowned_additions(tree, owners, placement.prefix):
+        if rule not in present:
+            later[rule].append(file)
+
+    section = ", under a `[Seal]` heading of its own" if owners.platform == "GitLab" else ""
+    fix = f"Add {lines} at the end of {shown}{section}."
+    found = [
+        finding(code, f"{lead} {some(paths, most)}: {_why(rule, owners)}.", rule.line if rule else None, fix)
+        for code, lead, most, by_rule in (
+            ("unowned", "No approval is needed to change", 3, present),
+            ("unowned-addition", "No approval would be needed to add a file such as", 1, later),
+        )
+        for rule, paths in by_rule.items()
+    ]
+    if len(found) > MOST_LINES:
+        message = f"{len(found) - MOST_LINES} more lines leave parts of {shown_tree}/ unowned."
+        found[MOST_LINES:] = [finding("unowned", message, None, fix)]
+    return found
+
+
+def _submodules(files: list[str]) -> tuple[str, ...]:
+    return tuple(file.removesuffix(".git") for file in files if file.endswith("/.git"))
+
+
+def _pointers(placement: Placement, files: list[str]) -> list[str]:
+    """The links and submodules through which all of the tree, or part of it, can be swapped."""
+    inner = [] if placement.prefix is None else [placement.prefix + path[:-1] for path in _submodules(files)]
+    return [*placement.pointers, *inner, *([".gitmodules"] if inner or placement.in_submodule else [])]
+
+
+def _held_files(placement: Placement, files: list[str]) -> list[str]:
+    if placement.prefix is None:
+        return []
+    elsewhere = _submodules(files)
+    return [placement.prefix + file for file in files if not file.startswith(elsewhere)]
+
+
+def _unowned_additions(
+    tree: Tree, owners: CodeOwners, prefix: str | None
+) -> Iterator[tuple[str, Rule | None]]:
+    if prefix is None:
+        return
+    files = [*(f"{slug}/{QUARANTINE}" for slug in tree.outcomes), CONFIG_NAME]
+    with contextlib.suppress(FindingsError):
+        runners = (runner for runner in tree.config.runner if runner.runner_type in _STEERS_THE_GROUP)
+        files += [f"{runner.name}/{_STEERS_THE_GROUP[runner.runner_type]}" for runner in runners]
+    for file in files:
+        ownership = owners.ownership(prefix + file)
+        if not ownership.owners:
+            yield prefix + file, ownership.rule
+    helpers = [
+        f"{name}/{HELPERS}" for name, group in tree.groups.items() if (group.directory / HELPERS).is_dir()
+    ]
+    for directory in (*tree.outcomes, *helpers):
+        for file, ownership in owners.unowned_additions(prefix + directory):
+            yield file, ownership.rule
+
+
+def _why(rule: Rule | None, owners: CodeOwners) -> str:
+    if rule is None:
+        return f"no line matches, by {owners.platform}'s rules"
+    line = f"line {rule.line}, `{rule.text[:120]}`,"
+    if rule.invalid:
+        return f"{line} is skipped, because {rule.invalid}"
+    if rule.exclusion:
+        return f"{line} excludes it from its whole section"
+    if rule.owners:
+        return f"{line} wins, and its section is optional"
+    return f"{line} wins and names no owner"

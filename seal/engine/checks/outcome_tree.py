@@ -1,0 +1,186 @@
+"""Every test sits beside its promise, behind a runner that would run it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from seal.engine.checks import group_root, translations, tree_runners
+from seal.engine.checks.translations import Fault
+from seal.engine.errors import Finding, FindingsError, SealError
+from seal.engine.git.placement import place
+from seal.engine.git.repo import find_repository, split_paths
+from seal.engine.text import read_text, some
+from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Group, Outcome, Tree, files_under
+
+Located = tuple[str, Fault]
+"""A fault and its path from the tree's root."""
+
+
+def findings(tree: Tree) -> list[Finding]:
+    """Every fault in the tree. With a broken config, those that do not depend on a group's runner."""
+    files = [file for file in files_under(str(tree.directory)) if not _hidden_above_outcome(file)]
+    found: list[Finding] = []
+    faults: list[Located] = []
+    try:
+        types: dict[str, str] = {runner.name: runner.runner_type for runner in tree.config.runner}
+        dockerfiles = {os.path.normpath(runner.dockerfile_path) for runner in tree.config.runner}
+        faults += tree_runners.faults(tree)
+    except FindingsError as error:
+        types, dockerfiles = {}, set()
+        found += error.findings
+    faults += _misplaced([file for file in files if file not in dockerfiles], types)
+    faults += _bad_names(tree)
+    faults += _links(tree)
+    faults += _ignored(tree, files)
+    for group in tree.groups.values():
+        faults += _of_group(group, types.get(group.name))
+        for outcome in group.outcomes:
+            faults += (
+                (f"{outcome.slug}/{n}".rstrip("/"), f) for n, f in _of_outcome(outcome, types.get(group.name))
+            )
+    for path, fault in sorted(faults, key=lambda located: located[0]):
+        shown = tree.project.relative(tree.directory / path)
+        found.append(Finding("outcome-tree", fault.code, fault.message, shown, fault.line, fault.fix))
+    return found
+
+
+def _hidden_above_outcome(file: str) -> bool:
+    return any(part.startswith(".") for part in file.split("/")[:3])
+
+
+def _misplaced(files: list[str], types: dict[str, str]) -> Iterator[Located]:
+    for file in files:
+        parts = file.split("/")
+        name, runner_type = parts[-1], types.get(parts[0])
+        if len(parts) > 2 and parts[1] == HELPERS:
+            if name == PROMPT:
+                message = f"{HELPERS}/ holds shared code, so this promise would never run."
+                yield file, Fault("prompt-in-helpers", message, None, "Move its directory into an epic.")
+            elif translations.is_collected(runner_type, name) and runner_type != "mcp":
+                message = "This is named like a test, but belongs to no promise."
+                fix = "Move it beside its prompt.md, or rename it if it is shared code."
+                yield file, Fault("test-in-helpers", message, None, fix)
+        elif name == PROMPT and len(parts) != 4:
+            effect = "is no promise" if len(parts) < 4 else f"counts as part of {'/'.join(parts[:3])}'s test"
+            fix = f"Move it to <group>/<epic>/<outcome>/{PROMPT}."
+            yield file, Fault("misplaced-prompt", f"At this depth a prompt {effect}.", None, fix)
+        elif len(parts) == 3:
+            fix = f"Move it into an outcome's directory, or into {parts[0]}/{HELPERS}/."
+            yield file, Fault("stray-file", "An epic holds only outcomes' directories.", None, fix)
+
+
+def _bad_names(tree: Tree) -> Iterator[Located]:
+    directories = {"/".join(slug.split("/")[:depth]) for slug in tree.outcomes for depth in (1, 2, 3)}
+    for directory in directories:
+        name = directory.rpartition("/")[2]
+        if not NAME.fullmatch(name):
+            message = f"`{name}` is not made of lowercase letters, digits and single hyphens."
+            better = "-".join(NAME.findall(name.lower()))
+            yield directory, Fault("bad-name", message, None, f"Rename it{better and f' to `{better}`'}.")
+
+
+def _links(tree: Tree) -> Iterator[Located]:
+    root = os.path.realpath(tree.directory)
+    for file in files_under(root):
+        is_env = file.count("/") == 1 and file.endswith("/.env")
+        if (_hidden_above_outcome(file) and not is_env) or not os.path.islink(f"{root}/{file}"):
+            continue
+        fix = "Replace the link with the files themselves."
+        if not tree_runners.stays_inside(tree, file):
+            message = "This link leaves the outcome tree, so its target can change with no owner's approval."
+            yield file, Fault("symlink-leaves-tree", message, None, fix)
+        elif not os.path.exists(f"{root}/{file}"):
+            yield file, Fault("unreadable-file", "This link leads nowhere.", None, fix)
+
+
+def _ignored(tree: Tree, files: list[str]) -> Iterator[Located]:
+    repository = find_repository(tree.project.root) if files else None
+    prefix = place(repository.top, tree.directory).prefix if repository else None
+    if repository is None or prefix is None:
+        return
+    listing = repository.ask(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", prefix or "."
+    )
+    ignored = set(split_paths(listing.stdout))
+    lost = [
+        file
+        for file in files
+        if prefix + file in ignored and ("/" in file or file == CONFIG_NAME) and not file.endswith("/.env")
+    ]
+    if lost:
+        message = f"git ignores {some(lost)}, so no reviewer and no CI run would see it."
+        fix = "Delete it, or stop ignoring it: `git check-ignore -v` with its path names the rule."
+        yield lost[0], Fault("ignored-by-git", message, None, fix)
+
+
+def _of_group(group: Group, runner_type: str | None) -> Iterator[Located]:
+    at_root = [file for file in group.shared_files if "/" not in file and not file.startswith(".")]
+    for name in group_root.strays(group, runner_type, at_root):
+        if name != PROMPT:
+            message = f"The root of a `{runner_type}` group holds only its runner's own files."
+            fix = f"Move it into an outcome's directory, or into {group.name}/{HELPERS}/."
+            yield f"{group.name}/{name}", Fault("stray-file", message, None, fix)
+    helpers = [file for file in group.shared_files if file.startswith(f"{HELPERS}/")]
+    for file in helpers + (at_root if runner_type in group_root.ROOT_FILES else []):
+        if translations.is_source(file):
+            source, faults = _read(group.directory / file)
+            faults += translations.source_faults(runner_type, file, source)
+            yield from ((f"{group.name}/{file}", fault) for fault in faults)
+
+
+def _of_outcome(outcome: Outcome, runner_type: str | None) -> Iterator[Located]:
+    """Paths here start at the outcome's directory."""
+    if not outcome.headline:
+        yield from _of_prompt(outcome)
+    if not outcome.quarantined and os.path.lexists(f"{outcome.location}/{QUARANTINE}"):
+        fix = f'Give one with `seal outcomes quarantine {outcome.slug} "reason"`, or delete the file.'
+        empty = Fault("empty-quarantine", "A quarantine needs a reason.", None, fix)
+        yield QUARANTINE, next(iter(_read(outcome.directory / QUARANTINE)[1]), empty)
+    sources = {}
+    for file in outcome.files:
+        is_mcp = runner_type == "mcp" and file == translations.MCP_CONFIG
+        if is_mcp or translations.is_source(file):
+            sources[file], faults = _read(outcome.directory / file)
+            if is_mcp:
+                faults = faults or list(translations.mcp_faults(sources[file]))
+            else:
+                faults += translations.source_faults(runner_type, file, sources[file])
+            yield from ((file, fault) for fault in faults)
+    if outcome.translated and runner_type in translations.COLLECTED_NAMES:
+        yield from _uncollected(outcome, runner_type, sources)
+
+
+def _of_prompt(outcome: Outcome) -> Iterator[Located]:
+    if not os.path.lexists(f"{outcome.location}/{PROMPT}"):
+        if not any(file.endswith(f"/{PROMPT}") for file in outcome.files):
+            message = f"There is no {PROMPT}, so nobody can review what this is meant to show."
+            yield "", Fault("no-prompt", message, None, f"Write the promise in {outcome.slug}/{PROMPT}.")
+        return
+    fix = "Make its first line `# ` and the promise in one sentence."
+    missing = Fault("no-headline", "The prompt does not open with a headline.", 1, fix)
+    yield PROMPT, next(iter(_read(outcome.directory / PROMPT)[1]), missing)
+
+
+def _uncollected(outcome: Outcome, runner_type: str, sources: dict[str, str]) -> Iterator[Located]:
+    collected = [file for file in outcome.files if translations.is_collected(runner_type, file)]
+    fix = f"Name the test {translations.COLLECTED_NAMES[runner_type]}."
+    if not collected:
+        message = f"The `{runner_type}` runner would collect none of {some(outcome.files)}."
+        yield "", Fault("not-collected", message, None, fix)
+        return
+    for file, source in sources.items():
+        if file in collected or any(Path(file).stem in sources.get(test, "") for test in collected):
+            continue
+        if translations.declares_tests(runner_type, file, source):
+            message = f"This holds tests that the `{runner_type}` runner would not collect."
+            yield file, Fault("not-collected", message, None, fix)
+
+
+def _read(path: Path) -> tuple[str, list[Fault]]:
+    if path.is_symlink() and not path.exists():
+        return "", []
+    try:
+        return read_text(path, path.name), []
+    except SealError as error:
+        return "", [Fault("unreadable-file", error.message, None, error.fix)]

@@ -1,0 +1,126 @@
+"""Who must approve a change to a path, by the one CODEOWNERS file that the platform would read."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from seal.engine.errors import SealError
+from seal.engine.git.codeowners_globs import ANY_DEPTH, Progress, examples
+from seal.engine.git.codeowners_syntax import Rule, github_rules, gitlab_rules
+from seal.engine.git.repo import find_repository
+from seal.engine.text import read_text
+
+Platform = Literal["GitHub", "GitLab"]
+
+LOCATIONS: dict[Platform, tuple[str, ...]] = {
+    "GitHub": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
+    "GitLab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
+}
+GITHUB_MAX_BYTES = 3_000_000
+
+_REMOTE = re.compile(r"^(\S+)\t(?:[\w+]+://)?(?:[^@/\s]*@)?([^/:\s]+)", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Ownership:
+    """`owners` is empty when a change needs no approval. `rule` is the line that decided, if any did."""
+
+    owners: tuple[str, ...]
+    rule: Rule | None
+
+
+@dataclass(frozen=True)
+class CodeOwners:
+    """A repository's CODEOWNERS. Paths start at `top`; `path` is None when there is no such file."""
+
+    top: Path
+    platform: Platform
+    path: str | None
+    rules: tuple[Rule, ...] = ()
+    unusable: str = ""
+    """Why the file owns nothing, whatever it says."""
+    shadowed: tuple[str, ...] = ()
+    """Other CODEOWNERS files, which the platform does not read."""
+
+    def ownership(self, path: str) -> Ownership:
+        """Who must approve a change to the file at `path`."""
+        return self._decide(self._start.follow(path))
+
+    def unowned_additions(self, directory: str) -> Iterator[tuple[str, Ownership]]:
+        """Files that could be added below `directory` with no approval: an example for each way."""
+        progress = self._start.follow(directory)
+        if progress not in self._openings:
+            # A path is unowned because no line matches it, or because one without owners does.
+            ways = [rest for index, rest in progress.remainders() if not self.rules[index].requires_approval]
+            paths = (path for way in [(ANY_DEPTH, "*"), *ways] for path in examples(way))
+            found: dict[Ownership, str] = {}
+            for path in dict.fromkeys(paths):
+                ownership = self._decide(progress.follow(path))
+                if not ownership.owners:
+                    found.setdefault(ownership, path)
+            self._openings[progress] = found
+        for ownership, path in self._openings[progress].items():
+            yield f"{directory}/{path}", ownership
+
+    def _decide(self, progress: Progress) -> Ownership:
+        matching = [self.rules[index] for index in progress.matched]
+        winners = {rule.section: rule for rule in matching if not rule.invalid}
+        winners |= {rule.section: rule for rule in matching if rule.exclusion}
+        required = [rule for rule in winners.values() if rule.requires_approval]
+        owners = tuple(dict.fromkeys(owner for rule in required for owner in rule.owners))
+        deciding = required or list(winners.values()) or matching
+        return Ownership(owners, max(deciding, key=lambda rule: rule.line, default=None))
+
+    @cached_property
+    def _start(self) -> Progress:
+        return Progress([rule.pattern for rule in self.rules])
+
+    @cached_property
+    def _openings(self) -> dict[Progress, dict[Ownership, str]]:
+        return {}
+
+
+def read_codeowners(directory: Path) -> CodeOwners:
+    """The CODEOWNERS of the repository around `directory`, which is itself the top if there is none."""
+    repository = find_repository(directory)
+    top = repository.top if repository else directory
+    platform = _platform(top, (repository.answer("remote", "--verbose") if repository else None) or "")
+    everywhere = dict.fromkeys((*LOCATIONS["GitHub"], *LOCATIONS["GitLab"]))
+    present = [path for path in everywhere if _exists(top / path)]
+    path = next((path for path in LOCATIONS[platform] if path in present), None)
+    shadowed = tuple(other for other in present if other != path)
+    if path is None:
+        return CodeOwners(top, platform, None, shadowed=shadowed)
+    file, rules, unusable = top / path, [], ""
+    if file.is_symlink():
+        unusable = f"{path} is a symbolic link, and {platform} reads the link, not its target."
+    elif platform == "GitHub" and file.stat().st_size >= GITHUB_MAX_BYTES:
+        unusable = f"{path} is not under 3 MB, so GitHub ignores it."
+    else:
+        try:
+            rules = (github_rules if platform == "GitHub" else gitlab_rules)(read_text(file, path))
+        except SealError as error:
+            unusable = error.message
+    return CodeOwners(top, platform, path, tuple(rules), unusable, shadowed)
+
+
+def directory_pattern(prefix: str) -> str:
+    """The pattern that owns everything under `prefix` on both platforms."""
+    return "/" + re.sub(r"([\s*?\[\]\\])", r"\\\1", prefix) if prefix else "*"
+
+
+def _platform(top: Path, remotes: str) -> Platform:
+    hosts = [(name, host.lower()) for name, host in _REMOTE.findall(remotes)]
+    if any(name == "origin" and "gitlab" in host for name, host in hosts):
+        return "GitLab"
+    on_github = any("github" in host or host.endswith(".ghe.com") for _, host in hosts)
+    return "GitLab" if not on_github and _exists(top / ".gitlab/CODEOWNERS") else "GitHub"
+
+
+def _exists(file: Path) -> bool:
+    # The platforms mind the name's case even where this disk does not.
+    return (file.is_file() or file.is_symlink()) and file.name in os.listdir(file.parent)
