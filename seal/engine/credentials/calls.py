@@ -1,0 +1,99 @@
+"""Calling providers: each distinct call once, a provider's first alone, and the rest side by side."""
+
+import contextlib
+import selectors
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from seal.engine.credentials.attempt import Attempt
+from seal.engine.credentials.declared import CONFIG_NAME
+from seal.engine.credentials.env_file import parse_dotenv
+from seal.engine.credentials.forms import BadAnswer, Call
+from seal.engine.credentials.references import Reference
+from seal.engine.errors import SealError
+from seal.engine.text import some
+
+
+def ask_providers(root: Path, references: Sequence[Reference], known: dict[str, str]) -> None:
+    """Add every reference's value to `known`, or raise for the first that has none."""
+    shared: dict[tuple[str, ...], list[Reference]] = {}
+    for reference in references:
+        shared.setdefault((reference.provider.scheme, *reference.command), []).append(reference)
+    calls = [Call(group) for group in shared.values()]
+    first: dict[str, Call] = {}
+    for call in calls:
+        provider = call.provider
+        if first.setdefault(provider.scheme, call) is call and not provider.installed(root):
+            message = (
+                f"{call.references[0].place} needs {provider.title}, and `{provider.cli}` is not installed."
+            )
+            raise SealError("environment", message, provider.how_to_install)
+
+    batch = _Batch(root, known)
+    # These have the terminal to themselves, in case they ask to be unlocked.
+    alone = [c for c in calls if c is first[c.provider.scheme] or c.provider.max_parallel == 1]
+    for call in alone:
+        batch.run([call], may_prompt=True)
+    batch.run([call for call in calls if call not in alone], may_prompt=False)
+
+
+class _Batch:
+    """It uses no threads, so a signal unwinds through here and ends every process."""
+
+    def __init__(self, root: Path, known: dict[str, str]) -> None:
+        self._root = root
+        self._known = known
+        self._attempts: list[Attempt] = []
+
+    def run(self, waiting: list[Call], may_prompt: bool) -> None:
+        running: list[Attempt] = []
+        with selectors.DefaultSelector() as selector, contextlib.ExitStack() as everything:
+            while waiting or running:
+                busy = Counter(attempt.call.provider.scheme for attempt in running)
+                for call in list(waiting):
+                    if busy[call.provider.scheme] < call.provider.max_parallel:
+                        busy[call.provider.scheme] += 1
+                        waiting.remove(call)
+                        stack = everything.enter_context(contextlib.ExitStack())
+                        running.append(Attempt(call, self._root, selector, stack, may_prompt))
+                        self._attempts.append(running[-1])
+                selector.select(0.001 if any(attempt.ending for attempt in running) else 0.05)
+                running = [attempt for attempt in running if not self._collect(attempt)]
+
+    def _collect(self, attempt: Attempt) -> bool:
+        try:
+            if not attempt.finished():
+                attempt.show_prompt(self._scrub)
+                return False
+            self._known.update(attempt.call.values(bytes(attempt.answer)))
+        except BadAnswer as bad:
+            raise self._failure(attempt, bad) from None
+        attempt.stack.close()
+        return True
+
+    def _scrub(self, data: bytes) -> bytes:
+        """Whatever any call has printed may be a value, asked for or not."""
+        from seal.engine.credentials.scrub import Scrubber
+
+        secrets = list(self._known.values())
+        for attempt in self._attempts:
+            printed = attempt.stdout.decode(errors="replace")
+            secrets += [printed, *(entry.value for entry in parse_dotenv(printed)[0])]
+            secrets += attempt.call.handed_back(bytes(attempt.answer)).values()
+        return Scrubber(secrets).data(data)
+
+    def _failure(self, attempt: Attempt, bad: BadAnswer) -> SealError:
+        import shlex
+
+        provider = attempt.call.provider
+        references = [bad.reference] if bad.reference else attempt.call.references
+        items = some(list(dict.fromkeys(f"`{reference.composed}`" for reference in references)))
+        message = f"{references[0].place}: asked for {items}, the provider {provider.title} {bad}."
+        said = self._scrub(bytes(attempt.stderr)).decode(errors="replace").strip().splitlines()[-12:]
+        message += "".join(f"\n  {line[:500]}" for line in said)
+        fix = (
+            f"Check that you are signed in and that the store holds it. Seal ran "
+            f"`{shlex.join(references[0].command)}` in the project root, as {CONFIG_NAME} says."
+        )
+        return SealError("environment", message, fix)

@@ -1,0 +1,144 @@
+"""Telling a `.env`'s references from its literals, and composing each one's call. Nothing is resolved."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from seal.engine.credentials.declared import CONFIG_NAME, SCHEME, Declared
+from seal.engine.credentials.env_file import Entry, EnvFile
+from seal.engine.credentials.provider import FORM_PLACEHOLDERS, Provider, filled, placeholders
+from seal.engine.errors import Finding
+
+EVERYDAY_SCHEMES = frozenset(
+    {"http", "https", "ws", "wss", "postgres", "postgresql", "mysql", "redis", "rediss", "amqp", "amqps"}
+    | {"mongodb", "nats", "natss", "tls", "grpc", "grpcs", "smtp", "smtps", "s3", "sqlite", "file"}
+)
+
+# It also matches the slips `vault:/item` and `vault//item`, which must not pass for literals.
+_START = re.compile(rf"\s*({SCHEME})(://|:/|//)")
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """One key's request to a provider. `names` is what its command is filled with."""
+
+    env_file: str
+    entry: Entry
+    provider: Provider
+    composed: str
+    names: dict[str, str]
+
+    @property
+    def place(self) -> str:
+        return f"{self.env_file}:{self.entry.line}: {self.entry.key}"
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return tuple(filled(word, self.names) for word in self.provider.command)
+
+    @property
+    def identity(self) -> str:
+        """The file, and all that decides the value."""
+        return f"{self.env_file}\n{json.dumps([self.provider.form, self.composed, self.command])}"
+
+
+def may_be_reference(entry: Entry) -> bool:
+    """Whether it takes the config to say what this value is."""
+    return not entry.from_manifests and bool(_START.match(entry.value))
+
+
+def provider_of(entry: Entry, declared: Declared) -> Provider | None:
+    start = _START.match(entry.value)
+    return declared.providers.get(start[1].lower()) if start and not entry.from_manifests else None
+
+
+def find_references(
+    file: EnvFile, declared: Declared, environment: str | None
+) -> tuple[list[Reference], list[Finding]]:
+    """The references of `file`, and a finding for each value that is neither one nor a literal."""
+    references, findings = [], []
+    for entry in filter(may_be_reference, file.entries.values()):
+        provider = provider_of(entry, declared)
+        if provider:
+            reference = _compose(file, entry, provider, environment)
+            fault = next(_faults(reference, environment), None)
+            if not fault:
+                references.append(reference)
+        else:
+            fault = _undeclared(entry, declared)
+        if fault:
+            code, message, fix = fault
+            findings.append(
+                Finding("credentials", code, f"{entry.key} {message}", file.shown_as, entry.line, fix)
+            )
+    return references, findings
+
+
+def _compose(file: EnvFile, entry: Entry, provider: Provider, environment: str | None) -> Reference:
+    names = {"service": file.owner}
+    if environment:
+        names |= {"env": environment, **provider.environments.get(environment, {})}
+    composed = filled(provider.reference, {**names, "item": entry.value.partition("://")[2]})
+    if provider.form == "get":
+        names["item"] = composed
+    return Reference(file.shown_as, entry, provider, composed, names)
+
+
+def _undeclared(entry: Entry, declared: Declared) -> tuple[str, str, str] | None:
+    start = _START.match(entry.value)
+    if not start or start[2] != "://":
+        return None
+    scheme = start[1].lower()
+    if {scheme, scheme.partition("+")[0]} & (EVERYDAY_SCHEMES | declared.literal_schemes):
+        return None
+    others = ", ".join(f"{name}://" for name in declared.providers)
+    fix = (
+        (f"Correct it (declared: {others}), or add" if others else "Add")
+        + f" a `provider` for it to {CONFIG_NAME}. If the value is a plain URL, "
+        + f'add "{scheme}" to `literal_schemes` there.'
+    )
+    return "unknown-scheme", f"starts with {scheme}://, which no provider declares.", fix
+
+
+def _faults(reference: Reference, environment: str | None) -> Iterator[tuple[str, str, str]]:
+    provider, composed = reference.provider, reference.composed
+    scheme, _, item = reference.entry.value.partition("://")
+    if scheme.lower() != provider.scheme or not item.strip() or not item.isprintable():
+        yield "bad-reference", "is not a whole reference.", f"Write {provider.scheme}://<item>, on one line."
+
+    used = {name for word in (provider.reference, *provider.command) for name in placeholders(word)}
+    if not environment and (provider.environments or "env" in used):
+        fix = f"Pass --credentials_env ENV, set SEAL_CREDENTIALS_ENV, or set `default_env` in {CONFIG_NAME}."
+        yield "no-environment", f"needs {provider.title}, and no credentials environment is selected.", fix
+    if provider.environments and environment not in provider.environments:
+        fix = (
+            f"Add `{environment}` to that provider's `environments` in {CONFIG_NAME}, "
+            f"or pass --credentials_env with one of: {', '.join(provider.environments)}."
+        )
+        yield (
+            "unmapped-environment",
+            f"needs {provider.title}, which has no environment `{environment}`.",
+            fix,
+        )
+    for name in sorted(used - {*reference.names, "item", *FORM_PLACEHOLDERS[provider.form]}):
+        message = f"needs {provider.title}, whose environment `{environment}` does not set `{name}`."
+        yield "unmapped-environment", message, f"Set `environments.{environment}.{name}` in {CONFIG_NAME}."
+
+    words = provider.command
+    options = words[: words.index("--")] if "--" in words else words
+    if composed.startswith("-") and any(word.startswith("{item}") for word in options):
+        fix = f'Rename the item, or put "--" before "{{item}}" in the `command` in {CONFIG_NAME}.'
+        yield "bad-reference", f"names an item that `{provider.cli}` would take for an option.", fix
+    if "env_file" in used and dotenv_spelling(composed) is None:
+        message = "names an item whose quotes dotenv readers would not agree on."
+        yield "bad-reference", message, "Rename the item without a `'` or a backslash."
+
+
+def dotenv_spelling(text: str) -> str | None:
+    """`text` as a value that every dotenv reader, a shell among them, reads alike."""
+    if re.fullmatch(r"[\w@%+=:,./-]+", text):
+        return text
+    if not re.search(r'["$`\\]', text):
+        return f'"{text}"'
+    return None if re.search(r"['\\]", text) else f"'{text}'"

@@ -1,0 +1,97 @@
+"""Masking resolved values in text that Seal prints or records."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote, quote_plus, unquote
+
+MASK = b"***"
+
+# Masking every `1` or `on` would wreck a log, and the gaps would give the value away.
+_SHORTEST = 3
+# A shorter value is masked only as a word of its own: `dev` leaves `device` alone.
+_SHORTEST_INSIDE_A_WORD = 6
+_URL_PASSWORD = re.compile(r"[\w+.-]+://[^/:@\s]*:([^/\s]+)@")
+_ESCAPE_BEFORE = re.compile(rb"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)\Z")
+_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_GO_JSON = str.maketrans({"&": r"\u0026", "<": r"\u003c", ">": r"\u003e"})
+
+
+class Scrubber:
+    """Masks each value, each line of one, and a URL's password, in the spellings that logs hold."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        parts = {part for secret in set(secrets) for part in _parts(secret) if len(part) >= _SHORTEST}
+        self._needles = {_bytes(spelling) for part in parts for spelling in _spellings(part)}
+
+    def text(self, text: str) -> str:
+        return self.data(_bytes(text)).decode(errors="surrogatepass") if self._needles else text
+
+    def data(self, data: bytes) -> bytes:
+        # Spans are found first and joined, so that two values that overlap are both masked whole.
+        spans = sorted(span for needle in self._needles for span in _spans(data, needle))
+        pieces, done = [], 0
+        for start, end in spans:
+            if start >= done:
+                pieces += [data[done:start], MASK]
+            done = max(done, end)
+        return b"".join([*pieces, data[done:]])
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _spans(data: bytes, needle: bytes) -> Iterator[tuple[int, int]]:
+    start = data.find(needle)
+    while start >= 0:
+        end = start + len(needle)
+        if len(needle) >= _SHORTEST_INSIDE_A_WORD or _stands_alone(data, start, end):
+            yield start, end
+        start = data.find(needle, start + 1)
+
+
+def _stands_alone(data: bytes, start: int, end: int) -> bool:
+    before = data[max(start - 16, 0) : start]
+    opens = not before[-1:].isalnum() or bool(_ESCAPE_BEFORE.search(before))
+    return opens and not data[end : end + 1].isalnum()
+
+
+def _parts(secret: str) -> Iterator[str]:
+    yield secret.strip()
+    if len(secret.strip()) >= _SHORTEST_INSIDE_A_WORD and "\n" not in secret:
+        yield secret
+    yield from (line.strip() for line in secret.splitlines() if any(map(str.isalnum, line)))
+    if match := _URL_PASSWORD.match(secret):
+        yield from (match[1], unquote(match[1]))
+
+
+def _spellings(value: str) -> Iterator[str]:
+    raw = _bytes(value)
+    yield from (value, repr(value)[1:-1], repr(f'{value}"')[1:-2], repr(raw)[2:-1])
+    yield value.replace("'", "'\\''")
+    yield value.replace("'", "'\"'\"'")
+    for escaped in (json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]):
+        yield from (
+            escaped,
+            json.dumps(escaped)[1:-1],
+            escaped.replace("/", r"\/"),
+            escaped.translate(_GO_JSON),
+        )
+    markup = value.translate(_MARKUP)
+    for double in ('"', "&quot;", "&#34;"):
+        for single in ("'", "&apos;", "&#39;", "&#x27;"):
+            yield markup.replace('"', double).replace("'", single)
+    yield from (quote(raw), quote(raw, safe=""), quote(raw, safe="!*'()"), quote_plus(raw))
+    for encoded in _base64(raw):
+        yield from (encoded, encoded.replace("+", "-").replace("/", "_"))
+
+
+def _base64(raw: bytes) -> Iterator[str]:
+    yield base64.b64encode(raw).decode()
+    if len(raw) >= _SHORTEST_INSIDE_A_WORD:
+        # Inside a longer text, such as a Basic header, it starts at one of three offsets, and the
+        # characters at each end also depend on its neighbours.
+        for offset, first in enumerate((0, 2, 3)):
+            yield base64.b64encode(bytes(offset) + raw).decode()[first : (offset + len(raw)) * 4 // 3]
