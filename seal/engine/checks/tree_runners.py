@@ -8,6 +8,7 @@ from seal.engine.checks.translations import Fault
 from seal.engine.config_file import line_of
 from seal.engine.text import read_text
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
+from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import Tree, is_leaving
 
 
@@ -19,10 +20,7 @@ def faults(tree: Tree) -> list[tuple[str, Fault]]:
     builds = {os.path.normpath(p).split("/")[0] for r in custom for p in (r.dockerfile_path, r.context_path)}
     for name, group in tree.groups.items():
         if not tree.runner(name) and (group.outcomes or (group.shared_files and name not in builds)):
-            entry = f'{{"name": "{name}", "runner_type": "playwright"}}'
-            fix = (
-                f"Add {entry} to `runner` in {CONFIG_NAME}; the other types are pytest, custom, tap and mcp."
-            )
+            fix = runner_needed(tree, name)
             found.append(
                 (name, Fault("group-without-runner", f"Nothing runs the group `{name}`.", None, fix))
             )

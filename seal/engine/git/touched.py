@@ -1,0 +1,55 @@
+"""What a change reaches in the outcome tree."""
+
+import os
+from dataclasses import dataclass
+
+from seal.engine.errors import SealError
+from seal.engine.git.base import Base, find_base
+from seal.engine.git.placement import Placement, place
+from seal.engine.git.repo import Repository, find_repository, split_paths
+from seal.engine.project import Project
+from seal.engine.tree.model import is_leaving
+
+_EVERY_PATH = ("-z", "--no-renames", "--ignore-submodules=none")
+
+
+@dataclass(frozen=True, slots=True)
+class Touched:
+    """`changed` starts at the repository's top, as git names paths; `paths` is the same from the project."""
+
+    repository: Repository
+    placement: Placement
+    base: Base
+    changed: tuple[str, ...]
+
+    @property
+    def paths(self) -> list[str]:
+        return [os.path.relpath(f"/{path}", f"/{self.repository.prefix}") for path in self.changed]
+
+
+def find_touched(project: Project, since: str | None = None) -> Touched:
+    """Every path in the tree that differs from the base: committed, staged, unstaged or untracked."""
+    repository = find_repository(project.root)
+    if repository is None:
+        message = f"{project.root} is not in a git repository, so there is no change to measure."
+        raise SealError("environment", message, "Run `git init`, and commit the project.")
+    placement = place(repository.top, project.outcomes_dir)
+    if placement.prefix is None and not placement.in_submodule:
+        message = f"The outcome tree {project.outcomes_dir} is outside the repository {repository.top}."
+        raise SealError("config", message, "Move the tree into the repository.")
+    base = find_base(repository, since)
+    within = list(placement.pointers)
+    if placement.prefix is not None:
+        within.append(placement.prefix.rstrip("/") or ".")
+    changed = set()
+    for entry in split_paths(
+        repository.output("status", "--porcelain", "-uall", *_EVERY_PATH, "--", *within)
+    ):
+        path = entry[3:].rstrip("/")
+        inside = path.removeprefix(placement.prefix or "")
+        if not (entry.startswith("??") and any(map(is_leaving, inside.split("/")))):
+            changed.add(path)
+    if base.commit:
+        committed = ("diff-tree", "-r", "--name-only", *_EVERY_PATH, base.commit, "HEAD", "--", *within)
+        changed.update(split_paths(repository.output(*committed)))
+    return Touched(repository, placement, base, tuple(sorted(changed)))
