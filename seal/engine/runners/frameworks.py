@@ -1,0 +1,143 @@
+"""The test frameworks that Seal runs itself: the program for each, its image, and how to debug with it."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.errors import SealError
+
+PYTEST_VERSION = "9.2.0"
+PLAYWRIGHT_VERSION = "1.66.1"
+# The first whose internals are those that programs/playwright/internals.cjs relies on.
+OLDEST_PLAYWRIGHT = "1.62.0"
+
+_PROGRAMS = Path(__file__).parent / "programs"
+_HOME = "/opt/seal"
+
+
+class Framework(ABC):
+    """Each command is run in a copy of the group's directory, which it may write to."""
+
+    program_dir: Path
+    default_base: str
+    build_inputs: tuple[str, ...]
+
+    def dockerfile(self, group_dir: Path, base_image: str | None) -> str:
+        """Its context is the group's directory, of which it reads only `build_inputs`."""
+        inputs = [name for name in self.build_inputs if (group_dir / name).is_file()]
+        # A number, because only then can Kubernetes tell that the user is not root.
+        lines = [f"FROM {base_image or self.default_base}", "USER 0", *self._steps(inputs), "USER 1000"]
+        return "\n".join(lines) + "\n"
+
+    @abstractmethod
+    def command(self, program_dir: str) -> list[str]:
+        """Takes `<runner_args…> -- <epic>/<outcome> …`. `program_dir` is where the program was copied to."""
+
+    @abstractmethod
+    def debug_command(self, group_dir: Path, outcome: str, arguments: Sequence[str]) -> list[str]:
+        """Runs `<epic>/<outcome>` with the framework that this machine has for the checkout's `group_dir`."""
+
+    @abstractmethod
+    def _steps(self, inputs: list[str]) -> list[str]:
+        """The Dockerfile's instructions that add whatever the base lacks."""
+
+
+class Pytest(Framework):
+    program_dir = _PROGRAMS / "pytest"
+    default_base = "python:3.13-slim"
+    build_inputs = ("requirements.txt",)
+
+    def command(self, program_dir: str) -> list[str]:
+        return ["python3", "-u", f"{program_dir}/run.py"]
+
+    def debug_command(self, group_dir: Path, outcome: str, arguments: Sequence[str]) -> list[str]:
+        own, *outer = (str(folder / ".venv/bin/python") for folder in (group_dir, *group_dir.parents))
+        for python in filter(None, map(shutil.which, (own, "python3", *outer, sys.executable))):
+            if process.run([python, "-c", "import pytest"]).returncode == 0:
+                return [python, str(self.program_dir / "run.py"), "--seal-debug", outcome, *arguments]
+        requirements = group_dir / "requirements.txt"
+        more = f" -r {shlex.quote(str(requirements))}" if requirements.is_file() else ""
+        fix = f"In a virtual environment, run `python3 -m pip install pytest{more}`."
+        raise SealError("environment", "pytest is not installed on this machine.", fix)
+
+    def _steps(self, inputs: list[str]) -> list[str]:
+        # pip asks no index for a requirement that is already met.
+        install = (
+            "{ python3 -m pip --version || python3 -m ensurepip; } && PIP_BREAK_SYSTEM_PACKAGES=1 "
+            "python3 -m pip install --no-cache-dir --disable-pip-version-check"
+        )
+        # The pod's user and HOME are not those of a `pip install --user` in the base.
+        share_user_site = (
+            "for home in /root /home/*; do if [ -d $home/.local/lib ]; then "
+            f"chmod a+x $home $home/.local $home/.local/lib && ln -sfn $home/.local {_HOME}/user; fi; done"
+        )
+        steps = [
+            f"ENV PYTHONUSERBASE=${{PYTHONUSERBASE:-{_HOME}/user}}",
+            f"RUN mkdir -p {_HOME} && {share_user_site}; "
+            f"python3 -c 'import pytest' 2>/dev/null || {{ {install} pytest=={PYTEST_VERSION}; }}",
+        ]
+        if inputs:
+            steps += [f"COPY requirements.txt {_HOME}/", f"RUN {install} -r {_HOME}/requirements.txt"]
+        return steps
+
+
+class Playwright(Framework):
+    program_dir = _PROGRAMS / "playwright"
+    default_base = "node:22-bookworm-slim"
+    build_inputs = ("package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
+
+    def command(self, program_dir: str) -> list[str]:
+        return ["node", f"{program_dir}/run.cjs"]
+
+    def debug_command(self, group_dir: Path, outcome: str, arguments: Sequence[str]) -> list[str]:
+        node = shutil.which("node")
+        if not node:
+            raise SealError("environment", "`node` is not on PATH.", "Install Node.js: https://nodejs.org")
+        places = [
+            *(folder / "node_modules" for folder in (group_dir, *group_dir.parents)),
+            *map(Path, filter(None, os.environ.get("NODE_PATH", "").split(os.pathsep))),
+            Path(node).parent.parent / "lib/node_modules",
+        ]
+        modules = next(filter(_holds_playwright, places), None)
+        if not modules:
+            message = f"@playwright/test {OLDEST_PLAYWRIGHT} or later is not installed on this machine."
+            install = f"npm install --global @playwright/test@{PLAYWRIGHT_VERSION}"
+            raise SealError("environment", message, f"Run `{install} && playwright install chromium`.")
+        program = self.command(str(self.program_dir))
+        return ["env", f"NODE_PATH={modules.absolute()}", *program, "--seal-debug", outcome, *arguments]
+
+    def _steps(self, inputs: list[str]) -> list[str]:
+        # The script is no part of the context, and the legacy builder has no here-documents.
+        script = (self.program_dir / "install.cjs").read_text("utf-8")
+
+        def install(*arguments: str) -> str:
+            return "RUN " + json.dumps(["node", "-e", script, *arguments])
+
+        steps = [
+            f"ENV SEAL_RUNNER_HOME={_HOME} NODE_PATH={_HOME}/node_modules${{NODE_PATH:+:$NODE_PATH}} "
+            f"PLAYWRIGHT_BROWSERS_PATH=${{PLAYWRIGHT_BROWSERS_PATH:-{_HOME}/browsers}}",
+            install("framework", PLAYWRIGHT_VERSION, OLDEST_PLAYWRIGHT),
+        ]
+        if "package.json" in inputs:
+            steps += [f"COPY {' '.join(inputs)} {_HOME}/group/", install("packages")]
+        return steps
+
+
+def _holds_playwright(modules: Path) -> bool:
+    manifest = modules / "@playwright/test/package.json"
+    return manifest.is_file() and _release(json.loads(manifest.read_bytes())["version"]) >= _release(
+        OLDEST_PLAYWRIGHT
+    )
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")[:2]]
+
+
+FRAMEWORKS: dict[str, Framework] = {"pytest": Pytest(), "playwright": Playwright()}

@@ -1,0 +1,63 @@
+// Runs a `playwright` group from a copy of its directory.
+//   run.cjs [PLAYWRIGHT_ARG...] -- EPIC/OUTCOME...          leaves verdicts and evidence in $SEAL_RESULTS
+//   run.cjs --seal-debug EPIC/OUTCOME [PLAYWRIGHT_ARG...]   shows Playwright's own output instead
+const { spawn } = require('child_process');
+const fs = require('fs');
+const path = require('path');
+const { Outcome, markDone } = require('./evidence.cjs');
+
+const args = process.argv.slice(2);
+const debugging = args[0] === '--seal-debug';
+const split = args.lastIndexOf('--');
+const names = debugging ? [args[1]] : args.slice(split + 1);
+// Of two equal flags the later wins, so Seal's follow the group's.
+const options = debugging ? [`/${args[1]}/`, ...args.slice(2)] : [
+  ...args.slice(0, split),
+  '--workers=1', '--pass-with-no-tests', '--update-snapshots=none', `--reporter=${__dirname}/reporter.cjs`];
+
+// A link, because ES modules do not look in NODE_PATH.
+const modules = (process.env.NODE_PATH ?? '').split(path.delimiter)
+  .find(directory => fs.existsSync(`${directory}/@playwright/test`));
+if (modules && !fs.existsSync('node_modules')) fs.symlinkSync(modules, 'node_modules');
+
+// Paths in a config count from its directory, so Seal's config goes beside the group's, in the same module system.
+function writeConfig() {
+  const own = ['ts', 'js', 'mts', 'mjs', 'cts', 'cjs'].map(end => `./playwright.config.${end}`).find(fs.existsSync);
+  const typeModule = fs.existsSync('package.json') && /"type"\s*:\s*"module"/.test(fs.readFileSync('package.json'));
+  const esm = own && (own.includes('config.m') || (typeModule && !own.includes('config.c')));
+  const adapt = JSON.stringify(`${__dirname}/config.cjs`);
+  const file = esm ? '.seal.config.mjs' : '.seal.config.cjs';
+  fs.writeFileSync(file, esm
+    ? `import adapt from ${adapt}; import * as own from '${own}'; export default adapt(own);`
+    : `module.exports = require(${adapt})(${own ? `require('${own}')` : '{}'});`);
+  return file;
+}
+
+const command = ['node_modules/@playwright/test/cli.js', 'test', ...options, `--config=${writeConfig()}`];
+const playwright = spawn(process.execPath, command, {
+  stdio: debugging ? 'inherit' : ['ignore', 'inherit', 'pipe'],
+  env: { ...process.env, SEAL_PLAYWRIGHT_OUTCOMES: debugging ? '' : names.join(' ') },
+});
+// The terminal interrupts Playwright too, which then ends in its own time.
+if (debugging) process.on('SIGINT', () => {});
+
+let complaint = '';
+playwright.stderr?.on('data', chunk => { complaint = (complaint + chunk).slice(-20000); });
+playwright.on('close', status => {
+  process.exitCode = status ?? 1;
+  if (debugging) return;
+  const outcomes = names.map(name => new Outcome(name));
+  const started = outcomes.filter(outcome => fs.existsSync(outcome.directory));
+  const open = started.find(outcome => !fs.existsSync(`${outcome.directory}/passed`));
+  if (open) return open.say(`${complaint}\nPlaywright ended early.\n`);
+  process.stderr.write(complaint);
+  if (!started.length) {
+    const message = complaint.match(/^(\w*Error|error): .*/m)?.[0] ?? 'Playwright ended before any test';
+    for (const outcome of outcomes) {
+      outcome.fail('playwright', { message, stack: complaint }, "The group's config or runner_args failed: ");
+      outcome.finish();
+    }
+    markDone();
+  }
+  if (fs.existsSync(`${process.env.SEAL_RESULTS}/done`)) process.exitCode = 0;
+});

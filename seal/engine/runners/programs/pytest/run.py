@@ -1,0 +1,11 @@
+"""Runs a `pytest` group from a copy of its directory. It needs pytest and nothing of Seal's.
+
+run.py [PYTEST_ARG...] -- EPIC/OUTCOME...      leaves verdicts and evidence in $SEAL_RESULTS
+run.py --seal-debug EPIC/OUTCOME [PYTEST_ARG...]      shows pytest's own output instead
+"""
+
+import runpy
+import sys
+
+sys.dont_write_bytecode = True
+runpy.run_module("seal_pytest", run_name="__main__")

@@ -1,0 +1,1 @@
+"""The pytest side of a runner. It runs on the image's Python, which may be older than Seal's."""

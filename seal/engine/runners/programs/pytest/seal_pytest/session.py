@@ -1,0 +1,157 @@
+"""The plugin that decides what is collected, in which order it runs, and whose fault a problem is."""
+
+from __future__ import annotations
+
+import faulthandler
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Generator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from .evidence import Outcome, Problem
+
+
+class Imports:
+    """An outcome's own modules, importable only while it is current, so that outcomes may share names."""
+
+    def __init__(self, directory: Path) -> None:
+        self.prefix = f"{directory}{os.sep}"
+        self.path = [str(directory)]
+        self.modules: dict[str, ModuleType] = {}
+
+    def enter(self) -> None:
+        self.modules_before = set(sys.modules)
+        self.path_before = set(sys.path)
+        sys.modules.update(self.modules)
+        sys.path[:0] = self.path
+
+    def leave(self) -> None:
+        added = sys.modules.keys() - self.modules_before
+        own = [name for name in added if self._owns(sys.modules[name])]
+        self.modules = {name: sys.modules.pop(name) for name in own}
+        self.path = [entry for entry in sys.path if entry not in self.path_before]
+        sys.path[:] = [entry for entry in sys.path if entry in self.path_before]
+
+    def _owns(self, module: ModuleType) -> bool:
+        spec = getattr(module, "__spec__", None)
+        places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+        return any(f"{place}{os.sep}".startswith(self.prefix) for place in places)
+
+
+class Once:
+    """Registered after every other plugin, so that none can retry a test or report a failed one as passed."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+        runtestprotocol(item, nextitem=nextitem)
+        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        return True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
+        raised = call.excinfo
+        report = (yield).get_result()
+        raised = raised or call.excinfo  # unittest's failures only show up afterwards
+        if raised and not (report.failed or report.skipped):
+            report.outcome, report.longrepr = "failed", item.repr_failure(raised)
+
+
+class Session:
+    def __init__(self, root: Path, outcomes: list[Outcome]) -> None:
+        self.root = root
+        self.outcomes = {outcome.name: outcome for outcome in outcomes}
+        self.epics = {name.partition("/")[0] for name in self.outcomes}
+        self.imports = {name: Imports(root / name) for name in self.outcomes}
+        self.collected: dict[str, list[pytest.Item]] = {name: [] for name in self.outcomes}
+        self.current: Outcome | None = None
+        self.stopped_by = ""
+        self.streams = {1: os.dup(1), 2: os.dup(2)}
+
+    def pytest_sessionstart(self) -> None:
+        # pytest's own report keeps the stream it was given; tests get the real ones.
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+        faulthandler.enable(2)
+        faulthandler.register(signal.SIGTERM, 2, chain=True)
+
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.stopped_by = "".join(traceback.format_exception(excinfo.type, excinfo.value, excinfo.tb))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> Generator[None, Any, None]:
+        name = self._name(collection_path)
+        wanted = name in self.outcomes or name in self.epics
+        (yield).force_result(not wanted or collection_path.name.startswith((".", "__pycache__")))
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        self._turn_to(self.outcomes.get(self._name(collector.path)))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if not report.passed:
+            for name, outcome in self.outcomes.items():
+                if outcome is self.current or (self.root / name).is_relative_to(collector.path):
+                    outcome.note(report)
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.collected.get(self._name(item.path), []).append(item)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self) -> Generator[None, object, None]:
+        self._turn_to(None)
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        session.config.pluginmanager.register(Once())
+        place = {item: index for index, item in enumerate(session.items)}
+        selected = {
+            name: sorted(filter(place.__contains__, items), key=place.__getitem__)
+            for name, items in self.collected.items()
+        }
+        queue = [item for items in selected.values() for item in items]
+        following = dict(zip(queue, queue[1:]))  # noqa: B905, RUF007 (for Python 3.9)
+        for name, outcome in self.outcomes.items():
+            self._turn_to(outcome)
+            for item in selected[name]:
+                print(f"RUN {item.nodeid}")
+                session.config.hook.pytest_runtest_protocol(item=item, nextitem=following.get(item))
+            for item in self.collected[name]:
+                if item.nodeid not in outcome.seconds:
+                    why = "did not run" if item in place else "was deselected"
+                    outcome.problems.append(Problem(item.nodeid, False, f"{item.nodeid} {why}"))
+            outcome.finish()
+        self._turn_to(None)
+        return True
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self.current:
+            self.current.note(report)
+
+    def _name(self, path: Path) -> str:
+        """The `<epic>/<outcome>` that `path` is in."""
+        return "/".join(path.parts[len(self.root.parts) :][:2])
+
+    def _turn_to(self, outcome: Outcome | None) -> None:
+        """From here on, output, imports and the blame for a crash are this outcome's."""
+        if outcome is self.current:
+            return
+        if self.current:
+            self.imports[self.current.name].leave()
+            self.current.leave()
+        self.current = outcome
+        log = outcome.start() if outcome else None
+        for number, original in self.streams.items():
+            os.dup2(original if log is None else log, number)
+        if outcome:
+            self.imports[outcome.name].enter()
