@@ -1,0 +1,81 @@
+"""Running all five rules on a project."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import get_args
+
+from seal.engine.errors import Finding, Rule, SealError
+from seal.engine.manifests.overlays import build_overlay, overlay_names
+from seal.engine.project import Project
+
+RULES: tuple[Rule, ...] = get_args(Rule)
+
+
+def check_project(project: Project, credentials_env: str | None = None) -> list[Finding]:
+    """Every finding, by rule. Raises only when a rule cannot be tried, as when kustomize is missing."""
+    names = overlay_names(project) if _checks_manifests(project) else []
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+    try:
+        # The builds are the slow part, so they start before the rules are even imported.
+        builds = {name: pool.submit(build_overlay, project, name) for name in names}
+        found = _file_findings(project, credentials_env) + _overlay_findings(project, builds)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    if _checks_manifests(project) and not names:
+        k8s = project.relative(project.k8s_dir)
+        message = f"No directory directly under {k8s}/ holds a kustomization, so there is nothing to deploy."
+        fix = f"Add {k8s}/dev/kustomization.yaml, or name the overlays' directory in SEAL_K8S_DIR."
+        found.append(Finding("readiness", "no-overlay", message, k8s, None, fix))
+    return sorted(dict.fromkeys(found), key=lambda finding: RULES.index(finding.rule))
+
+
+def untried_rules(project: Project, findings: list[Finding]) -> dict[Rule, str]:
+    """The rules that must not be called passed just because they found nothing, and why."""
+    untried: dict[Rule, str] = {}
+    if not _checks_manifests(project):
+        untried["readiness"] = untried["pod-env"] = "not needed: no Tiltfile"
+    elif any(finding.code in ("overlay-build", "no-overlay") for finding in findings):
+        untried["pod-env"] = "not checked in full: it needs the overlays built"
+    if not project.outcomes_dir.is_dir():
+        untried["outcome-tree"] = untried["codeowners"] = "not needed: no outcome tree"
+    return untried
+
+
+def _checks_manifests(project: Project) -> bool:
+    """A project without a Tiltfile deploys nothing, so its manifests count only if it names them."""
+    return project.uses_tilt or project.k8s_dir != project.root / "k8s"
+
+
+def _file_findings(project: Project, credentials_env: str | None) -> list[Finding]:
+    from seal.engine.checks import credentials
+
+    found = credentials.findings(project, credentials_env)
+    if project.outcomes_dir.is_dir():
+        from seal.engine.checks import codeowners, outcome_tree
+        from seal.engine.tree.model import read_tree
+
+        tree = read_tree(project)
+        found += outcome_tree.findings(tree) + codeowners.findings(tree)
+    return found
+
+
+def _overlay_findings(project: Project, builds: dict[str, Future[str]]) -> list[Finding]:
+    if not builds:
+        return []
+    from seal.engine.checks import pod_env, readiness
+    from seal.engine.manifests.claims import read_services
+    from seal.engine.manifests.objects import parse_objects
+
+    found = []
+    services = read_services(project)
+    for name, build in builds.items():
+        overlay = project.relative(project.k8s_dir / name)
+        try:
+            objects = parse_objects(build.result())
+        except SealError as error:
+            if error.kind != "config":
+                raise
+            found.append(Finding("readiness", "overlay-build", error.message, overlay, None, error.fix))
+        else:
+            found += readiness.findings(objects, overlay) + pod_env.findings(objects, services, overlay)
+    return found
