@@ -1,6 +1,7 @@
 """The record: every run and verdict, in SQLite, where any process can follow them. It decides no verdict."""
 
 import contextlib
+import hashlib
 import json
 import sqlite3
 import time
@@ -10,6 +11,7 @@ from typing import Literal
 
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
+from seal.engine.record.sheets import RED, mark_of
 from seal.engine.verdicts import Result, RunKind
 
 RECORD_NAME = "record.sqlite"
@@ -29,12 +31,23 @@ MIGRATIONS = [
         waiting TEXT,       -- while it runs: what for
         current TEXT,       -- while it runs: the promise
         problem TEXT,       -- why it stopped, or why it is not green whatever its verdicts
-        application TEXT,   -- the fingerprint's digest
+        application TEXT,   -- what its verdicts are stamped with; NULL if it was edited during the run
+        began_with TEXT,    -- the fingerprint's digest before the tests ran
+        ended_with TEXT,    -- and after
         unstamped TEXT,     -- identifies the bare results that this round was read from
-        snapshot TEXT,
-        changed_files TEXT  -- JSON paths, since the round before; NULL if unknown
+        listing TEXT,       -- a digest of the files that `snapshot` was made from
+        snapshot TEXT,      -- a tree in the snapshot store
+        changes TEXT,       -- JSON, since the round before: see `Changes`
+        red INTEGER         -- once it has finished: how many promises were
     );
-    CREATE INDEX rounds ON runs (branch, id) WHERE kind = 'round' AND status = 'finished';
+    CREATE INDEX rounds ON runs (branch, id, red) WHERE kind = 'round' AND status = 'finished';
+    CREATE INDEX running ON runs (id) WHERE status = 'running';
+    CREATE INDEX read_from ON runs (unstamped) WHERE unstamped IS NOT NULL;
+    -- A finished run's verdicts once more, a character each, so that 200 runs are 200 rows to read.
+    CREATE TABLE sheets (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, roster TEXT NOT NULL, marks TEXT NOT NULL
+    );
+    CREATE TABLE rosters (digest TEXT PRIMARY KEY, slugs TEXT NOT NULL);
     CREATE TABLE verdicts (
         run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
         slug TEXT NOT NULL,
@@ -46,7 +59,7 @@ MIGRATIONS = [
         reason TEXT,
         PRIMARY KEY (run, slug)
     ) WITHOUT ROWID;
-    CREATE INDEX failures ON verdicts (run, quarantined) WHERE verdict != 'PASS';
+    CREATE TABLE limits (config BLOB NOT NULL, rounds INTEGER NOT NULL, minutes REAL NOT NULL);
     CREATE TABLE resets (name TEXT PRIMARY KEY, finished REAL NOT NULL, seconds REAL NOT NULL);
     CREATE TABLE vettings (
         slug TEXT PRIMARY KEY, test TEXT NOT NULL, finding TEXT NOT NULL, why TEXT NOT NULL
@@ -93,7 +106,21 @@ class Record:
             self.sql.execute(f"UPDATE runs SET {assignments} WHERE id = :id", {**columns, "id": run})
 
     def end_run(self, run: int, status: RunStatus, problem: str | None = None) -> None:
-        self.update_run(run, status=status, problem=problem, finished=time.time(), waiting=None, current=None)
+        red = self._save_sheet(run) if status == "finished" else None
+        self.update_run(
+            run, status=status, problem=problem, red=red, finished=time.time(), waiting=None, current=None
+        )
+
+    def _save_sheet(self, run: int) -> int:
+        """Leaves its transaction open, so that a run and its sheet are finished together."""
+        query = "SELECT slug, verdict, quarantined, confirmed FROM verdicts WHERE run = ? ORDER BY slug"
+        rows = self.sql.execute(query, (run,)).fetchall()
+        slugs = json.dumps([row[0] for row in rows])
+        marks = "".join(mark_of(*row[1:]) for row in rows)
+        roster = hashlib.sha256(slugs.encode()).hexdigest()[:32]
+        self.sql.execute("INSERT OR IGNORE INTO rosters VALUES (?, ?)", (roster, slugs))
+        self.sql.execute("REPLACE INTO sheets VALUES (?, ?, ?)", (run, roster, marks))
+        return sum(map(marks.count, RED))
 
     def save_verdicts(self, run: int, results: Iterable[Result]) -> None:
         rows = (
@@ -121,8 +148,21 @@ class Record:
         with self.sql:
             self.sql.execute("REPLACE INTO diagnoses VALUES (?, ?, ?, ?)", (slug, test, kind, summary))
 
+    def limits(self, config: bytes) -> tuple[int, float] | None:
+        """The loop's limits, if they were saved from a config file with this very content."""
+        row = self.sql.execute("SELECT rounds, minutes FROM limits WHERE config = ?", (config,)).fetchone()
+        return (row[0], row[1]) if row else None
+
+    def save_limits(self, config: bytes, rounds: int, minutes: float) -> None:
+        with self.sql:
+            self.sql.execute(
+                "REPLACE INTO limits (rowid, config, rounds, minutes) VALUES (1, ?, ?, ?)",
+                (config, rounds, minutes),
+            )
+
     def has_round_from(self, unstamped: str) -> bool:
-        return bool(self.sql.execute("SELECT 1 FROM runs WHERE unstamped = ?", (unstamped,)).fetchone())
+        query = "SELECT 1 FROM runs WHERE unstamped = ? AND status = 'finished'"
+        return bool(self.sql.execute(query, (unstamped,)).fetchone())
 
 
 @contextlib.contextmanager
