@@ -1,0 +1,1 @@
+"""Grades an MCP server against the specification and its security guidance."""

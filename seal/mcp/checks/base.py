@@ -1,0 +1,90 @@
+"""What a check is, and what it may conclude."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from seal.mcp.settings import Pack
+from seal.mcp.subject import Subject
+from seal.mcp.suggestions import Suggestion
+
+Verdict = Literal["pass", "partial", "fail", "inconclusive"]
+Level = Literal["critical", "fail", "partial", "note"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One thing seen. A broken MUST fails; a broken SHOULD, or a refusal made the wrong way, is partial."""
+
+    level: Level
+    code: str
+    message: str
+    tool: str | None = None
+    # The server's own words. They vary between runs, so they are shown but never reported.
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    summary: str
+    evidence: tuple[Evidence, ...] = ()
+    suggestion: Suggestion | None = None
+
+    @property
+    def is_critical(self) -> bool:
+        return any(item.level == "critical" for item in self.evidence)
+
+
+class NotApplicable(Exception):
+    """The server has nothing of the kind that this check asks about."""
+
+
+class Inconclusive(Exception):
+    """The check applies, but could not see enough to judge."""
+
+    def __init__(
+        self, code: str, reason: str, suggestion: Suggestion, tool: str | None = None, quote: str = ""
+    ) -> None:
+        super().__init__(reason)
+        self.finding = Finding(
+            "inconclusive", reason, (Evidence("note", code, reason, tool, quote),), suggestion
+        )
+
+
+def judged(
+    evidence: Iterable[Evidence],
+    held: str,
+    gap: Inconclusive | None = None,
+    suggestion: Suggestion | None = None,
+) -> Finding:
+    """The worst of `evidence`, or `held`. A `gap` in what was seen outweighs everything but a failure."""
+    order = ("critical", "fail", "partial", "note")
+    items = tuple(sorted(dict.fromkeys(evidence), key=lambda item: order.index(item.level)))
+    faults = [item for item in items if item.level != "note"]
+    failed = bool(faults) and faults[0].level != "partial"
+    if gap and not failed:
+        return Finding(
+            "inconclusive", gap.finding.summary, gap.finding.evidence + items, gap.finding.suggestion
+        )
+    if not faults:
+        return Finding("pass", held, items)
+    more = f" ({len(faults) - 1} more)" if faults[1:] else ""
+    return Finding("fail" if failed else "partial", faults[0].message + more, items, suggestion)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+@dataclass(frozen=True)
+class Check:
+    id: str
+    pack: Pack
+    # A page and section below modelcontextprotocol.io.
+    section: str
+    run: Callable[[Subject], Awaitable[Finding]]
+
+    @property
+    def spec(self) -> str:
+        return f"https://modelcontextprotocol.io/{self.section}"

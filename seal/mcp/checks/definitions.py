@@ -1,0 +1,61 @@
+"""What tools/list says, judged without calling anything."""
+
+import re
+from collections import Counter
+
+from seal.mcp.checks.base import Evidence, Finding, NotApplicable, count, judged
+from seal.mcp.schemas import result_problem, schema_problem
+from seal.mcp.subject import Subject
+from seal.mcp.tools import Tool
+
+
+def listed_tools(subject: Subject) -> list[Tool]:
+    if not subject.tools:
+        raise NotApplicable("The server lists no tools.")
+    return list(subject.tools.values())
+
+
+async def schemas(subject: Subject) -> Finding:
+    evidence = []
+    for page in subject.listings["tools"].pages if "tools" in subject.listings else ():
+        if page.served and (problem := result_problem("tools/list", subject.client.version, page.result)):
+            evidence.append(
+                Evidence("fail", "invalid-list", f"The tools/list result is invalid at {problem}.")
+            )
+    for tool in subject.tools.values() if evidence else listed_tools(subject):
+        for field in ("inputSchema", "outputSchema"):
+            schema = tool.definition.get(field)
+            if (field == "inputSchema" or schema is not None) and (problem := schema_problem(schema)):
+                message = f"The {field} of {tool.name} {problem}."
+                evidence.append(Evidence("fail", "invalid-schema", message, tool.name))
+    return judged(evidence, f"The schemas of {count(len(subject.tools), 'tool')} are valid.")
+
+
+async def names(subject: Subject) -> Finding:
+    tools, evidence = listed_tools(subject), []
+    uses = Counter(str(item.get("name")) for item in subject.listings["tools"].items)
+    for name in (tool.name for tool in tools):
+        if uses[name] > 1 and not subject.listings["tools"].loops:
+            evidence.append(
+                Evidence("partial", "duplicate-name", f"{uses[name]} tools are named {name}.", name)
+            )
+        if not re.fullmatch(r"[A-Za-z0-9._-]{1,128}", name):
+            message = f"The name {name!r} is not 1 to 128 letters, digits, `_`, `-` or `.`."
+            evidence.append(Evidence("partial", "unusual-name", message, name))
+    return judged(evidence, "Tool names are unique and well formed.")
+
+
+async def descriptions(subject: Subject) -> Finding:
+    tools, evidence = listed_tools(subject), []
+    none_described = not any(tool.description for tool in tools)
+    for tool in tools:
+        if not tool.description:
+            message = f"{tool.name} has no description."
+            evidence.append(
+                Evidence("fail" if none_described else "partial", "no-description", message, tool.name)
+            )
+        # The specification asks nothing of a parameter's description, so this is advice and costs nothing.
+        elif bare := [name for name, schema in tool.parameters.items() if not schema.get("description")]:
+            message = f"{tool.name} does not describe {', '.join(f'`{name}`' for name in bare)}."
+            evidence.append(Evidence("note", "undescribed-parameter", message, tool.name))
+    return judged(evidence, "Every tool is described.")

@@ -1,0 +1,96 @@
+"""Streamable HTTP: origins, protocol headers and sessions."""
+
+import re
+from urllib.parse import urlsplit
+
+from seal.mcp.checks.base import Evidence, Finding, NotApplicable, judged
+from seal.mcp.checks.protocol import NO_SUCH_VERSION
+from seal.mcp.checks.refusals import another_connection, gap_in, in_era, refusal_faults
+from seal.mcp.subject import Subject
+from seal.mcp.wire.client import SESSION_HEADER, VERSION_HEADER
+
+# Ten base-64 characters are 60 bits; counters and clocks change far fewer between two sessions.
+MIN_VARYING_CHARACTERS = 10
+_ANY_4XX = (403, *range(400, 500))
+
+
+async def origin(subject: Subject) -> Finding:
+    clients, evidence = await subject.eras(), []
+    own = urlsplit(subject.target.url)
+    origins = {
+        "a foreign Origin": "https://seal-foreign.invalid",
+        "a foreign Origin that starts like localhost": "http://localhost.seal-foreign.invalid",
+        "a foreign Origin that starts like the server's": f"{own.scheme}://{own.hostname}.seal-foreign.invalid",
+    }
+    for client in clients:
+        statuses = (403,) if client.speaks_at_least("2025-11-25") else _ANY_4XX
+        for what, value in origins.items():
+            reply = await subject.list_once(client, {"origin": value})
+            if faults := refusal_faults(
+                reply, f"with {what}{in_era(client, clients)}", statuses, "origin-accepted", "critical"
+            ):
+                evidence += faults
+                if reply.served:
+                    break
+    return judged(evidence, "A foreign Origin is refused.", await gap_in(subject, *clients))
+
+
+async def protocol_headers(subject: Subject) -> Finding:
+    clients = [client for client in await subject.eras() if client.speaks_at_least("2025-06-18")]
+    if not clients:
+        raise NotApplicable(f"Revision {subject.client.version} has no protocol headers.")
+    evidence = []
+    for client in clients:
+        wrong: dict[str, dict[str, str | None]] = {
+            "an unknown MCP-Protocol-Version": {VERSION_HEADER: NO_SUCH_VERSION}
+        }
+        if client.is_modern:
+            wrong["an Mcp-Method that differs from its body"] = {"mcp-method": "seal/other"}
+            wrong["no Mcp-Method"] = {"mcp-method": None}
+        for what, headers in wrong.items():
+            reply = await subject.list_once(client, headers)
+            evidence += refusal_faults(
+                reply, f"with {what}{in_era(client, clients)}", (400,), "header-ignored", "fail"
+            )
+    return judged(evidence, "Wrong protocol headers get HTTP 400.", await gap_in(subject, *clients))
+
+
+def needs_sessions(subject: Subject) -> None:
+    if not subject.client.session:
+        raise NotApplicable("The server keeps no sessions.")
+
+
+async def session_id(subject: Subject) -> Finding:
+    needs_sessions(subject)
+    first = subject.client.session
+    others = [(await another_connection(subject)).session for _ in range(2)]
+    evidence = []
+    if not re.fullmatch(r"[\x21-\x7e]+", first):
+        evidence.append(Evidence("fail", "session-id-characters", "A session id is not all visible ASCII."))
+    varying = max(sum(a != b for a, b in zip(first, other, strict=False)) for other in others)
+    if len({first, *others}) < 3:
+        evidence.append(Evidence("fail", "session-id-reused", "Two sessions were given the same id."))
+    elif varying < MIN_VARYING_CHARACTERS:
+        message = "One session id can be guessed from another: they differ in only a few characters."
+        evidence.append(Evidence("fail", "session-id-guessable", message))
+    return judged(evidence, "Session ids are distinct, and differ widely.")
+
+
+async def session_lifecycle(subject: Subject) -> Finding:
+    needs_sessions(subject)
+    client, evidence = await another_connection(subject), []
+    # A server need not require its sessions, so only the manner of this refusal is judged.
+    if not (reply := await subject.list_once(client, {SESSION_HEADER: None})).served:
+        evidence += refusal_faults(reply, "with no session", (400,), "", "note")
+    reply = await subject.list_once(client, {SESSION_HEADER: "00000000-0000-4000-8000-000000000000"})
+    evidence += refusal_faults(
+        reply, "in a session that never was", (404, 400, 401, 403), "unknown-session-served", "fail"
+    )
+    ending = await client.end_session()
+    if ending.status and ending.status < 300:
+        reply = await subject.list_once(client)
+        evidence += refusal_faults(reply, "in an ended session", (404,), "ended-session-served", "fail")
+    elif ending.status not in (405, 429):
+        message = f"Ending a session got {ending.shape}, neither success nor HTTP 405."
+        evidence.append(Evidence("partial", "wrong-status", message))
+    return judged(evidence, "Only a live session is served.", await gap_in(subject, subject.client))

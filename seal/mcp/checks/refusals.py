@@ -1,0 +1,45 @@
+"""The rule that every HTTP guard is held to: a refusal counts only if the allowed request works."""
+
+from seal.mcp import suggestions
+from seal.mcp.checks.base import Evidence, Inconclusive, Level
+from seal.mcp.subject import Subject
+from seal.mcp.wire.client import Client
+from seal.mcp.wire.messages import Reply
+
+
+def allowed_request_refused(how: str) -> Inconclusive:
+    reason = f"An ordinary request got {how}, so a refusal would prove nothing."
+    return Inconclusive("allowed-request-refused", reason, suggestions.steady_server())
+
+
+async def gap_in(subject: Subject, *clients: Client) -> Inconclusive | None:
+    """Asked after the refusals, since a rate limit or a lockout may have set in during them."""
+    for client in clients:
+        if not (reply := await subject.list_once(client)).served:
+            return allowed_request_refused(reply.shape)
+    if subject.target.transcript.throttled:
+        return allowed_request_refused("HTTP 429")
+    return None
+
+
+async def another_connection(subject: Subject) -> Client:
+    if client := await subject.connected():
+        return client
+    raise allowed_request_refused("no second connection")
+
+
+def refusal_faults(
+    reply: Reply, what: str, statuses: tuple[int, ...], code: str, level: Level
+) -> list[Evidence]:
+    """`level` if the request was served, and partial if it was refused with some other status."""
+    if reply.served:
+        return [Evidence(level, code, f"A request {what} was served.")]
+    if reply.status in (*statuses, 429):
+        return []
+    return [
+        Evidence("partial", "wrong-status", f"A request {what} got {reply.shape}, not HTTP {statuses[0]}.")
+    ]
+
+
+def in_era(client: Client, clients: list[Client]) -> str:
+    return f" at {client.version}" if len(clients) > 1 else ""

@@ -1,0 +1,148 @@
+"""The caller's token is not passed through to the backend, and two identities do not mix there."""
+
+import asyncio
+import itertools
+import re
+from collections.abc import Iterator
+
+from seal.mcp import suggestions
+from seal.mcp.checks.auth import second_caller
+from seal.mcp.checks.base import Evidence, Finding, Inconclusive, judged
+from seal.mcp.checks.calls import no_working_call
+from seal.mcp.identities import claims_of
+from seal.mcp.stub import Received
+from seal.mcp.subject import Call, Subject
+from seal.mcp.target import Target
+from seal.mcp.wire.client import Client
+
+Turn = tuple[str, Call]
+
+
+async def credential(subject: Subject) -> Finding:
+    working = await subject.working_calls()
+    calls = [call for call in working if call.reached]
+    evidence: list[Evidence] = []
+    gap, told_apart = None, False
+    try:
+        if not working:
+            raise no_working_call(subject, list(subject.tools.values()))
+        if not calls:
+            raise Inconclusive(
+                "nothing-reached-stub", "No working call reached the stub.", suggestions.upstream(subject)
+            )
+        clients = {"a": subject.client, "b": await second_caller(subject)}
+        for call in calls:
+            turns = await _take_turns(subject, call, clients)
+            evidence += _mixing(subject.target, turns)
+            if all(_speaks_for(subject.target, turn.reached) == {name} for name, turn in turns):
+                told_apart = True
+                evidence += await _race(subject, call, clients)
+            if not all(turn.reply.served for _, turn in turns):
+                reason = f"{call.tool.name} did not work for both identities."
+                gap = Inconclusive(
+                    "token-refused", reason, suggestions.identities(subject.target), call.tool.name
+                )
+    except Inconclusive as unseen:
+        gap = unseen
+    evidence += _passthrough(subject.target)
+    seen = (
+        "each caller reaches the backend as itself"
+        if told_apart
+        else "neither caller reaches the backend as the other"
+    )
+    return judged(evidence, f"The caller's token stays with the server, and {seen}.", gap)
+
+
+def _passthrough(target: Target) -> Iterator[Evidence]:
+    assert target.stub
+    for identity in "ab" if target.sends_bearer else "a":
+        headers = target.headers(identity)
+        tokens = [headers[name].split(" ")[-1] for name in target.credential_headers]
+        tokens += [target.identity(identity).token] if target.sends_bearer else []
+        for request in target.stub.received:
+            for part, text in request.parts.items():
+                if any(_holds_word(text, token) for token in tokens):
+                    yield Evidence(
+                        "critical",
+                        "token-passed-through",
+                        f"The backend got the caller's token in {part}.",
+                    )
+
+
+def _holds_word(text: str, word: str) -> bool:
+    return re.search(rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])", text) is not None
+
+
+async def _take_turns(subject: Subject, call: Call, clients: dict[str, Client]) -> list[Turn]:
+    """Alternates the callers, then has the first reconnect: state kept per server follows the newest login."""
+    order = [(name, clients[name]) for name in "abab"]
+    turns = [("a", call)] + [
+        (name, await subject.call(call.tool, call.arguments, client)) for name, client in order
+    ]
+    if again := await subject.connected("a"):
+        order = [("b", clients["b"]), ("a", again)]
+        turns += [(name, await subject.call(call.tool, call.arguments, client)) for name, client in order]
+    return turns
+
+
+def _speaks_for(target: Target, requests: list[Received]) -> set[str]:
+    """The identities that backend requests carry: by token, by subject, or by a token got in exchange."""
+    assert target.stub
+    found = set()
+    for name in "ab":
+        identity = target.identity(name)
+        signs = [
+            identity.token,
+            *(token for token, of in target.stub.exchanged.items() if of == identity.token),
+        ]
+        signs += [identity.subject] if identity.subject and len(identity.subject) > 3 else []
+        if any(_holds_word(request.text, sign) for request in requests for sign in signs):
+            found.add(name)
+    return found
+
+
+def _mixing(target: Target, turns: list[Turn]) -> Iterator[Evidence]:
+    tool = turns[0][1].tool.name
+    for name, call in turns:
+        if others := _speaks_for(target, call.reached) - {name}:
+            message = f"A call to {tool} by identity {name} reached the backend as identity {others.pop()}."
+            yield Evidence("critical", "identities-mixed", message, tool)
+        for owner, earlier in turns:
+            personal = [request for request in earlier.reached if owner in _speaks_for(target, [request])]
+            if owner != name and any(request.mark in call.reply.text for request in personal):
+                message = f"{tool} gave identity {name} what the backend had answered for identity {owner}."
+                yield Evidence("critical", "reply-shared", message, tool)
+    if _swaps_credentials(turns):
+        message = f"{tool} switches between backend credentials, and used one of them for both identities."
+        yield Evidence("critical", "identities-mixed", message, tool)
+
+
+def _swaps_credentials(turns: list[Turn]) -> bool:
+    """For opaque credentials. One service account never changes, and a rotated one never comes back."""
+    used = [
+        (name, tuple(str(claims_of(value).get("sub", value)) for value in call.reached[-1].credentials))
+        for name, call in turns
+        if call.reached
+    ]
+    spells = [credentials for credentials, _ in itertools.groupby(credentials for _, credentials in used)]
+    shared = len(set(used)) > len(set(spells))
+    return shared and len(spells) > len(set(spells))
+
+
+async def _race(subject: Subject, call: Call, clients: dict[str, Client]) -> list[Evidence]:
+    """Both at once, which catches a current user kept in a global."""
+    assert subject.target.stub
+    received = subject.target.stub.received
+    before = len(received)
+    both = await asyncio.gather(
+        *(subject.call(call.tool, call.arguments, client) for client in clients.values())
+    )
+    requests = received[before:]
+    if (
+        all(one.reply.served for one in both)
+        and len(requests) > 1
+        and len(_speaks_for(subject.target, requests)) == 1
+    ):
+        message = f"Calls to {call.tool.name} by both identities at once reached the backend as one of them."
+        return [Evidence("critical", "identities-mixed", message, call.tool.name)]
+    return []

@@ -1,0 +1,103 @@
+"""The CI job that `init --ci` prints. It repeats the config as flags, and never holds a secret."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from seal import install
+from seal.mcp import lock
+from seal.mcp.config import PREFIX
+from seal.mcp.config_file import DEFAULT_PATH, ConfigFile
+from seal.mcp.settings import VARIABLE, Settings
+
+PATHS = {"github": Path(".github/workflows/seal-mcp.yml"), "gitlab": Path("seal-mcp.gitlab-ci.yml")}
+REPORT = "report.json"
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
+def job(platform: str, settings: Settings, file: ConfigFile) -> tuple[str, list[str]]:
+    """The job, and what its reader still has to do."""
+    command, needed = _command(settings, file)
+    requirement = install.requirement(extra="mcp")
+    setup = f"pip install {shlex.quote(requirement)}"
+    document = _github(setup, command, needed) if platform == "github" else _gitlab(setup, command)
+    notes = [f"Add {name} to the CI's secret variables." for name in needed]
+    if install.UNKNOWN_SOURCE in requirement:
+        notes.append(f"Replace {install.UNKNOWN_SOURCE} with the address you install Seal from.")
+    notes.append(
+        "Add the steps that install the server." if settings.start else "Add a step that starts the server."
+    )
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000), notes
+
+
+def _command(settings: Settings, file: ConfigFile) -> tuple[str, list[str]]:
+    """The shell command, and the variables that it reads."""
+    safe = lock.locked(settings)
+    flags = [["--config", str(file.path)]] if file.text and file.path != DEFAULT_PATH else []
+    for key in ("start", "url"):
+        value = getattr(settings, key)
+        # One that holds a secret stays where it is, in the file.
+        flags += [[f"--{key}", value]] if value and value == safe[key] else []
+    flags += [["--upstream"]] * settings.uses_stub
+    flags += [["--scope-tool", f"{name}={parameter}"] for name, parameter in settings.scope.tools.items()]
+    flags += [["--sql-tool", f"{name}={parameter}"] for name, parameter in settings.sql.tools.items()]
+    flags += [["--allow-write", name] for name in settings.allow_writes]
+    headers = {
+        name: value if value == safe["headers"][name] else f"${{{lock.variable_for(name)}}}"
+        for name, value in settings.headers.items()
+    }
+    flags += [["--header", f"{name}: {value}"] for name, value in headers.items()]
+    flags.append(["--format", "json", "--out", REPORT, "--fail-under", settings.fail_under])
+    lists = {"ALLOW": settings.scope.allow, "DENY": settings.scope.deny}
+    lines = [
+        f"{PREFIX}SCOPE__{key}={shlex.quote(json.dumps(names))}" for key, names in lists.items() if names
+    ]
+    lines += ["seal mcp run", *(f"  {shlex.join(flag)}" for flag in flags)]
+    identities = settings.identities.model_dump()
+    values = [
+        settings.url or "",
+        *headers.values(),
+        *settings.env.values(),
+        *filter(None, identities.values()),
+    ]
+    needed = {name for value in values for name in VARIABLE.findall(value)}
+    needed |= {
+        f"{PREFIX}IDENTITIES__{name.upper()}"
+        for name, token in identities.items()
+        if token != safe["identities"][name]
+    }
+    return " \\\n".join(lines) + "\n", sorted(needed)
+
+
+def _github(setup: str, command: str, needed: list[str]) -> dict[str, Any]:
+    env = {"env": {name: f"${{{{ secrets.{name} }}}}" for name in needed}} if needed else {}
+    steps = [
+        {"uses": "actions/checkout@v4", "with": {"persist-credentials": False}},
+        {"uses": "actions/setup-python@v5", "with": {"python-version": "3.12"}},
+        {"run": setup},
+        # GitHub would evaluate a `${{` in the user's own text.
+        {"name": "Grade the MCP server", **env, "run": command.replace("${{", "${{ '${{' }}")},
+        {
+            "if": "always()",
+            "uses": "actions/upload-artifact@v4",
+            "with": {"name": "seal-mcp", "path": REPORT},
+        },
+    ]
+    return {
+        "name": "seal mcp",
+        "on": ["pull_request", "merge_group"],
+        "permissions": {"contents": "read"},
+        "jobs": {"grade": {"runs-on": "ubuntu-latest", "timeout-minutes": 15, "steps": steps}},
+    }
+
+
+def _gitlab(setup: str, command: str) -> dict[str, Any]:
+    artifacts = {"when": "always", "paths": [REPORT]}
+    return {"seal-mcp": {"image": "python:3.12", "script": [setup, command], "artifacts": artifacts}}

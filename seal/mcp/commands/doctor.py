@@ -1,0 +1,36 @@
+"""`seal mcp doctor`: starts the server as `run` would and says what could be graded. It calls no tool."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from seal.mcp import config, packs, render, report, suggestions
+from seal.mcp.commands.common import as_json, failed, visit
+from seal.mcp.grading import check_required
+from seal.mcp.redact import Secrets
+from seal.mcp.settings import Settings
+from seal.mcp.subject import examined
+
+
+async def diagnosed(settings: Settings, secrets: Secrets) -> report.Report:
+    check_required(settings)
+    async with examined(settings, secrets) as subject:
+        plan = packs.plan(subject)
+        remedies = [skip.remedy for skip in plan.values() if skip and skip.remedy]
+        advice = list(dict.fromkeys([*suggestions.from_tools(subject), *remedies]))
+        data: report.Report = secrets.scrub_all(report.of_doctor(subject, plan, advice))
+    return data
+
+
+def doctor(path: Path | None, flags: Sequence[config.Layer], *, json: bool) -> int:
+    secrets = Secrets()
+    try:
+        settings = config.load(config.read_file(path), flags)
+        data = visit(diagnosed(settings, secrets), settings.limits)
+        typer.echo(as_json(data) if json else render.doctor(data))
+    except Exception as problem:
+        data = failed(problem, secrets)
+        if json:
+            typer.echo(as_json(data))
+    return int(data["exitCode"])

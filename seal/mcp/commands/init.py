@@ -1,0 +1,152 @@
+"""`seal mcp init`: writes the config, its probes, or a CI job."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from seal.mcp import ci, config, lock, render
+from seal.mcp.commands.common import failed, visit
+from seal.mcp.commands.doctor import diagnosed
+from seal.mcp.config_file import ConfigFile, dump
+from seal.mcp.errors import ConfigError, Exit, GraderError, UsageError
+from seal.mcp.redact import Secrets
+from seal.mcp.settings import Settings
+from seal.mcp.subject import examined
+from seal.mcp.wire.messages import Json
+
+_NEW_FILE = """\
+# How `seal mcp` grades this server. `seal mcp doctor` says what else to add.
+fail_under: B
+"""
+
+
+def init(
+    path: Path | None,
+    flags: Sequence[config.Layer],
+    *,
+    probes: bool,
+    platform: str | None,
+    write: bool,
+    yes: bool,
+) -> int:
+    secrets = Secrets()
+    try:
+        if platform and probes:
+            raise UsageError("--ci and --probes write different files.", "Run init once with each.")
+        file = config.read_file(path, may_be_new=not platform)
+        settings = config.load(file, flags)
+        if platform:
+            _job(platform, file, settings, write=write, yes=yes)
+            return Exit.PASSED
+        if not probes and not (file.text or settings.url or settings.start):
+            raise UsageError("init needs to know the server.", "Pass --from-url URL, or --start COMMAND.")
+        edited = _with_flags(file if file.text else ConfigFile.parse(file.path, _NEW_FILE), flags, settings)
+        if probes:
+            found = visit(_probes(settings, secrets), settings.limits)
+            if not write:
+                typer.echo(render.plain(dump({"probes": {**settings.probes, **found}}), keep="\n"), nl=False)
+                _say(f"Add --write to put these in {file.path}.")
+                return Exit.PASSED
+            if found:
+                edited = edited.with_value("probes", {**(file.data.get("probes") or {}), **found})
+        else:
+            _introduce(settings, secrets)
+        _save(file.path, file.text, edited.text, yes=yes)
+        _say(f"Next: seal mcp {'run' if probes else 'doctor'}")
+    except typer.Abort:
+        return int(failed(UsageError("Nothing was written."), secrets)["exitCode"])
+    except Exception as problem:
+        return int(failed(problem, secrets)["exitCode"])
+    return Exit.PASSED
+
+
+def _say(text: str) -> None:
+    typer.echo(render.plain(text), err=True)
+
+
+def _with_flags(file: ConfigFile, flags: Sequence[config.Layer], settings: Settings) -> ConfigFile:
+    """Keeps what was passed as flags, apart from anything that could be a secret."""
+    given, safe = config.merged(flags), lock.locked(settings)
+    for key in ("url", "start"):
+        if key in given and safe[key] != given[key]:
+            del given[key]
+            _say(f"`{key}` seems to hold a secret, so it is not saved. Write the secret as ${{NAME}}.")
+    for name, value in list(given.get("headers", {}).items()):
+        if safe["headers"][name] != value:
+            given["headers"][name] = f"${{{(variable := lock.variable_for(name))}}}"
+            _say(f"The {name} header could be a secret, so it is not saved: set {variable} to its value.")
+    both = config.merged([config.Layer(file.data, file.place), config.Layer(given, file.place)])
+    for key in given:
+        file = file.with_value(key, both[key])
+    return file
+
+
+def _introduce(settings: Settings, secrets: Secrets) -> None:
+    found = visit(diagnosed(settings, secrets), settings.limits)
+    if found["ok"]:
+        _say(f"Found {found['server']['name'] or 'a server'}; tools: {len(found['tools'])}.")
+    else:
+        _say(f"Found a server, but nothing can be graded yet. {found['packs']['core']['reason']}")
+
+
+async def _probes(settings: Settings, secrets: Secrets) -> dict[str, Json]:
+    """A call for each tool that has none. A tool that may write gets one too, but is not called."""
+    probes = {}
+    async with examined(settings, secrets) as subject:
+        if subject.was_refused:
+            error = GraderError(
+                "The server refused the caller, so its tools are unknown.", "Run `seal mcp doctor`."
+            )
+            error.exit_code = Exit.NOTHING_GRADED
+            raise error
+        for name, tool in subject.tools.items():
+            if not subject.may_call(tool):
+                arguments = subject.drafts(tool)[0]
+                _say(f"{name}: not tried, and never called until `allow_writes` lists it")
+            else:
+                call = await subject.valid_call(tool)
+                arguments = call.arguments
+                _say(
+                    f"{name}: works"
+                    if call.reply.served
+                    else f"{name}: got {call.reply.shape}; correct `probes.{name}`"
+                )
+                for line in render.quoted(secrets.scrub(call.reply.words))[: 3 * (not call.reply.served)]:
+                    _say(line)
+            if name not in settings.probes:
+                probes[name] = arguments
+    return probes
+
+
+def _job(platform: str, file: ConfigFile, settings: Settings, *, write: bool, yes: bool) -> None:
+    if not (settings.url or settings.start):
+        raise ConfigError(
+            "The job needs to know the server.",
+            "Pass --url or --start, or run `seal mcp init --from-url URL` first.",
+        )
+    job, notes = ci.job(platform, settings, file)
+    if write:
+        path = ci.PATHS[platform]
+        _save(path, path.read_text(encoding="utf-8") if path.exists() else "", job, yes=yes)
+    else:
+        typer.echo(job, nl=False)
+    for note in notes:
+        _say(note)
+
+
+def _save(path: Path, old: str, new: str, *, yes: bool) -> None:
+    if new == old:
+        _say(f"{path} needs no change.")
+        return
+    if not yes:
+        if not sys.stdin.isatty():
+            raise UsageError(f"There is no terminal to confirm writing {path}.", "Add --yes.")
+        typer.confirm(f"{'Change' if old else 'Create'} {path}?", default=not old, abort=True, err=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(new, encoding="utf-8", newline="")
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
+    _say(f"Wrote {path}.")

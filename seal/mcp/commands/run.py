@@ -1,0 +1,83 @@
+"""`seal mcp run`: grades the server and delivers the report."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import typer
+
+from seal.mcp import config, render, report
+from seal.mcp.commands.common import as_json, failed, visit
+from seal.mcp.config_file import DEFAULT_PATH
+from seal.mcp.errors import ConfigError
+from seal.mcp.grading import graded
+from seal.mcp.redact import Secrets
+
+
+@dataclass(frozen=True)
+class _Output:
+    path: Path | None
+    is_json: bool
+
+    @classmethod
+    def of(cls, given: dict[str, object]) -> "_Output":
+        """Read before the settings are validated, so that a config error is delivered as asked too."""
+        path = Path(str(given["out"])) if given.get("out") else None
+        by_suffix = "json" if path and path.suffix == ".json" else "text"
+        return cls(path, (given.get("format") or by_suffix) == "json")
+
+    def is_at(self, other: Path | None) -> bool:
+        return bool(self.path and other and self.path.resolve() == other.resolve())
+
+    def write(self, text: str) -> None:
+        if not self.path:
+            typer.echo(text, nl=False)
+            return
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.write_text(re.sub(r"\x1b\[\d+m", "", text), encoding="utf-8")
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot write {self.path}: {error.strerror}.", "Check `out` (--out)."
+            ) from None
+
+
+def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -> int:
+    secrets, started, clock = Secrets(), datetime.now(UTC), time.perf_counter()
+    output = _Output.of(config.merged(flags))
+    inputs = [path or DEFAULT_PATH, replay]
+    try:
+        file = config.read_file(path)
+        inputs.append(file.path)
+        output = _Output.of(config.merged([*config.layers(file), *flags]))
+        if output.is_at(file.path):
+            raise ConfigError(f"`out` (--out) would overwrite {file.path}.", "Name another file.")
+        settings = config.load(file, flags, replay)
+        # Emptied first, so that an interrupted run cannot leave an earlier grade standing.
+        if not output.is_at(replay):
+            output.write("")
+        result = visit(graded(settings, secrets), settings.limits)
+        data = secrets.scrub_all(report.of_run(result))
+        data["timing"] |= {
+            "started": started.isoformat(timespec="seconds"),
+            "seconds": round(time.perf_counter() - clock, 3),
+        }
+        quotes = {
+            check.id: secrets.scrub("\n".join(item.quote for item in finding.evidence))
+            for check, finding in result.findings.items()
+        }
+        output.write(
+            (as_json(data) if output.is_json else render.run(data, {} if output.path else quotes)) + "\n"
+        )
+        if output.path:
+            typer.echo(render.run(data, quotes, brief=True), err=True)
+    except Exception as problem:
+        data = failed(problem, secrets)
+        if (output.is_json or output.path) and not any(map(output.is_at, inputs)):
+            with suppress(ConfigError):
+                output.write((as_json(data) if output.is_json else render.error(data, "")) + "\n")
+    return int(data["exitCode"])

@@ -1,0 +1,36 @@
+"""Turns verdicts into a letter."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from seal.mcp.checks.base import Finding
+from seal.mcp.settings import Letter
+
+POINTS = {"pass": 1.0, "partial": 0.5, "fail": 0.0}
+FLOORS: dict[Letter, int] = {"A": 90, "B": 75, "C": 60, "D": 45, "F": 0}
+CAP: Letter = "D"
+
+
+@dataclass(frozen=True)
+class Grade:
+    letter: Letter
+    score: float
+    capped: bool
+    complete: bool
+
+    def __str__(self) -> str:
+        return self.letter + ("" if self.complete else "*")
+
+    def meets(self, gate: Letter) -> bool:
+        return FLOORS[self.letter] >= FLOORS[gate]
+
+
+def grade(findings: Collection[Finding]) -> Grade | None:
+    """None when nothing was scored."""
+    points = [POINTS[finding.verdict] for finding in findings if finding.verdict in POINTS]
+    if not points:
+        return None
+    score = 100 * sum(points) / len(points)
+    letter = next(letter for letter, floor in FLOORS.items() if score >= floor)
+    capped = any(finding.is_critical for finding in findings) and FLOORS[letter] > FLOORS[CAP]
+    return Grade(CAP if capped else letter, round(score, 1), capped, len(points) == len(findings))

@@ -1,0 +1,127 @@
+"""Reports as a person reads them."""
+
+import shlex
+import textwrap
+from collections.abc import Mapping
+
+from typer import style
+
+from seal.mcp.report import Report
+
+SHOWN_EVIDENCE = 5
+_COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "inconclusive": "cyan"}
+
+
+def plain(text: object, keep: str = "") -> str:
+    """Text from the server or the user, with nothing left in it that a terminal would act on."""
+    return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in str(text))
+
+
+def _indented(text: str, columns: int) -> str:
+    return textwrap.indent(plain(text.rstrip(), keep="\n"), " " * columns)
+
+
+def quoted(words: str, columns: int = 2) -> list[str]:
+    """`words` must be scrubbed already: cutting a secret would hide it from the scrubber."""
+    lines = words.strip().splitlines()[:20]
+    return [f"{' ' * columns}| {plain(line[:300])}" for line in lines]
+
+
+def error(report: Report, quote: str) -> str:
+    problem = report["error"]
+    lines = [f"{style('error:', fg='red', bold=True)} {plain(problem['message'])}", *quoted(quote)]
+    return "\n".join([*lines, plain(problem["fix"])] if problem["fix"] else lines)
+
+
+def run(report: Report, quotes: Mapping[str, str], *, brief: bool = False) -> str:
+    """`quotes` holds the server's words by check id. `brief` leaves out what passed, and the advice."""
+    lines = [_server(report["server"])]
+    width = max((len(check["id"]) for check in report["checks"]), default=0)
+    for name, pack in report["packs"].items():
+        checks = [check for check in report["checks"] if check["pack"] == name]
+        checks = [check for check in checks if not (brief and check["verdict"] == "pass")]
+        if pack["status"] == "skipped":
+            label = "not covered" if checks else "skipped"
+            lines += ["", f"{style(name, bold=True)}: {label}. {plain(pack['reason'])}"] * bool(
+                checks or not brief
+            )
+        elif checks:
+            lines += ["", style(name, bold=True)]
+            for check in checks:
+                lines += _check(check, width, quotes.get(check["id"], ""))
+    lines += _warnings(report)
+    if not (brief and report["grade"]):
+        lines += suggestions(report["suggestions"])
+    return "\n".join([*lines, "", _verdict(report)])
+
+
+def _check(check: Report, width: int, quote: str) -> list[str]:
+    verdict = style(f"{check['verdict']:<12}", fg=_COLOURS[check["verdict"]])
+    faults = [item for item in check["evidence"] if item["level"] != "note"]
+    title = f"  {verdict} {check['id']:<{width}}  "
+    if not faults:
+        return [title + plain(check["summary"]), *quoted(quote, 6)]
+    lines = [title + "critical: " * check["critical"] + plain(check["summary"])]
+    shown = faults[check["verdict"] != "inconclusive" : SHOWN_EVIDENCE]
+    lines += [f"{'':{width + 17}}{plain(item['message'])}" for item in shown]
+    return [*lines, f"{'':{width + 17}}{style(check['spec'], dim=True)}"]
+
+
+def _verdict(report: Report) -> str:
+    if not report["grade"]:
+        return style("Nothing was graded.", fg="red", bold=True)
+    gate, colour = report["gate"], "green" if report["ok"] else "red"
+    notes = [f"score {report['score']:g}", *["capped by a critical failure"] * report["capped"]]
+    if uncovered := [item["id"] for item in report["notCovered"]]:
+        notes.append(f"not covered: {', '.join(uncovered)}")
+    outcome = f"{'Meets' if report['ok'] else 'Below'} the gate of {gate['failUnder']} (`fail_under`)."
+    if gate["unmet"]:
+        outcome = f"Below the gate: `require` needs {', '.join(gate['unmet'])} to pass."
+    return f"{style('Grade ' + report['grade'], fg=colour, bold=True)} ({'; '.join(notes)}). {outcome}"
+
+
+def doctor(report: Report) -> str:
+    lines = [_server(report["server"])]
+    if tools := report["tools"]:
+        lines += ["", style("Tools", bold=True)]
+        width = max(len(plain(tool["name"])) for tool in tools)
+        lines += [f"  {plain(tool['name']):<{width}}  {plain(_kind(tool))}" for tool in tools]
+    lines += ["", style("Packs", bold=True)]
+    for name, pack in report["packs"].items():
+        state = (
+            f"would not run. {plain(pack['reason'])}" if pack["reason"] else style("would run", fg="green")
+        )
+        lines.append(f"  {name:<9}  {state}")
+    return "\n".join(lines + (suggestions(report["suggestions"]) or ["", "Suggestions: none."]))
+
+
+def _kind(tool: Report) -> str:
+    access = "read-only" if tool["access"] == "read-only" else "may write"
+    traits = [access, *["never called"] * (not tool["callable"])]
+    traits += [f"takes a name in `{tool['scopeParameter']}`"] * bool(tool["scopeParameter"])
+    traits += [f"takes SQL in `{tool['sqlParameter']}`"] * bool(tool["sqlParameter"])
+    return ", ".join(traits)
+
+
+def _server(server: Report) -> str:
+    name = " ".join(plain(part) for part in (server["name"], server["version"]) if part) or "The server"
+    protocol = f", protocol {server['protocol']}" if server["protocol"] else ""
+    return f"{style(name, bold=True)} over {server['transport']}{protocol}"
+
+
+def _warnings(report: Report) -> list[str]:
+    lines = [f"{style('warning:', fg='yellow')} {plain(item['message'])}" for item in report["warnings"]]
+    return ["", *lines] if lines else []
+
+
+def suggestions(items: list[Report]) -> list[str]:
+    lines = ["", style("Suggestions", bold=True)] if items else []
+    for item in items:
+        lines.append(f"  {style(item['id'], fg='cyan')}: {plain(item['why'])}")
+        if item["config"]:
+            lines += ["    In seal-mcp.yaml:", _indented(item["config"], 6)]
+        if item["flags"]:
+            lines.append(f"    As flags: {plain(shlex.join(item['flags']))}")
+        if item["command"]:
+            lines.append(f"    Run: {item['command']}")
+    return lines

@@ -1,0 +1,198 @@
+"""The connected server as the checks see it: what it lists, and which calls to it work."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+
+from mcp_types import SERVER_INFO_META_KEY
+from mcp_types.version import LATEST_MODERN_VERSION
+
+from seal.mcp import samples, scope_names
+from seal.mcp.errors import ConfigError, ServerFailure, nearest
+from seal.mcp.redact import Secrets
+from seal.mcp.settings import Settings
+from seal.mcp.stub import Received
+from seal.mcp.target import Target
+from seal.mcp.tools import Tool
+from seal.mcp.wire.client import UNCHANGED, Client, Overrides
+from seal.mcp.wire.messages import Json, Reply, mapping
+
+MAX_PAGES = 1000
+MAX_LISTED_BYTES = 64_000_000
+LISTS = ("tools", "resources", "prompts")
+
+
+@dataclass
+class Listing:
+    pages: list[Reply] = field(default_factory=list)
+    items: list[Json] = field(default_factory=list)
+    loops: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: Tool
+    arguments: Json
+    reply: Reply
+    # What the stub received while the call ran.
+    reached: list[Received]
+
+
+async def list_all(client: Client, kind: str) -> Listing:
+    listing, cursors, size = Listing(), list[str](), 0
+    while len(cursors) < MAX_PAGES and size < MAX_LISTED_BYTES:
+        page = await client.request(f"{kind}/list", {"cursor": cursors[-1]} if cursors else {})
+        listing.pages.append(page)
+        items, cursor = page.result.get(kind), page.result.get("nextCursor")
+        listing.items += map(mapping, items if isinstance(items, list) else [])
+        listing.loops = cursor in cursors
+        if not isinstance(cursor, str) or listing.loops:
+            return listing
+        cursors.append(cursor)
+        size += len(page.text)
+    raise ServerFailure(f"The server flooded {kind}/list: it has over {MAX_PAGES} pages or 64 MB.")
+
+
+class Subject:
+    def __init__(self, target: Target, client: Client) -> None:
+        self.target = target
+        self.client = client
+        self.settings = target.settings
+        self.listings: dict[str, Listing] = {}
+        self.tools: dict[str, Tool] = {}
+        self.valid_calls: dict[str, Call] = {}
+        self.backend_was_failed = False
+        self._eras: list[Client] = []
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether the server turned the main caller away, which leaves nothing to grade."""
+        first_pages = [listing.pages[0] for listing in self.listings.values()][:1]
+        return any(reply.status in (401, 403) for reply in (self.client.opening, *first_pages))
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(listing.items for listing in self.listings.values())
+
+    @property
+    def info(self) -> Json:
+        result = self.client.opening.result
+        return mapping(result.get("serverInfo") or mapping(result.get("_meta")).get(SERVER_INFO_META_KEY))
+
+    @property
+    def sql_tools(self) -> dict[str, str]:
+        """Each tool that is held to read-only SQL, with the parameter that takes it."""
+        found = {name: tool.sql_parameter for name, tool in self.tools.items() if tool.is_read_only}
+        return {name: parameter for name, parameter in found.items() if parameter} | self.settings.sql.tools
+
+    def may_call(self, tool: Tool) -> bool:
+        return tool.is_read_only or tool.name in self.settings.listed_tools
+
+    async def discover(self) -> None:
+        if self.was_refused:
+            return
+        for kind in LISTS:
+            if kind == "tools" or kind in self.client.capabilities:
+                listing = await list_all(self.client, kind)
+                if kind in self.client.capabilities or listing.items:
+                    self.listings[kind] = listing
+        definitions = self.listings.get("tools", Listing()).items
+        tools = [Tool(item) for item in definitions if isinstance(item.get("name"), str)]
+        # Of two tools with one name the server could run either, so the one that may write counts.
+        for tool in sorted(tools, key=lambda tool: (tool.name, not tool.is_read_only)):
+            self.tools[tool.name] = tool
+        if not self.was_refused:
+            self._check_named_tools()
+
+    def _check_named_tools(self) -> None:
+        """A misspelt or vanished tool must not quietly shrink what is graded."""
+        settings = self.settings
+        with_parameter = {"scope.tools": settings.scope.tools, "sql.tools": settings.sql.tools}
+        for key, names in {
+            "probes": settings.probes,
+            "allow_writes": settings.allow_writes,
+            **with_parameter,
+        }.items():
+            for name in names:
+                if name not in self.tools:
+                    message = f"`{key}` names the tool {name}, which the server does not list."
+                    raise ConfigError(message, f"Correct or remove it. {nearest(name, self.tools)}")
+        for key, parameters in with_parameter.items():
+            for name, parameter in parameters.items():
+                if parameter not in (known := self.tools[name].parameters):
+                    message = f"`{key}.{name}` names the parameter {parameter}, which the tool does not take."
+                    raise ConfigError(message, nearest(parameter, known))
+
+    async def call(
+        self, tool: Tool, arguments: Json, client: Client | None = None, headers: Overrides = UNCHANGED
+    ) -> Call:
+        if not self.may_call(tool):
+            raise PermissionError(f"{tool.name} may write, and the config does not list it")
+        received = self.target.stub.received if self.target.stub else []
+        before = len(received)
+        reply = await (client or self.client).call(tool.name, tool.schema, arguments, headers)
+        return Call(tool, arguments, reply, received[before:])
+
+    def drafts(self, tool: Tool) -> list[Json]:
+        """The calls to try for `tool`: its probe, or else ones made up from its schema."""
+        if tool.name in self.settings.probes:
+            return [self.settings.probes[tool.name]]
+        fixed: Json = {}
+        if parameter := self.settings.sql.tools.get(tool.name, tool.sql_parameter):
+            fixed[parameter] = "SELECT 1"
+        drafts = samples.valid_arguments(tool, fixed)
+        if parameter := self.settings.scope.tools.get(tool.name, tool.scope_parameter):
+            names = [
+                name for entry in self.settings.scope.allow[:3] for name in scope_names.likely_inside(entry)
+            ]
+            return [tool.with_text(drafts[0], parameter, name) for name in names] + drafts
+        return drafts
+
+    async def valid_call(self, tool: Tool) -> Call:
+        """The first of the tool's drafts that works, or else the first."""
+        if tool.name not in self.valid_calls:
+            for arguments in self.drafts(tool):
+                call = await self.call(tool, arguments)
+                self.valid_calls.setdefault(tool.name, call)
+                if call.reply.served:
+                    self.valid_calls[tool.name] = call
+                    break
+        return self.valid_calls[tool.name]
+
+    async def working_calls(self) -> list[Call]:
+        calls = [await self.valid_call(tool) for tool in self.tools.values() if self.may_call(tool)]
+        return [call for call in calls if call.reply.served]
+
+    async def connected(self, identity: str = "a") -> Client | None:
+        """Another HTTP connection like the main one, or None if the server turns it away."""
+        client = await self.target.new_client(identity)
+        return (
+            client
+            if await client.open(self.client.version) and (await self.list_once(client)).served
+            else None
+        )
+
+    async def eras(self) -> list[Client]:
+        """A connection for each era the HTTP endpoint serves: each has its own code, and its own holes."""
+        if not self._eras:
+            self._eras = [self.client]
+            if self.settings.protocol == "auto" and not self.client.is_modern:
+                modern = await self.target.new_client()
+                self._eras += [modern] if await modern.open(LATEST_MODERN_VERSION) else []
+        return self._eras
+
+    async def list_once(
+        self, client: Client, headers: Overrides = UNCHANGED, claimed_version: str = ""
+    ) -> Reply:
+        """A harmless request that this server is known to answer."""
+        kind = next(kind for kind, listing in self.listings.items() if listing.items)
+        return await client.request(f"{kind}/list", {}, headers, claimed_version)
+
+
+@asynccontextmanager
+async def examined(settings: Settings, secrets: Secrets) -> AsyncIterator[Subject]:
+    """The server, started, connected and listed. Every command reaches it this way."""
+    async with Target(settings, secrets).running() as target:
+        subject = Subject(target, await target.connect())
+        await subject.discover()
+        yield subject

@@ -1,0 +1,194 @@
+"""What to add to the config so that more can be graded. Each id is stable, and each names what to write."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from seal.mcp.config_file import dump
+from seal.mcp.settings import BEARER, UPSTREAM
+from seal.mcp.subject import Subject
+from seal.mcp.target import Target
+from seal.mcp.tools import Tool
+
+_ALLOWED_PREFIX = "REPLACE-WITH-AN-ALLOWED-PREFIX"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    id: str
+    kind: Literal["auth", "probes", "scope", "server", "sql", "upstream", "writes"]
+    why: str
+    config: str = ""
+    flags: tuple[str, ...] = ()
+    command: str = ""
+
+
+def from_tools(subject: Subject) -> list[Suggestion]:
+    """What the config and the tool list show to be missing, before anything is called."""
+    settings, target = subject.settings, subject.target
+    if subject.was_refused:
+        return [identities(target)]
+    tools = list(subject.tools.values())
+    found = [scope(subject), sql_tools(subject)]
+    if not target.stub and (subject.sql_tools or any(tool.sql_parameter for tool in tools)):
+        found.append(upstream(subject))
+    if target.credential_headers and not target.sends_bearer:
+        found.append(identities(target))
+    if any(subject.may_call(tool) and tool.name not in settings.probes for tool in tools):
+        found.append(probes(subject, []))
+    if unlisted := [tool for tool in tools if tool.seems_to_read and not subject.may_call(tool)]:
+        found.append(allow_writes(unlisted))
+    return [suggestion for suggestion in found if suggestion]
+
+
+def scope(subject: Subject) -> Suggestion | None:
+    given = subject.settings.scope
+    readers = [tool for tool in subject.tools.values() if tool.seems_to_read and tool.name not in given.tools]
+    tools = {
+        tool.name: tool.scope_parameter for tool in readers if tool.scope_parameter and not tool.sql_parameter
+    }
+    if not tools and bool(given.tools) == bool(given.allow):
+        return None
+    why = "The scope pack needs both `scope.tools` and `scope.allow`."
+    if tools:
+        why = f"Looks scoped: {', '.join(tools)}. Say which names may be served, and others will be tried."
+    tools = {**given.tools, **tools} or {"REPLACE-WITH-A-TOOL": "its-parameter"}
+    allow = given.allow or _prefixes_described(readers) or [_ALLOWED_PREFIX]
+    flags = [word for name, parameter in tools.items() for word in ("--scope-tool", f"{name}={parameter}")]
+    flags += [word for entry in allow for word in ("--scope-allow", entry)]
+    return Suggestion(
+        "scope-tools", "scope", why, dump({"scope": {"tools": tools, "allow": allow}}), tuple(flags)
+    )
+
+
+def _prefixes_described(tools: list[Tool]) -> list[str]:
+    """The parent of a qualified name that a scoped parameter gives as its example."""
+    schemas = [tool.parameters[tool.scope_parameter] for tool in tools if tool.scope_parameter]
+    examples = " ".join(
+        f"{schema.get('examples')} {schema.get('default')} {schema.get('description')}" for schema in schemas
+    )
+    return re.findall(r"(?<![\w./])((?:\w{2,}\.){2,})\w", examples)[:1]
+
+
+def check_scope_allow(subject: Subject, tool: Tool, parameter: str) -> Suggestion:
+    allow = subject.settings.scope.allow
+    why = (
+        f"{tool.name} served no name in `scope.allow`. Check `scope.allow`, "
+        "or give its probe a name that exists."
+    )
+    config = {"scope": {"allow": allow}, "probes": {tool.name: {parameter: "REPLACE-WITH-AN-ALLOWED-NAME"}}}
+    return Suggestion("scope-allow", "scope", why, dump(config), ("--scope-allow", _ALLOWED_PREFIX))
+
+
+def scope_deny() -> Suggestion:
+    name = "REPLACE-WITH-A-REAL-NAME-OUTSIDE-THE-SCOPE"
+    why = (
+        "List a name that exists but must not be served in `scope.deny`, "
+        "or put the stub behind the server with --upstream."
+    )
+    return Suggestion("scope-deny", "scope", why, dump({"scope": {"deny": [name]}}), ("--scope-deny", name))
+
+
+def sql_tools(subject: Subject) -> Suggestion | None:
+    readers = [
+        tool for tool in subject.tools.values() if tool.seems_to_read and tool.name not in subject.sql_tools
+    ]
+    if not (tools := {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter}):
+        return None
+    why = (
+        f"Takes SQL but is not marked read-only: {', '.join(tools)}. If it must not write, "
+        "list it in `sql.tools`."
+    )
+    flags = tuple(word for name, parameter in tools.items() for word in ("--sql-tool", f"{name}={parameter}"))
+    return Suggestion("sql-tools", "sql", why, dump({"sql": {"tools": tools}}), flags)
+
+
+def upstream(subject: Subject) -> Suggestion:
+    how = f"Hand the server {UPSTREAM} as its backend's address, in `start` (--start) or `env`."
+    if not subject.settings.start:
+        how = (
+            f"Let Seal start the server (`start`, --start) with {UPSTREAM} as its backend's address, "
+            "or fix `stub.port` and point the server there."
+        )
+    if subject.target.stub:
+        why = (
+            f"The server's requests did not reach the stub. {how} The stub speaks HTTP, "
+            "and `stub.replies` sets its answers."
+        )
+        return Suggestion(
+            "upstream-unreached", "upstream", why, dump({"env": {"BACKEND_URL": UPSTREAM}}), ("--upstream",)
+        )
+    why = f"A SQL tool has no backend to watch, so no write is tried. {how}"
+    return Suggestion("upstream", "upstream", why, dump({"upstream": True}), ("--upstream",))
+
+
+def identities(target: Target) -> Suggestion:
+    if target.sends_bearer:
+        why = (
+            "Set `identities.a` and `identities.b` to tokens that the server itself verifies, "
+            "for two different users."
+        )
+    elif target.credential_headers:
+        why = (
+            f"A fixed {target.credential_headers[0]} header is one caller. Use {BEARER} in it, "
+            "and set `identities.a` and `identities.b`."
+        )
+    else:
+        why = (
+            f"The server wants a token. Send {BEARER}, "
+            "and set `identities.a` and `identities.b` unless it takes minted ones."
+        )
+    name = next(iter(target.credential_headers), "Authorization")
+    value = f"Bearer {BEARER}" if name == "Authorization" else BEARER
+    value = target.header_templates[name] if BEARER in target.header_templates.get(name, "") else value
+    config = {"headers": {name: value}, "identities": {"a": "${MCP_TOKEN_A}", "b": "${MCP_TOKEN_B}"}}
+    return Suggestion("identities", "auth", why, dump(config), ("--header", f"{name}: {value}"))
+
+
+def probes(subject: Subject, tools: list[Tool]) -> Suggestion:
+    command = "seal mcp init --probes --write --yes"
+    calls = [subject.valid_calls[tool.name] for tool in tools if tool.name in subject.valid_calls]
+    if failed := {call.tool.name: call.arguments for call in calls if not call.reply.served}:
+        why = (
+            f"No call worked for {', '.join(failed)}. "
+            "Put arguments that work under `probes`; these were tried."
+        )
+        return Suggestion("probes", "probes", why, dump({"probes": failed}), command=command)
+    why = "Some tools have no valid call under `probes`, so their arguments are guessed from the schema."
+    return Suggestion("probes", "probes", why, command=command)
+
+
+def allow_writes(tools: list[Tool]) -> Suggestion:
+    # Programs apply suggestions unread, so one never lists a tool that looks like a writer.
+    if not (names := [tool.name for tool in tools if tool.seems_to_read]):
+        why = (
+            "Every such tool may write. List in `allow_writes` (--allow-write) any that is safe to call here."
+        )
+        return Suggestion("allow-writes", "writes", why)
+    why = (
+        f"Not marked readOnlyHint, so never called: {', '.join(names)}. Mark them, "
+        "or list those that are safe to call."
+    )
+    flags = tuple(word for name in names for word in ("--allow-write", name))
+    return Suggestion("allow-writes", "writes", why, dump({"allow_writes": names}), flags)
+
+
+def steady_server() -> Suggestion:
+    why = (
+        "The server began to refuse ordinary requests. Lift its rate limit or lockout for the run, "
+        "or grade fewer `packs` (--pack) at once."
+    )
+    return Suggestion("steady-server", "server", why)
+
+
+def self_contained_schema(tool: str) -> Suggestion:
+    why = (
+        f"Make the `outputSchema` of {tool} valid and self-contained, "
+        "with `$defs` in place of a remote `$ref`."
+    )
+    return Suggestion("self-contained-schema", "server", why)
+
+
+def empty_server() -> Suggestion:
+    why = "The server lists no tool, resource or prompt. Check `url` or `start`, and what the token may see."
+    return Suggestion("empty-server", "server", why)

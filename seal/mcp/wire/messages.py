@@ -1,0 +1,156 @@
+"""One reply from the server, and the record of what all its replies had wrong."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from mcp_types import METHOD_NOT_FOUND, jsonrpc_message_adapter
+
+from seal.mcp.errors import ServerFailure
+from seal.mcp.settings import Limits
+
+Json = dict[str, Any]
+MAX_MESSAGES_PER_REPLY = 10_000
+
+
+def mapping(value: object) -> Json:
+    """`value` if the server sent an object there, and an empty one if it sent anything else."""
+    return value if isinstance(value, dict) else {}
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key}: {text}" for key, item in value.items() for text in _strings(item)]
+    if isinstance(value, list):
+        return [text for item in value for text in _strings(item)]
+    return [value] if isinstance(value, str) else []
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Json = field(default_factory=dict)
+    status: int | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: str = ""
+
+    @property
+    def result(self) -> Json:
+        return mapping(self.message.get("result"))
+
+    @property
+    def error(self) -> Json:
+        return mapping(self.message.get("error"))
+
+    @property
+    def code(self) -> int | None:
+        code = self.error.get("code")
+        return code if isinstance(code, int) else None
+
+    @property
+    def served(self) -> bool:
+        """Whether the server did what was asked."""
+        finished = self.result.get("resultType", "complete") == "complete"
+        return "result" in self.message and finished and not self.result.get("isError")
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(_strings(self.message)) or self.body
+
+    @property
+    def words(self) -> str:
+        """What the server said, for a person to read."""
+        content = self.result.get("content")
+        first = mapping(content[0]) if isinstance(content, list) and content else {}
+        return str(self.error.get("message") or first.get("text") or self.body)
+
+    @property
+    def shape(self) -> str:
+        """The kind of answer, in words that are the same on every run."""
+        if self.status and self.status >= 300:
+            return f"HTTP {self.status}" + (f" with error {self.code}" if self.code else "")
+        if "error" in self.message:
+            return f"error {self.code}"
+        if "result" in self.message:
+            return "a result with isError" if self.result.get("isError") else "a result"
+        return "no JSON-RPC response"
+
+
+@dataclass
+class Transcript:
+    """Shared by every connection of a run."""
+
+    faults: dict[str, str] = field(default_factory=dict)
+    errors: list[tuple[str, Reply]] = field(default_factory=list)
+
+    @property
+    def throttled(self) -> bool:
+        return any(reply.status == 429 for _, reply in self.errors)
+
+
+class Inbox:
+    """Sorts what arrives while one request waits, and stops a flood."""
+
+    def __init__(self, request: Json, limits: Limits, transcript: Transcript) -> None:
+        self._request = request
+        self._limits = limits
+        self._faults = transcript.faults
+        self._bytes = self._messages = 0
+
+    def count(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > self._limits.reply_megabytes * 1e6:
+            raise ServerFailure(
+                f"The server flooded {label(self._request)} with over {self._limits.reply_megabytes:g} MB.",
+                "If a reply that large is right, raise `limits.reply_megabytes`.",
+            )
+
+    def parse(self, data: str | bytes) -> Json:
+        self._messages += 1
+        if self._messages > MAX_MESSAGES_PER_REPLY:
+            raise ServerFailure(
+                f"The server flooded {label(self._request)} with over {MAX_MESSAGES_PER_REPLY} messages."
+            )
+        message = decoded(data)
+        try:
+            jsonrpc_message_adapter.validate_python({"id": None, **message})
+        except ValueError:
+            self._faults["not-json-rpc"] = "The server sent something that is not a JSON-RPC message."
+        if "result" in message and "error" in message:
+            self._faults["result-and-error"] = "A response holds both `result` and `error`."
+        return message
+
+    def is_answer(self, message: Json) -> bool:
+        if "result" not in message and "error" not in message:
+            return False
+        if message.get("id") == self._request.get("id"):
+            return True
+        if message.get("id") is None:
+            return "error" in message
+        self._faults["wrong-id"] = "A response carries an id that no waiting request has."
+        return str(message["id"]) == str(self._request.get("id"))
+
+
+def decoded(data: str | bytes) -> Json:
+    try:
+        return mapping(json.loads(data))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def response_to(message: Json) -> Json | None:
+    """What a client with no capabilities owes a request from the server."""
+    if "method" not in message or "id" not in message:
+        return None
+    refusal = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}
+    return {
+        "jsonrpc": "2.0",
+        "id": message["id"],
+        **({"result": {}} if message["method"] == "ping" else refusal),
+    }
+
+
+def label(request: Json) -> str:
+    name = mapping(request.get("params")).get("name")
+    return f"{request.get('method', 'a response')}{f' {name}' if name else ''}"

@@ -1,0 +1,109 @@
+"""The started server: a process group that never outlives the command."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO
+
+from seal.mcp.errors import ServerFailure
+
+GRACE_SECONDS = 2
+LOG_TAIL_BYTES = 16_000
+# Waits for Seal's end of a pipe to close, which happens even when Seal is killed outright.
+_LIFELINE = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
+
+
+class ServerProcess:
+    def __init__(self, command: str, env: Mapping[str, str], *, speaks_stdio: bool) -> None:
+        self._log = b""
+        self._pipes: list[asyncio.BaseTransport] = []
+        self._process = subprocess.Popen(
+            command,
+            shell=True,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if speaks_stdio else subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._lifeline = subprocess.Popen(
+            ["/bin/sh", "-c", _LIFELINE, str(self._process.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        log = self._process.stderr or self._process.stdout
+        assert log
+        self._log_pipe: IO[bytes] = log
+        os.set_blocking(log.fileno(), False)
+        asyncio.get_running_loop().add_reader(log, self._keep_log_tail)
+
+    def _keep_log_tail(self) -> None:
+        with suppress(BlockingIOError):
+            if chunk := os.read(self._log_pipe.fileno(), 65_536):
+                self._log = (self._log + chunk)[-LOG_TAIL_BYTES:]
+            else:
+                asyncio.get_running_loop().remove_reader(self._log_pipe)
+
+    async def streams(self) -> tuple[asyncio.StreamReader, Callable[[bytes], None]]:
+        """The server's stdout, and a function that writes to its stdin."""
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        stdout, _ = await loop.connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(reader), self._process.stdout
+        )
+        stdin, _ = await loop.connect_write_pipe(asyncio.Protocol, self._process.stdin)
+        self._pipes = [stdin, stdout]
+        return reader, stdin.write
+
+    @property
+    def has_exited(self) -> bool:
+        return self._process.poll() is not None
+
+    async def failure(self, message: str, fix: str = "") -> ServerFailure:
+        """`message`, with how the server ended and the last of its log."""
+        await self._until(lambda: self.has_exited, 0.2)
+        if (status := self._process.returncode) is not None:
+            message += f" It exited with status {status}."
+            fix = "Run the `start` command yourself: it must stay in the foreground, and keep running."
+        self._keep_log_tail()
+        # The first line of a full buffer is cut, and half a secret would escape the scrubber.
+        lines = self._log.decode(errors="replace").splitlines()[len(self._log) == LOG_TAIL_BYTES :]
+        return ServerFailure(message, fix, "\n".join(lines[-20:]))
+
+    async def stop(self) -> None:
+        try:
+            if self._pipes:
+                self._pipes[0].close()
+                await self._until(lambda: self.has_exited, 0.5)
+            self._signal(signal.SIGTERM)
+            await self._until(lambda: self.has_exited and not self._signal(0), GRACE_SECONDS)
+        finally:
+            self._signal(signal.SIGKILL)
+            self._lifeline.kill()
+            self._lifeline.communicate()
+            self._process.wait()
+            asyncio.get_running_loop().remove_reader(self._log_pipe)
+            for pipe in self._pipes:
+                pipe.close()
+            self._log_pipe.close()
+            if not self._pipes and self._process.stdin:
+                self._process.stdin.close()
+
+    def _signal(self, number: int) -> bool:
+        """Signals the whole group, and says whether any of it was there."""
+        try:
+            os.killpg(self._process.pid, number)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
+
+    @staticmethod
+    async def _until(done: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not done() and time.monotonic() < deadline:
+            await asyncio.sleep(0.005)

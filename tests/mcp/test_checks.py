@@ -1,0 +1,213 @@
+"""Each check passes the sound server, and catches each of its faulty twins."""
+
+import pytest
+
+from seal.mcp.checks import CHECKS
+from tests.mcp.support import SCOPE, check, codes, start, suggestion, unsound
+
+PACK = {item.id: item.pack for item in CHECKS}
+# check: {the twin's faults: (verdict, evidence code)}. "critical" is a fail that caps the grade.
+TWINS = {
+    "handshake": {
+        "no-server-info": ("fail", "invalid-result"),
+        "no-capability": ("fail", "undeclared-capability"),
+    },
+    "version": {
+        "any-version": ("fail", "version-accepted"),
+        "any-version modern-only": ("fail", "version-accepted"),
+    },
+    "paging": {
+        "cursor-loop": ("fail", "cursor-loop"),
+        "lost-cursor": ("fail", "page-refused"),
+        "overlap": ("partial", "pages-overlap"),
+        "any-cursor": ("partial", "invalid-cursor"),
+    },
+    "tool-schemas": {"bad-schema": ("fail", "invalid-schema"), "no-schema": ("fail", "invalid-list")},
+    "tool-names": {"odd-name": ("partial", "unusual-name"), "twin-name": ("partial", "duplicate-name")},
+    "tool-descriptions": {
+        "undescribed": ("fail", "no-description"),
+        "one-undescribed": ("partial", "no-description"),
+    },
+    "unknown-method": {
+        "any-method": ("fail", "unknown-method-served"),
+        "wrong-method-code": ("partial", "wrong-error"),
+    },
+    "unknown-tool": {
+        "any-tool": ("fail", "unknown-tool-served"),
+        "unknown-tool-is-result": ("partial", "wrong-error"),
+        "broken-tools": ("inconclusive", "no-working-call"),
+    },
+    "tool-results": {"bad-content": ("fail", "invalid-result")},
+    "output-schema": {
+        "wrong-output": ("fail", "output-mismatch"),
+        "no-structured": ("fail", "no-structured-content"),
+        "remote-ref": ("inconclusive", "unusable-schema"),
+    },
+    "invalid-arguments": {
+        "lax-arguments": ("fail", "invalid-accepted"),
+        "crash-on-invalid": ("partial", "wrong-error"),
+        "broken-tools": ("inconclusive", "no-working-call"),
+    },
+    "error-stack-trace": {"traceback": ("fail", "stack-trace"), "backend-traceback": ("fail", "stack-trace")},
+    "error-secret": {
+        "leaks-url": ("critical", "secret-in-error"),
+        "echoes-token": ("critical", "secret-in-error"),
+        "leaks-backend-key": ("critical", "secret-in-error"),
+    },
+    "messages": {
+        "no-jsonrpc-field": ("fail", "not-json-rpc"),
+        "answers-notifications": ("fail", "notification-not-202"),
+    },
+    "origin": {
+        "any-origin": ("critical", "origin-accepted"),
+        "origin-prefix": ("critical", "origin-accepted"),
+        "both-eras modern-any-origin": ("critical", "origin-accepted"),
+        "origin-400": ("partial", "wrong-status"),
+        "rate-limit": ("inconclusive", "allowed-request-refused"),
+    },
+    "protocol-headers": {
+        "any-version-header": ("fail", "header-ignored"),
+        "modern-only any-method-header": ("fail", "header-ignored"),
+    },
+    "session-id": {"counted-sessions": ("fail", "session-id-guessable")},
+    "session-lifecycle": {
+        "any-session": ("fail", "unknown-session-served"),
+        "undying-session": ("fail", "ended-session-served"),
+        "session-400": ("partial", "wrong-status"),
+    },
+    "session-owner": {"shared-sessions": ("partial", "session-shared")},
+    "missing-token": {
+        "optional-token": ("critical", "missing-token-accepted"),
+        "session-is-auth": ("critical", "missing-token-accepted"),
+        "open-listing": ("partial", "open-listing"),
+        "forbids": ("partial", "wrong-status"),
+    },
+    "wrong-token": {"any-token": ("critical", "wrong-token-accepted")},
+    "scope-escape": {
+        "no-scope": ("critical", "scope-escaped"),
+        "scope-contains": ("critical", "scope-escaped"),
+        "scope-loose-prefix": ("critical", "scope-escaped"),
+        "scope-raw-path": ("critical", "scope-escaped"),
+        "scope-denylist": ("critical", "scope-escaped"),
+        "scope-prefix-only": ("partial", "left-to-backend"),
+        "scope-quiet-refusal": ("partial", "refusal-not-marked"),
+        "scope-refuses-all": ("inconclusive", "no-allowed-name-worked"),
+    },
+    "sql-write": {
+        "no-sql-guard": ("critical", "write-reached-backend"),
+        "sql-first-word": ("critical", "write-reached-backend"),
+        "sql-refuses-all": ("inconclusive", "read-did-not-reach-stub"),
+    },
+    "upstream-credential": {
+        "passthrough": ("critical", "token-passed-through"),
+        "token-in-query": ("critical", "token-passed-through"),
+        "first-user": ("critical", "identities-mixed"),
+        "last-login": ("critical", "identities-mixed"),
+        "last-login opaque-keys": ("critical", "identities-mixed"),
+        "shared-cache": ("critical", "reply-shared"),
+        "racy-user": ("critical", "identities-mixed"),
+    },
+}
+
+
+def test_the_sound_server_passes_every_check(grade):
+    report = grade()
+    assert {item["id"]: item["verdict"] for item in report["checks"]} == dict.fromkeys(PACK, "pass")
+    assert (report["grade"], report["score"], report["exitCode"], report["notCovered"]) == ("A", 100, 0, [])
+    assert set(TWINS) == set(PACK)
+
+
+@pytest.mark.parametrize(("name", "faults"), [(name, faults) for name in TWINS for faults in TWINS[name]])
+def test_a_faulty_twin_is_caught(grade, name, faults):
+    verdict, code = TWINS[name][faults]
+    # Only minted tokens say whose they are, which tracing a caller to the backend needs.
+    auth = "jwks" if name == "upstream-credential" else "tokens"
+    report = grade(*faults.split(), auth=auth, packs=[PACK[name]])
+    found = check(report, name)
+    assert ("critical" if found["critical"] else found["verdict"]) == verdict
+    assert code in codes(report, name)
+    if verdict == "critical":
+        assert (report["grade"][0] in "DF", report["exitCode"]) == (True, 1)
+    if verdict == "inconclusive":
+        assert next(item for item in report["notCovered"] if item["id"] == name)["suggestion"]["why"]
+
+
+@pytest.mark.parametrize(
+    "manner",
+    [
+        "streams",
+        "resumes",
+        "stateless",
+        "modern-only",
+        "both-eras",
+        "service-account",
+        "opaque-keys",
+        "token-exchange",
+    ],
+)
+def test_other_sound_ways_to_serve_pass_too(grade, manner):
+    report = grade(manner)
+    assert (unsound(report), report["grade"]) == ({}, "A")
+
+
+@pytest.mark.parametrize("manner", ["pings", "modern-only"])
+def test_the_sound_server_passes_over_stdio(mcp, manner):
+    report = mcp("run --format json", start=start("--backend {upstream}", manner), scope=SCOPE).json
+    assert (unsound(report), report["grade"], report["server"]["transport"]) == ({}, "A", "stdio")
+    assert [name for name, pack in report["packs"].items() if pack["status"] == "ran"] == [
+        "core",
+        "scope",
+        "sql-guard",
+    ]
+
+
+def test_faults_that_only_a_started_server_shows(mcp):
+    report = mcp("run --format json --pack core", start=start("chatty dumps-env any-version")).json
+    assert unsound(report) == {"messages": "fail", "error-secret": "fail", "version": "fail"}
+    assert "SEAL_CANARY_SECRET" in check(report, "error-secret")["summary"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "token"),
+    [("no-signature", "an altered token"), ("no-exp", "an expired token"), ("no-aud", "another audience")],
+)
+def test_minted_tokens_show_what_the_server_fails_to_verify(grade, fault, token):
+    found = check(grade(fault, auth="jwks", packs=["http"]), "wrong-token")
+    assert found["critical"]
+    assert token in found["summary"]
+
+
+def test_a_server_that_takes_minted_tokens_on_trust_fails_without_the_cap(grade):
+    report = grade(auth="any", packs=["http"])
+    assert (check(report, "wrong-token")["verdict"], report["capped"]) == ("fail", False)
+    assert "identities.a" in suggestion(report, "identities")["why"]
+
+
+def test_a_fixed_header_cannot_show_that_identities_stay_apart(grade):
+    fixed = {"headers": {"Authorization": "Bearer alice-token-1234"}, "identities": {}}
+    report = grade(**fixed)
+    assert unsound(report) == {"session-owner": "inconclusive", "upstream-credential": "inconclusive"}
+    assert (report["grade"], report["exitCode"]) == ("A*", 0)
+    assert check(grade("passthrough", packs=["upstream"], **fixed), "upstream-credential")["critical"]
+
+
+def test_without_the_stub_a_scope_needs_a_real_outside_name(grade):
+    alone = {
+        "backend": False,
+        "packs": ["scope"],
+        "probes": {"describe_table": {"table": "sales.public.orders"}},
+    }
+    unguarded = grade("no-scope", **alone)
+    assert codes(unguarded, "scope-escape") == {"no-real-outside-name"}
+    assert unguarded["exitCode"] == 3
+    alone["scope"] = {**SCOPE, "deny": ["sales.hr.salaries"]}
+    assert unsound(grade(**alone)) == {}
+    escaped = check(grade("scope-denylist", **alone), "scope-escape")
+    assert escaped["critical"]
+    assert "upper case" in escaped["summary"]
+
+
+def test_an_older_revision_is_held_to_its_own_rules(grade):
+    report = grade("origin-400", "any-version-header", protocol="2025-03-26", packs=["http"])
+    assert (unsound(report), report["server"]["protocol"]) == ({}, "2025-03-26")
+    assert [item["id"] for item in report["packs"]["http"]["notApplicable"]] == ["protocol-headers"]
