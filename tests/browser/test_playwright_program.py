@@ -1,16 +1,19 @@
-"""The Playwright program against real Chromium. Needs Node.js, `chromium`, `ffmpeg` and .tools/node_modules."""
+"""The Playwright program in real Chromium. Needs Node.js, `chromium`, `ffmpeg` and .tools/node_modules."""
 
 import http.server
 import json
+import os
 import shutil
+import subprocess
 import threading
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from seal.engine.runners.frameworks import PLAYWRIGHT_VERSION
-from tests.runners.programs import Group
+from seal.engine.errors import SealError
+from seal.engine.runners.frameworks import FRAMEWORKS, PLAYWRIGHT_VERSION
+from tests.runners.programs import Group, write_files
 
 MODULES = Path(__file__).parents[2] / ".tools/node_modules"
 PAGE = b"""<title>Todos</title><h1>Todos</h1><button onclick="missing()">Add</button>
@@ -66,7 +69,8 @@ MIXED = {
     "playwright.config.ts": """
         import { defineConfig } from '@playwright/test';
         export default defineConfig({
-          testDir: './tests', testMatch: '*.e2e.ts', testIgnore: '**/red/**', grep: /nothing/, grepInvert: /breaks/,
+          testDir: './tests', testMatch: '*.e2e.ts', testIgnore: '**/red/**',
+          grep: /nothing/, grepInvert: /breaks/,
           shard: { current: 2, total: 9 }, maxFailures: 1, retries: 2, workers: 4, fullyParallel: true,
           reporter: 'html', forbidOnly: true, updateSnapshots: 'all', expect: { timeout: 200 },
           webServer: { command: 'false', port: 1 },
@@ -255,7 +259,8 @@ LOGIN = {
           globalSetup: './helpers/global.js',
           projects: [
             { name: 'login', testMatch: /.*\\.setup\\.js/ },
-            { name: 'member', use: { ...devices['Desktop Chrome'], ...use }, dependencies: ['login'], testMatch: 'member.spec.js' },
+            { name: 'member', use: { ...devices['Desktop Chrome'], ...use },
+              dependencies: ['login'], testMatch: 'member.spec.js' },
             { name: 'guest', testMatch: 'guest.spec.js' },
             { name: 'firefox', use: devices['Desktop Firefox'] },
           ],
@@ -318,10 +323,8 @@ def test_a_failed_global_teardown_is_not_green(group):
 
 
 def test_without_ffmpeg_the_video_is_left_out(group, tmp_path):
-    for program in ("node", "chromium"):
-        (tmp_path / program).write_text(f'#!/bin/sh\nPATH=/usr/bin:/bin exec {shutil.which(program)} "$@"')
-        (tmp_path / program).chmod(0o755)
-    (tmp_path / "node").unlink()
+    (tmp_path / "chromium").write_text(f'#!/bin/sh\nPATH=/usr/bin:/bin exec {shutil.which("chromium")} "$@"')
+    (tmp_path / "chromium").chmod(0o755)
     (tmp_path / "node").symlink_to(shutil.which("node"))
     test = spec("test('it', async ({ page }) => { await page.goto('/'); expect(1).toBe(2); });")
     result = group({"e/a/it.spec.ts": test}, PATH=str(tmp_path)).run()["e/a"]
@@ -332,8 +335,44 @@ def test_without_ffmpeg_the_video_is_left_out(group, tmp_path):
 
 
 def test_debugging_shows_playwrights_output_and_records_nothing(group):
-    debugged = group(LOGIN, PASSWORD="right", NODE_PATH="")
+    debugged = group(LOGIN | {"e/a-too/guest.spec.js": spec(BREAKS)}, PASSWORD="right", NODE_PATH="")
     done = debugged.debug("e/a", checkout=MODULES.parent / "group")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "2 passed" in done.stdout
     assert not list(debugged.results.iterdir())
+
+
+def test_debugging_without_playwright_gives_the_install_command(tmp_path, monkeypatch):
+    monkeypatch.delenv("NODE_PATH", raising=False)
+    write_files(tmp_path, {"node_modules/@playwright/test/package.json": '{"version": "1.9.0"}'})
+    with pytest.raises(SealError) as raised:
+        FRAMEWORKS["playwright"].debug_command(tmp_path, "e/a", [])
+    assert f"npm install --global @playwright/test@{PLAYWRIGHT_VERSION}" in raised.value.fix
+
+
+def install_packages(home, dependencies):
+    """The image's last step, on a base that holds Playwright and version 1 of `greeting`."""
+    base = shutil.copytree(MODULES, home / "base/node_modules", symlinks=True)
+    (home / "node_modules").symlink_to(base)
+    files = {
+        "base/node_modules/greeting/package.json": '{"version": "1.0.0"}',
+        "group/package.json": "\ufeff" + json.dumps({"devDependencies": dependencies}),
+    }
+    write_files(home, files)
+    step = FRAMEWORKS["playwright"].dockerfile(home / "group", None).splitlines()[-2]
+    environment = {**os.environ, "SEAL_RUNNER_HOME": str(home), "npm_config_offline": "true"}
+    subprocess.run(json.loads(step.removeprefix("RUN ")), env=environment, check=True)
+
+
+def test_packages_that_the_base_holds_are_not_installed(tmp_path):
+    install_packages(tmp_path, {"@playwright/test": "1.40.0", "@types/node": "^22", "greeting": "^1"})
+    assert os.listdir(tmp_path / "group") == ["package.json"]
+
+
+def test_other_packages_are_installed_beside_the_bases_playwright(group, tmp_path):
+    package = {"package.json": '{"name": "greeting", "version": "2.0.0"}', "index.js": "exports.word = 'hi';"}
+    write_files(tmp_path / "greeting", package)
+    install_packages(tmp_path, {"greeting": f"file:{tmp_path / 'greeting'}"})
+    test = spec("import { word } from 'greeting';", "test('it', () => { expect(word).toBe('hi'); });")
+    ran = group({"e/a/it.spec.ts": test}, NODE_PATH=str(tmp_path / "node_modules")).run()
+    assert ran["e/a"].verdict == "1", ran["e/a"].log

@@ -178,7 +178,7 @@ def test_a_crash_or_a_hang_costs_only_its_own_outcome(tmp_path):
         "e/before/test_it.py": PASSES,
         "e/exits-on-import/test_it.py": "import os\nos._exit(0)",
         "e/hangs-on-import/test_it.py": hang,
-        "e/segfault/test_it.py": "import os\ndef test_it():\n    print('last words')\n    os.kill(os.getpid(), 11)",
+        "e/segfault/test_it.py": "import os\ndef test_it(): print('last words'); os.kill(os.getpid(), 11)",
         "e/quits/test_it.py": "import pytest\ndef test_it(): pytest.exit('enough', 0)",
         "e/after/test_it.py": "import threading\ndef test_it(): threading.Timer(999, print).start()",
     }

@@ -77,10 +77,11 @@ class Pytest(Framework):
             "for home in /root /home/*; do if [ -d $home/.local/lib ]; then "
             f"chmod a+x $home $home/.local $home/.local/lib && ln -sfn $home/.local {_HOME}/user; fi; done"
         )
+        # Before pytest 8 and its `Dir`, one broken conftest.py stopped the whole collection.
         steps = [
             f"ENV PYTHONUSERBASE=${{PYTHONUSERBASE:-{_HOME}/user}}",
             f"RUN mkdir -p {_HOME} && {share_user_site}; "
-            f"python3 -c 'import pytest' 2>/dev/null || {{ {install} pytest=={PYTEST_VERSION}; }}",
+            f"python3 -c 'from pytest import Dir' 2>/dev/null || {{ {install} pytest=={PYTEST_VERSION}; }}",
         ]
         if inputs:
             steps += [f"COPY requirements.txt {_HOME}/", f"RUN {install} -r {_HOME}/requirements.txt"]
@@ -102,13 +103,15 @@ class Playwright(Framework):
         places = [
             *(folder / "node_modules" for folder in (group_dir, *group_dir.parents)),
             *map(Path, filter(None, os.environ.get("NODE_PATH", "").split(os.pathsep))),
-            Path(node).parent.parent / "lib/node_modules",
+            *(prefix / "lib/node_modules" for prefix in (Path(node).parent.parent, Path("/usr/local"))),
         ]
         modules = next(filter(_holds_playwright, places), None)
         if not modules:
             message = f"@playwright/test {OLDEST_PLAYWRIGHT} or later is not installed on this machine."
-            install = f"npm install --global @playwright/test@{PLAYWRIGHT_VERSION}"
-            raise SealError("environment", message, f"Run `{install} && playwright install chromium`.")
+            where = "--save-dev" if (group_dir / "package.json").is_file() else "--global"
+            install = f"npm install {where} @playwright/test@{PLAYWRIGHT_VERSION}"
+            fix = f"In {group_dir}, run `{install} && npx playwright install chromium`."
+            raise SealError("environment", message, fix)
         program = self.command(str(self.program_dir))
         return ["env", f"NODE_PATH={modules.absolute()}", *program, "--seal-debug", outcome, *arguments]
 
@@ -131,9 +134,8 @@ class Playwright(Framework):
 
 def _holds_playwright(modules: Path) -> bool:
     manifest = modules / "@playwright/test/package.json"
-    return manifest.is_file() and _release(json.loads(manifest.read_bytes())["version"]) >= _release(
-        OLDEST_PLAYWRIGHT
-    )
+    version = json.loads(manifest.read_bytes())["version"] if manifest.is_file() else "0.0"
+    return _release(version) >= _release(OLDEST_PLAYWRIGHT)
 
 
 def _release(version: str) -> list[int]:

@@ -12,14 +12,14 @@ const EVERYTHING = {
 function provide(name, ...standIns) {
   const executable = fromPlaywright('playwright-core/lib/coreBundle').registry.registry.findExecutable(name);
   const directories = process.env.PATH.split(path.delimiter);
-  const onPath = standIns.flatMap(program => directories.map(directory => path.join(directory, program)));
+  const onPath = standIns.flatMap(program => directories.map(directory => path.resolve(directory, program)));
   const found = [executable.executablePath(), ...onPath].find(fs.existsSync);
   if (found) executable.executablePath = executable.executablePathOrDie = () => found;
   executable._validateHostRequirements = async () => {};
   return found;
 }
-provide('chromium', 'chromium', 'chromium-browser', 'google-chrome');
-provide('chromium-headless-shell', 'chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome');
+const chromium = provide('chromium', 'chromium', 'chromium-browser', 'google-chrome');
+provide('chromium-headless-shell', 'chromium-headless-shell', chromium ?? 'chromium');
 const ffmpeg = provide('ffmpeg', 'ffmpeg');
 
 // What the page complains of is often the cause of the failed assertion.
@@ -39,8 +39,9 @@ function evidenceOptions({ trace }) {
   const video = wanted('SUCCESS') ? 'on' : wanted('FAILURE') ? 'retain-on-failure' : 'off';
   if (video !== 'off' && !ffmpeg) process.env.SEAL_PLAYWRIGHT_NO_FFMPEG = '1';
   return {
-    headless: true, screenshot: 'only-on-failure', video: ffmpeg ? video : 'off',
-    // The trace's film strip would repeat the video, at the cost of every passing test.
+    headless: true, screenshot: 'only-on-failure',
+    // Every passing test pays for the recording too: hence few frames, and none in the trace.
+    video: { mode: ffmpeg ? video : 'off', fps: 10 },
     trace: trace === 'off' ? trace : { mode: 'retain-on-failure', screenshots: false },
   };
 }
@@ -52,7 +53,8 @@ module.exports = exported => {
   const supportNames = declared.flatMap(project => [...(project.dependencies ?? []), project.teardown ?? []].flat());
   const support = declared.filter(project => supportNames.includes(project.name));
   const others = declared.filter(project => !support.includes(project));
-  const onChromium = others.filter(({ use }) => (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium');
+  const browserOf = ({ use }) => use.browserName ?? use.defaultBrowserType ?? 'chromium';
+  const onChromium = others.filter(project => browserOf(project) === 'chromium');
   const testing = onChromium.length ? onChromium : others.slice(0, 1);
   // Several projects may share the tests out among themselves. A lone one runs them all.
   const adapted = project => support.includes(project) ? { testDir: own.testDir, ...project }

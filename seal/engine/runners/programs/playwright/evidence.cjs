@@ -6,7 +6,9 @@ const { stripVTControlCharacters } = require('util');
 const root = `${process.cwd()}/`;
 const plain = text => stripVTControlCharacters(text).replaceAll(`file://${root}`, '').replaceAll(root, '')
   .replace(/[\0-\x08\x0b-\x1f\ufffe\uffff]/g, '');
-const xml = text => plain(text).replace(/[<>&"]/g, character => `&#${character.charCodeAt(0)};`);
+const ENTITIES = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
+const xml = text => plain(text).replace(/[<>&"]/g, character => ENTITIES[character]);
+const FOREIGN_FRAME = /^ +at .*(node_modules|node:|\.seal\.config|\/(load|config|internals)\.cjs).*\n?/gm;
 const ownFile = file => !/^\/|^\.|node_modules/.test(file) && fs.existsSync(root + file);
 
 // The innermost line of the group's own that the error names.
@@ -50,8 +52,8 @@ class Outcome {
     const [headline, ...rest] = message.split('\n');
     const compared = rest.filter(line => /^(Locator|Expected|Received)\b[^:]*: /.test(line));
     const place = placeOf(error) ?? placeOf({ location });
-    const summary = [headline, ...compared].join('; ').replace(/\s+/g, ' ').slice(0, 400);
-    const stack = plain(error.stack ?? '').replace(/^ +at .*(node_modules|node:|\.seal\.config|\/(load|config|internals)\.cjs).*\n?/gm, '');
+    const summary = [headline, ...compared].join('; ').replace(/\s+/g, ' ');
+    const stack = plain(error.stack ?? '').replace(FOREIGN_FRAME, '');
     const detail = [place && excerpt(place), stack.includes(headline) ? stack : message, error.cause?.message, output];
     const reason = `${prefix}${summary}${place ? ` (${place.file}:${place.line})` : ''}`;
     this.problems.push({ test, failed: true, reason, detail: detail.filter(Boolean).join('\n\n') });
@@ -81,7 +83,8 @@ class Outcome {
     }
     const problems = this.problems.sort((a, b) => b.failed - a.failed);
     const verdict = !problems.length ? '1' : problems[0].failed ? '0' : 'none';
-    const entries = problems.map(p => `${p.failed ? 'FAILED' : 'NO VERDICT'} ${p.test}\n${p.reason}\n\n${p.detail}`.trim());
+    const entries = problems.map(({ failed, test, reason, detail }) =>
+      `${failed ? 'FAILED' : 'NO VERDICT'} ${test}\n${reason}\n\n${detail}`.trim());
     this.say(process.env.SEAL_PLAYWRIGHT_NO_FFMPEG ? 'No video: the runner image has no ffmpeg.\n' : '');
     this.keepAttachments(verdict);
     this.write('log.txt', `${entries.join('\n\n') || `PASSED ${this.name}`}\n\nOutput:\n${this.output}`);
@@ -98,7 +101,8 @@ class Outcome {
       const { name: stem, ext } = path.parse(name.replace(/[^\w.-]+/g, '-').slice(-100));
       const ending = source ? path.extname(source) : ext;
       let file = stem + ending;
-      for (let n = 2; taken.has(file) || fs.existsSync(`${this.directory}/${file}`); n++) file = `${stem}-${n}${ending}`;
+      for (let n = 2; taken.has(file) || fs.existsSync(`${this.directory}/${file}`); n++)
+        file = `${stem}-${n}${ending}`;
       fs.writeFileSync(`${this.directory}/${file}`, source ? fs.readFileSync(source) : body);
     }
   }
@@ -110,7 +114,8 @@ class Outcome {
       const problem = worst[index];
       const tag = problem?.failed ? 'failure' : 'skipped';
       const body = problem ? `<${tag} message="${xml(problem.reason)}">${xml(problem.detail)}</${tag}>` : '';
-      return `<testcase classname="${this.name}" name="${xml(test)}" time="${this.seconds.get(test) ?? 0}">${body}</testcase>`;
+      const time = (this.seconds.get(test) ?? 0).toFixed(3);
+      return `<testcase classname="${this.name}" name="${xml(test)}" time="${time}">${body}</testcase>`;
     });
     const count = failed => worst.filter(problem => problem?.failed === failed).length;
     const counts = `tests="${tests.length}" failures="${count(true)}" skipped="${count(false)}"`;
@@ -124,4 +129,8 @@ class Outcome {
   }
 }
 
-module.exports = { Outcome, markDone: () => fs.writeFileSync(`${process.env.SEAL_RESULTS}/done`, '') };
+module.exports = {
+  Outcome,
+  markDone: () => fs.writeFileSync(`${process.env.SEAL_RESULTS}/done`, ''),
+  literal: file => file.replace(/\W/g, '\\$&'), // As part of a regular expression.
+};

@@ -39,9 +39,10 @@ function framework() {
   const cache = homes.map(directory => `${directory}/.cache/ms-playwright`).find(fs.existsSync);
   if (cache) link(cache, `${home}/browsers`);
   const { registry } = createRequire(folderOf('playwright-core') + '/')('playwright-core/lib/coreBundle').registry;
-  const own = fs.existsSync(registry.findExecutable('chromium-headless-shell').executablePath());
-  if (!own && !['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'].some(onPath))
-    run(`node ${modules}/@playwright/test/cli.js install --with-deps --only-shell chromium && rm -rf /var/lib/apt/lists/*`);
+  const builds = ['chromium-headless-shell', 'chromium'];
+  const own = builds.some(name => fs.existsSync(registry.findExecutable(name).executablePath()));
+  if (!own && ![...builds, 'chromium-browser', 'google-chrome'].some(onPath))
+    run(`node ${modules}/@playwright/test/cli.js install --with-deps --only-shell chromium`);
 }
 
 // The framework's three packages, each a dependency of the one before.
@@ -58,12 +59,14 @@ function packages() {
   // Playwright is the image's, and it reads TypeScript without the compiler or any types.
   const wanted = Object.entries({ ...dependencies, ...devDependencies })
     .filter(([name]) => ![...FRAMEWORK, 'typescript'].includes(name) && !name.startsWith('@types/'));
-  const satisfies = (version, range) => createRequire(fs.realpathSync(onPath('npm')))('semver').satisfies(version, range);
+  const satisfies = (version, range) =>
+    createRequire(fs.realpathSync(onPath('npm')))('semver').satisfies(version, range);
   const held = ([name, range]) => versionIn(modules, name)
     && (!onPath('npm') || satisfies(versionIn(modules, name), locked?.[`node_modules/${name}`]?.version ?? range));
   if (wanted.every(held)) return;
+  const verb = has('package-lock.json') || has('npm-shrinkwrap.json') ? 'ci' : 'install';
   run(has('pnpm-lock.yaml') ? 'npx --yes pnpm@10 install --prod=false --frozen-lockfile --config.node-linker=hoisted'
-    : `npm ${has('package-lock.json') || has('npm-shrinkwrap.json') ? 'ci' : 'install'} --include=dev --no-audit --no-fund`, group);
+    : `npm ${verb} --include=dev --no-audit --no-fund`, group);
   // Playwright refuses to be loaded twice.
   for (const name of FRAMEWORK) link(folderOf(name), `${group}/node_modules/${name}`);
   link(`${group}/node_modules`, modules);

@@ -7,7 +7,8 @@ const fromTest = createRequire(fs.realpathSync('node_modules/@playwright/test/pa
 const fromPlaywright = createRequire(fromTest.resolve('playwright/package.json'));
 const TEST_FILE = /\.(spec|test)\.[cm]?[jt]sx?$/;
 
-const internalOf = config => config[Object.getOwnPropertySymbols(config).find(s => s.description === 'configInternalSymbol')];
+const internalOf = config =>
+  config[Object.getOwnPropertySymbols(config).find(s => s.description === 'configInternalSymbol')];
 
 // Loads a file into Playwright's cache, with each check that would otherwise stop the whole group.
 async function loadFile(file, config) {

@@ -1,6 +1,7 @@
 // The last global set-up. It loads outcome by outcome, and hides from Playwright those that do not load.
 const fs = require('fs');
 const path = require('path');
+const { literal } = require('./evidence.cjs');
 const { TEST_FILE, loadFile } = require('./internals.cjs');
 const { outcomes, isSupport } = require('./reporter.cjs');
 
@@ -19,7 +20,7 @@ module.exports = async config => {
     outcome.leave();
     if (!outcome.problems.length) loaded.push(...files);
   }
-  const allOthers = new RegExp(`^(?!(${loaded.map(file => file.replace(/\W/g, '\\$&')).join('|')})$)`);
+  const allOthers = new RegExp(`^(?!(${loaded.map(literal).join('|')})$)`);
   for (const project of config.projects.filter(project => !isSupport(project, config)))
     project.testIgnore = [project.testIgnore, allOthers].flat();
   Object.assign(config, { maxFailures: 0, shard: null, forbidOnly: false });

@@ -4,14 +4,14 @@
 const { spawn } = require('child_process');
 const fs = require('fs');
 const path = require('path');
-const { Outcome, markDone } = require('./evidence.cjs');
+const { Outcome, literal, markDone } = require('./evidence.cjs');
 
 const args = process.argv.slice(2);
 const debugging = args[0] === '--seal-debug';
 const split = args.lastIndexOf('--');
 const names = debugging ? [args[1]] : args.slice(split + 1);
 // Of two equal flags the later wins, so Seal's follow the group's.
-const options = debugging ? [`/${args[1]}/`, ...args.slice(2)] : [
+const options = debugging ? [`^${literal(path.resolve(args[1]))}/`, ...args.slice(2)] : [
   ...args.slice(0, split),
   '--workers=1', '--pass-with-no-tests', '--update-snapshots=none', `--reporter=${__dirname}/reporter.cjs`];
 

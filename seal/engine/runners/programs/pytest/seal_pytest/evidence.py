@@ -31,7 +31,7 @@ class Problem:
     def failure(cls, root: Path, test: str, text: str, prefix: str = "", message: str = "") -> Problem:
         text = text.replace(f"{root}/", "")
         causes = _CAUSE.findall(text) or text.strip().splitlines()[-1:]
-        reason = prefix + (message or "".join(causes[-1:]) or "no test ran").splitlines()[0][:400]
+        reason = prefix + (message or "".join(causes[-1:]) or "no test ran").splitlines()[0]
         places = [(file, int(line)) for file, line in _PLACE.findall(text) if os.path.isfile(root / file)]
         if not places:
             return cls(test, True, reason, text)

@@ -1,0 +1,97 @@
+# Runs one group's runner inside its idle pod, under busybox. The engine's half is runners/pod.py.
+#
+# stdin:  a line "<size of the archive> <exports, in base64>", the archive, then any line (or the end) to stop
+# stdout: one message a line, the last being "end"
+# stderr: what the runner prints
+#
+# The archive's job.sh sets $names, $addresses, $stand_in and $directory, and "$@" to the runner's command.
+box="/seal/start --library-path /seal/lib /seal/busybox"
+results=/outcome-results work=/seal/work
+
+read -r size exports || exit
+# A runner outlives an exec that was cut off. This spares only the pod's first process and this shell.
+kill -9 -1 2>/dev/null
+$box rm -rf $work $results/* $results/.[!.]*
+$box mkdir $work
+$box head -c "$size" | $box tar -x -C $work || exit
+. $work/job.sh
+set -f
+
+if [ "$stand_in" ]; then
+  $box nc -ll -p "$stand_in" -e $box sh $work/answer.sh </dev/null >/dev/null 2>&1 &
+fi
+
+# For up to a second after a pod is ready, its Service may still lead to the last one, or to none.
+for address in $addresses; do
+  streak=0 misses=0
+  while [ $streak -lt 8 ] && [ $misses -lt 30 ]; do
+    if $box timeout 1 $box nc "${address%:*}" "${address##*:}" -e $box true </dev/null >/dev/null 2>&1; then
+      streak=$((streak + 1))
+    else
+      [ $? -gt 1 ] && misses=$((misses + 9))
+      streak=0 misses=$((misses + 1))
+      $box usleep 100000
+    fi
+  done
+done
+
+# Tell of each `passed` that is new; given "again", of each that changed.
+look() {
+  index=0 news=
+  for name in $names; do
+    index=$((index + 1))
+    eval "before=\$said$index"
+    [ -z "$before" ] || [ "$1" ] || continue
+    said=
+    [ -f "$results/$name/passed" ] && read -r -d '' -n 64 said <"$results/$name/passed"
+    [ "$said" != "$before" ] || continue
+    eval "said$index=\$said"
+    reason=
+    [ -f "$results/$name/reason.txt" ] && read -r -n 4000 reason <"$results/$name/reason.txt"
+    printf 'reason %s %s\n' "$name" "$reason"
+    say said "$name" $said
+    news="$news $name/passed"
+  done
+  [ -z "$news" ] || { (cd $results && $box stat -c 'written %n %y' -- $news 2>/dev/null); echo looked; }
+}
+say() { printf '%s ' "$@"; echo; }
+
+$box mkfifo $work/bell
+exec 3<>$work/bell 4<&0
+$box stat -c 'began %y' $work/bell
+(
+  read -r _ <&4
+  : >$work/stop
+  echo >&3
+) >/dev/null 2>&1 &
+(
+  (
+    # This shell would take a bare name for one of its own applets before looking in the image.
+    program=$1 IFS=:
+    for place in $PATH; do
+      case $1 in */*) break ;; esac
+      [ -f "$place/$1" ] && [ -x "$place/$1" ] && program=$place/$1 && break
+    done
+    unset IFS
+    shift
+    set -- "$program" "$@"
+    cd "${directory:-.}" || exit
+    eval "$(echo "$exports" | $box base64 -d)"
+    exec "$@"
+  ) </dev/null >&2 3>&- 4<&-
+  echo $? >$work/exit
+  echo >&3
+) >/dev/null &
+
+# busybox has no portable way to wait for a file, so this looks a hundred times a second.
+until [ -e $results/done ] || [ -s $work/exit ] || [ -e $work/stop ]; do
+  read -r -t 0.01 _ <&3
+  look
+done
+[ -s $work/exit ] && read -r code <$work/exit && echo "exited $code"
+kill -9 -1 2>/dev/null
+look again
+[ -e $results/done ] && echo done
+[ -s $work/visits ] && echo visited
+$box tar -c -C $results . 2>/dev/null | $box base64 -w 60000 | $box sed 's/^/data /'
+echo end
