@@ -77,7 +77,8 @@ def findings(tree: Tree) -> list[Finding]:
 
 
 def _submodules(files: list[str]) -> tuple[str, ...]:
-    return tuple(file.removesuffix(".git") for file in files if file.endswith("/.git"))
+    splits = (f"{file}/".partition("/.git/") for file in files)
+    return tuple(dict.fromkeys(f"{directory}/" for directory, found, _ in splits if found))
 
 
 def _pointers(placement: Placement, files: list[str]) -> list[str]:
@@ -109,7 +110,11 @@ def _unowned_additions(
     helpers = [
         f"{name}/{HELPERS}" for name, group in tree.groups.items() if (group.directory / HELPERS).is_dir()
     ]
+    root = os.path.realpath(tree.directory)
     for directory in (*tree.outcomes, *helpers):
+        behind_links = os.path.realpath(f"{root}/{directory}")
+        if behind_links.startswith(f"{root}/"):
+            directory = behind_links.removeprefix(f"{root}/")
         for file, ownership in owners.unowned_additions(prefix + directory):
             yield file, ownership.rule
 

@@ -12,11 +12,9 @@ from seal.engine.text import read_text
 from seal.engine.tree.model import Group
 
 _PLAYWRIGHT_CONFIG = "playwright.config.*"
+LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
 ROOT_FILES = {
-    "playwright": (
-        *(_PLAYWRIGHT_CONFIG, "package.json", "tsconfig.json"),
-        *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"),
-    ),
+    "playwright": (_PLAYWRIGHT_CONFIG, "package.json", "tsconfig.json", *LOCK_FILES),
     "pytest": ("conftest.py", "requirements.txt", "pytest.ini", "pyproject.toml"),
 }
 

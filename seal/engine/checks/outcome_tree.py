@@ -178,8 +178,10 @@ def _uncollected(outcome: Outcome, runner_type: str, sources: dict[str, str]) ->
 
 
 def _read(path: Path) -> tuple[str, list[Fault]]:
-    if path.is_symlink() and not path.exists():
-        return "", []
+    if not path.is_file():
+        # A link that leads nowhere is reported with the other links.
+        odd = Fault("unreadable-file", f"{path.name} is not a file.", None, "Replace it with one.")
+        return "", [odd] if path.exists() else []
     try:
         return read_text(path, path.name), []
     except SealError as error:

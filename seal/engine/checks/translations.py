@@ -76,7 +76,7 @@ def mcp_faults(source: str) -> Iterator[Fault]:
         yield Fault("unreadable-file", message, mark.line + 1 if mark else None, "Correct the YAML.")
         return
     if not isinstance(config, dict) or config.get("fail_under") in (None, ""):
-        message = "There is no `fail_under`, so any grade would keep the promise."
+        message = "There is no `fail_under`, so nothing says which grade keeps the promise."
         yield Fault(
             "no-fail-under", message, None, "Add the lowest grade that passes, as in `fail_under: B`."
         )

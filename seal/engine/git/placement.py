@@ -19,6 +19,11 @@ class Placement:
     prefix: str | None
     in_submodule: bool = False
 
+    @property
+    def paths(self) -> list[str]:
+        """All of it, for git's command line."""
+        return [*self.pointers, *([] if self.prefix is None else [self.prefix.rstrip("/") or "."])]
+
 
 def place(top: Path, directory: Path) -> Placement:
     pointers: list[str] = []

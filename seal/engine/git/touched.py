@@ -38,9 +38,7 @@ def find_touched(project: Project, since: str | None = None) -> Touched:
         message = f"The outcome tree {project.outcomes_dir} is outside the repository {repository.top}."
         raise SealError("config", message, "Move the tree into the repository.")
     base = find_base(repository, since)
-    within = list(placement.pointers)
-    if placement.prefix is not None:
-        within.append(placement.prefix.rstrip("/") or ".")
+    within = placement.paths
     changed = set()
     for entry in split_paths(
         repository.output("status", "--porcelain", "-uall", *_EVERY_PATH, "--", *within)

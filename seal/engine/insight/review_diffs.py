@@ -1,0 +1,115 @@
+"""How a file differs between the merge base and the disk. `git diff` can be told to hide that."""
+
+import difflib
+import os
+import stat
+from dataclasses import dataclass
+from functools import cached_property
+
+from seal.engine.git.repo import split_paths
+from seal.engine.git.touched import Touched
+from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values, is_env_file
+
+_KINDS = {"100644": "a plain file", "100755": "executable", "120000": "a link", "160000": "a submodule"}
+
+
+@dataclass(frozen=True, slots=True)
+class FileDiff:
+    """`status` is added, deleted or changed. `text` holds unified hunks; `note` says what they cannot."""
+
+    path: str
+    status: str
+    text: str
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Version:
+    mode: str
+    data: bytes
+
+
+class Differ:
+    """Paths start at the repository's top."""
+
+    def __init__(self, touched: Touched) -> None:
+        self._touched = touched
+        self._shown = dict(zip(touched.changed, touched.paths, strict=True))
+        self._diffs: dict[str, FileDiff] = {}
+
+    def existed(self, path: str) -> bool:
+        return path in self._base
+
+    def old_text(self, path: str) -> str:
+        old = self._old(path)
+        return as_text(old.data)[0] if old else ""
+
+    def diff(self, path: str) -> FileDiff:
+        if path not in self._diffs:
+            self._diffs[path] = _compare(self._shown[path], self._old(path), self._new(path))
+        return self._diffs[path]
+
+    @cached_property
+    def _base(self) -> dict[str, list[str]]:
+        """The mode, type, object and size of each file of the tree at the base."""
+        touched = self._touched
+        if touched.base.commit is None:
+            return {}
+        listing = touched.repository.output(
+            "ls-tree", "-rlz", touched.base.commit, "--", *touched.placement.paths
+        )
+        entries = (entry.partition("\t") for entry in split_paths(listing))
+        return {path: facts.split() for facts, _, path in entries}
+
+    def _old(self, path: str) -> _Version | None:
+        if path not in self._base:
+            return None
+        mode, kind, identity, size = self._base[path]
+        if kind != "blob":
+            return _Version(mode, b"")
+        if int(size) > MAX_SHOWN_BYTES:
+            return _Version(mode, bytes(MAX_SHOWN_BYTES + 1))
+        return _Version(mode, self._touched.repository.output("cat-file", "blob", identity))
+
+    def _new(self, path: str) -> _Version | None:
+        file = self._touched.repository.top / path
+        if any(parent.is_symlink() for parent in file.parents):
+            return None
+        if file.is_symlink():
+            return _Version("120000", os.fsencode(os.readlink(file)))
+        if not file.is_file():
+            return _Version("160000", b"") if (file / ".git").exists() else None
+        with file.open("rb") as opened:
+            mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+            return _Version(mode, opened.read(MAX_SHOWN_BYTES + 1))
+
+
+def _compare(path: str, old: _Version | None, new: _Version | None) -> FileDiff:
+    status = "changed" if bool(old) == bool(new) else "added" if new else "deleted"
+    (before, old_withheld), (after, new_withheld) = (
+        as_text(side.data if side else b"") for side in (old, new)
+    )
+    notes, hunks = [], ""
+    if new and (new.mode != old.mode if old else new.mode != "100644"):
+        notes.append(f"now {_KINDS[new.mode]}")
+    if new_withheld:
+        notes.append(new_withheld)
+    elif is_env_file(path):
+        was, now = env_values(before), env_values(after)
+        keys = [key for key in was | now if was.get(key) != now.get(key)]
+        notes.append(f"values not shown; keys that differ: {', '.join(keys) or 'none'}")
+    else:
+        notes += [f"the old version is {old_withheld}"] if old_withheld else []
+        hunks = "\n".join(list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[2:])
+    if not (hunks or notes) and status == "changed":
+        if new and new.mode == "160000":
+            notes.append("a submodule: read its changes in its own repository")
+        elif old == new:
+            notes.append("as at the base on disk, but not in a commit or the index")
+        else:
+            notes.append("only its line ends or encoding differ")
+    return FileDiff(path, status, hunks, "; ".join(notes))
+
+
+def _lines(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []

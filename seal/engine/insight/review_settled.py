@@ -1,0 +1,140 @@
+"""What a machine has already settled about a translation, so that a reviewer need not."""
+
+import contextlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from seal.engine.checks import outcome_tree
+from seal.engine.errors import Finding, FindingsError, SealError
+from seal.engine.git.codeowners import CodeOwners, read_codeowners
+from seal.engine.git.placement import place
+from seal.engine.insight.review_files import show_file
+from seal.engine.record.reading import read_results
+from seal.engine.record.store import Vetting, open_record
+from seal.engine.text import some
+from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tree.digest import Digests
+from seal.engine.tree.model import HELPERS, PROMPT, QUARANTINE, Outcome, Tree
+from seal.engine.verdicts import Result, Verdict
+
+State = Literal["good", "bad", "open"]
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One line of what is settled. `topic` is checks, owners, verdict, vet or quarantine."""
+
+    topic: str
+    state: State
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    """The facts, and `points`, which put them in words. `owners` is empty if any file has none."""
+
+    findings: tuple[Finding, ...]
+    owners: tuple[str, ...]
+    result: Result
+    vetting: Vetting | None
+    points: tuple[Point, ...]
+
+
+class Settler:
+    """Asks each question of the whole tree once."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._digests = Digests(tree)
+
+    def of(self, outcome: Outcome, helpers: list[str]) -> Settled:
+        findings = self._findings_of(outcome, helpers)
+        own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
+        owners, owned = self._owners_of([*own, *helpers])
+        result, vetting = self._results[outcome.slug], self._vetting(outcome)
+        points = [Point("checks", "bad", f"{f.place}: {f.message} {f.fix}") for f in findings]
+        points = points or [Point("checks", "good", "`seal check` finds nothing wrong in its files")]
+        points += [owned, _verdict_point(result)]
+        if outcome.translated:
+            points.append(_vet_point(outcome, vetting))
+        if outcome.quarantined:
+            reason = show_file(self._tree, f"{outcome.slug}/{QUARANTINE}")
+            points.append(Point("quarantine", "bad", " ".join(reason.text.split()) or reason.withheld))
+        return Settled(findings, owners, result, vetting, tuple(points))
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        return outcome_tree.findings(self._tree)
+
+    @cached_property
+    def _codeowners(self) -> tuple[CodeOwners, str | None]:
+        codeowners = read_codeowners(self._tree.project.root)
+        return codeowners, place(codeowners.top, self._tree.directory).prefix
+
+    @cached_property
+    def _results(self) -> dict[str, Result]:
+        try:
+            return {result.slug: result for result in read_results(self._tree).results}
+        except SealError as error:
+            reason = f"the results cannot be judged: {error.message}"
+        return {
+            slug: Result(slug, Verdict.NONE, outcome.quarantined, reason)
+            if outcome.translated
+            else Result(slug, Verdict.UNTRANSLATED, outcome.quarantined)
+            for slug, outcome in self._tree.outcomes.items()
+        }
+
+    def _findings_of(self, outcome: Outcome, helpers: list[str]) -> tuple[Finding, ...]:
+        """Those in its directory, in helpers that it uses, and in what its whole epic or group rests on."""
+        root = self._tree.project.relative(self._tree.directory)
+
+        def concerns(path: str) -> bool:
+            parts = path.split("/")
+            at_group_root = len(parts) == 2 and parts[0] == outcome.group and parts[1] != HELPERS
+            related = f"{path}/".startswith(f"{outcome.slug}/") or outcome.slug.startswith(f"{path}/")
+            return related or at_group_root or path in (CONFIG_NAME, *helpers)
+
+        return tuple(f for f in self._findings if concerns(f.path.removeprefix(f"{root}/")))
+
+    def _owners_of(self, paths: list[str]) -> tuple[tuple[str, ...], Point]:
+        codeowners, prefix = self._codeowners
+        if prefix is None:
+            return (), Point("owners", "open", "the tree's files are not in this repository")
+        ownerships = {prefix + path: codeowners.ownership(prefix + path) for path in paths}
+        unowned = [path for path, ownership in ownerships.items() if not ownership.owners]
+        unowned = unowned or [
+            path for path, _ in codeowners.unowned_additions(prefix + paths[0].rpartition("/")[0])
+        ]
+        if unowned:
+            return (), Point(
+                "owners", "bad", f"nobody must approve {some(unowned, 1)}; `seal check` says why"
+            )
+        owners = tuple(
+            dict.fromkeys(owner for ownership in ownerships.values() for owner in ownership.owners)
+        )
+        return owners, Point("owners", "good", f"{', '.join(owners)}, by {codeowners.path}")
+
+    def _vetting(self, outcome: Outcome) -> Vetting | None:
+        with contextlib.suppress(FindingsError), open_record(self._tree.project) as record:
+            return record.vetting(outcome.slug, self._digests.of(outcome))
+        return None
+
+
+def _verdict_point(result: Result) -> Point:
+    state: State = (
+        "good" if result.held and result.stamped else "bad" if result.verdict is Verdict.FAIL else "open"
+    )
+    reason = result.reason if result.stamped else "unstamped: Seal did not see it run"
+    return Point("verdict", state, f"{result.label}: {' '.join(reason.split())}" if reason else result.label)
+
+
+def _vet_point(outcome: Outcome, vetting: Vetting | None) -> Point:
+    if vetting is None:
+        return Point("vet", "open", f"this version is not vetted: `seal outcomes vet {outcome.slug}`")
+    if vetting.finding == "unknown":
+        return Point("vet", "open", f"cannot tell: {vetting.why}")
+    can_fail = vetting.finding == "can-fail"
+    return Point(
+        "vet", "good" if can_fail else "bad", f"it {'can' if can_fail else 'cannot'} fail: {vetting.why}"
+    )

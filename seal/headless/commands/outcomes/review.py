@@ -1,0 +1,92 @@
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from typing_extensions import TypedDict
+
+from seal.engine.errors import SealError
+from seal.headless import output
+from seal.headless.commands.outcomes.touched import Since
+from seal.headless.options import AsJson, OutcomesDir, ResultsDir, complete_slug
+from seal.headless.review_json import ReviewDocument, outcome_documents, review_document
+from seal.headless.verdicts import VerdictDocument
+
+_HEADLESS_FORMS = (
+    "Name a promise (`seal outcomes review <slug>`), or pass --touched, --json or --format markdown."
+)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+
+
+class Document(TypedDict):
+    base: str | None
+    outcomes: list[VerdictDocument]
+    reviews: list[ReviewDocument]
+
+
+def command(
+    slug: Annotated[
+        str | None, typer.Argument(help="<group>/<epic>/<outcome>", autocompletion=complete_slug)
+    ] = None,
+    touched: Annotated[bool, typer.Option("--touched", help="Review all that this change reaches.")] = False,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Open the dashboard's Review screen.")
+    ] = False,
+    form: Annotated[Format | None, typer.Option("--format", help="Print, even on a terminal.")] = None,
+    since: Since = None,
+    outcomes_dir: OutcomesDir = None,
+    results_dir: ResultsDir = None,
+    as_json: AsJson = False,
+) -> int:
+    """Show a promise beside its test, with what is already settled mechanically.
+
+    With no slug, on a terminal, it opens the dashboard to step through them.
+
+    \b
+    Examples:
+      seal outcomes review ui/cart/totals-add-up
+      seal outcomes review --touched                    step through what this change reaches
+      seal outcomes review --touched --format markdown  a comment for the pull request
+    """
+    from seal.engine.insight.review import Reviews
+    from seal.engine.project import find_project
+    from seal.engine.tree.model import read_tree
+
+    if sum((as_json, form is not None, interactive)) > 1:
+        raise SealError("usage", "--json, --format and -i cannot be combined.", "Pass one of them.")
+    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    browsing = interactive or not (slug or as_json or form or (touched and not on_terminal))
+    if browsing and not on_terminal:
+        raise SealError("usage", "Stepping through reviews needs a terminal.", _HEADLESS_FORMS)
+    tree = read_tree(find_project(outcomes_dir=outcomes_dir, results_dir=results_dir))
+    reviews = Reviews(tree, since)
+    named = reviews.find(slug, touched=touched) if slug else None
+    if browsing:
+        from seal.tui.launch import open_dashboard
+
+        slug = named.slug if named else None
+        return open_dashboard(tree.project, screen="review", slug=slug, touched=touched, since=since)
+
+    found = [reviews.review(item) for item in ([named] if named else reviews.items(touched=touched))]
+    if as_json:
+        documents = [review_document(review) for review in found]
+        return output.emit(
+            Document(base=reviews.base, outcomes=outcome_documents(tree, found), reviews=documents)
+        )
+    if form is Format.MARKDOWN:
+        from seal.headless.review_markdown import review_markdown
+
+        output.say(review_markdown(found, reviews.base, touched=touched))
+    elif found:
+        from seal.headless.review_text import show_reviews
+
+        show_reviews(found, reviews.base, reviews.no_base)
+    elif touched:
+        output.say(f"Nothing in the outcome tree has changed since {reviews.base}.")
+    else:
+        output.say("No promise has a test yet.")
+    return 0

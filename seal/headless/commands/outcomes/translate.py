@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+from typing_extensions import TypedDict
+
+from seal.headless import output
+from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.verdicts import PromiseDocument
+
+
+class Document(TypedDict):
+    outcomes: list[PromiseDocument]
+    directory: str
+    brief: str
+
+
+def command(
+    slug: Slug,
+    rewrite: Annotated[bool, typer.Option("--rewrite", help="Replace the translation that it has.")] = False,
+    outcomes_dir: OutcomesDir = None,
+    as_json: AsJson = False,
+) -> int:
+    """Print the brief for writing one promise's test. It writes nothing and starts no agent.
+
+    \b
+    Examples:
+      seal outcomes translate ui/cart/totals-add-up > brief.md
+      seal outcomes translate --rewrite ui/cart/totals-add-up
+    """
+    from seal.engine.insight.brief import translation_brief
+    from seal.engine.project import find_project
+    from seal.engine.tree.model import read_tree
+    from seal.engine.tree.selection import find_outcome
+
+    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
+    outcome = find_outcome(tree, slug)
+    brief = translation_brief(tree, outcome, rewrite)
+    if as_json:
+        promise = PromiseDocument(
+            slug=outcome.slug,
+            headline=outcome.headline,
+            translated=outcome.translated,
+            quarantined=outcome.quarantined,
+        )
+        directory = tree.project.relative(outcome.directory)
+        return output.emit(Document(outcomes=[promise], directory=directory, brief=brief))
+    output.say(brief.rstrip("\n"))
+    return 0
