@@ -1,21 +1,22 @@
 """The credentials rule: every `.env` agrees with what the project declares. No provider is called."""
 
-from seal.engine.credentials.declared import inspect_declared
+from seal.engine.credentials.declared import inspect_config
 from seal.engine.credentials.env_file import EnvFile, env_paths, read_env_file
 from seal.engine.credentials.references import find_references
+from seal.engine.credentials.resolve import asked_environment
 from seal.engine.errors import Finding
 from seal.engine.project import Project
 
 
 def findings(project: Project, environment: str | None = None) -> list[Finding]:
-    declared, found = inspect_declared(project)
+    config, found = inspect_config(project)
     # A placeholder that the config gets wrong would be reported again at each key that reaches it.
     repeated = {"unmapped-environment"} if any(f.code == "unknown-placeholder" for f in found) else set()
     for path in env_paths(project):
         file = read_env_file(project, path)
         own = file.findings + _expansions(file)
-        if declared:
-            own += find_references(file, declared, declared.environment(environment))[1]
+        if config:
+            own += find_references(file, config, asked_environment(environment) or config.default_env)[1]
         found += sorted((f for f in own if f.code not in repeated), key=lambda finding: finding.line or 0)
     return found
 

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seal.engine.credentials.attempt import Attempt
-from seal.engine.credentials.declared import CONFIG_NAME
+from seal.engine.credentials.config import CONFIG_NAME
 from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.credentials.forms import BadAnswer, Call
 from seal.engine.credentials.references import Reference
 from seal.engine.errors import SealError
 from seal.engine.text import some
+
+_MOST_TO_SCRUB = 256 * 1024
 
 
 def ask_providers(root: Path, references: Sequence[Reference], known: dict[str, str]) -> None:
@@ -76,6 +78,8 @@ class _Batch:
         """Whatever any call has printed may be a value, asked for or not."""
         from seal.engine.credentials.scrub import Scrubber
 
+        if sum(len(attempt.stdout) for attempt in self._attempts) > _MOST_TO_SCRUB:
+            return b"(Its stderr is withheld: there is too much output to mask in it.)\n" if data else b""
         secrets = list(self._known.values())
         for attempt in self._attempts:
             printed = attempt.stdout.decode(errors="replace")

@@ -1,52 +1,71 @@
-"""The shape of `seal-credentials-config.json`, for its JSON Schema and for naming what is wrong with it."""
+"""`seal-credentials-config.json`: which command reads each scheme's store, in each environment."""
 
-from pydantic import Field
+import os
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from seal.engine.config_file import ConfigModel
-from seal.engine.credentials.provider import (
-    DEFAULT_PARALLEL,
-    DEFAULT_REFERENCE,
-    DEFAULT_TIMEOUT,
-    MAX_PARALLEL,
-    MAX_TIMEOUT,
-    Form,
-)
+from seal.engine.credentials.templates import Form
+
+CONFIG_NAME = "seal-credentials-config.json"
+
+Scheme = Annotated[str, AfterValidator(lambda written: written.removesuffix("://").lower())]
+"""Held bare and in lowercase, however it was written: `vault`."""
+Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
-class ProviderConfig(ConfigModel):
-    scheme: str = Field(description="What a reference to this provider starts with, such as `vault://`.")
-    cli: str = Field(description="The program it needs: a name on PATH, or a path from the project root.")
+class Provider(ConfigModel):
+    scheme: Scheme = Field(description="What a reference to this provider starts with, such as `vault://`.")
+    cli: Word = Field(description="The program it needs: a name on PATH, or a path from the project root.")
     form: Form = Field(
         description="`get` prints one value. `fetch` prints a whole scope as dotenv. `resolve` prints "
         "`{env_file}` resolved. `run` runs `{command}` with the values of `{env_file}` in its environment."
     )
-    command: list[str] = Field(
+    command: list[Word] = Field(
         min_length=1, description="The words of the call, run from the project root with no shell."
     )
     name: str = Field(default="", description="What messages call this provider.")
     install_hint: str = Field(default="", description="Shown when `cli` is missing.")
-    reference: str = Field(
-        default=DEFAULT_REFERENCE,
+    reference: Word = Field(
+        default="{item}",
         description="Turns `{item}`, the text after the scheme, into the store's own reference.",
     )
-    environments: dict[str, dict[str, str]] = Field(
+    environments: dict[str, dict[str, Word]] = Field(
         default={},
         description="For each credentials environment, the names that templates may use. "
         "With none, the provider fits every environment.",
     )
-    max_parallel: int = Field(
-        default=DEFAULT_PARALLEL, gt=0, le=MAX_PARALLEL, description="The most calls that run at once."
-    )
+    max_parallel: int = Field(default=8, gt=0, le=64, description="The most calls that run at once.")
     timeout_seconds: float = Field(
-        default=DEFAULT_TIMEOUT, gt=0, le=MAX_TIMEOUT, description="The longest that one call may take."
+        default=60, gt=0, le=3600, description="The longest that one call may take."
     )
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.scheme}://)" if self.name else f"{self.scheme}://"
+
+    @property
+    def how_to_install(self) -> str:
+        if os.sep in self.cli:
+            return self.install_hint or f"Make {self.cli} an executable file (`chmod +x {self.cli}`)."
+        return self.install_hint or f"Install {self.cli}, or put it on PATH."
+
+    def installed(self, root: Path) -> bool:
+        directories = [""] if os.sep in self.cli else os.get_exec_path()
+        candidates = (root / directory / self.cli for directory in directories)
+        return any(os.path.isfile(path) and os.access(path, os.X_OK) for path in candidates)
 
 
 class CredentialsConfig(ConfigModel):
     default_env: str | None = Field(
         default=None, description="The environment when neither the flag nor SEAL_CREDENTIALS_ENV names one."
     )
-    provider: list[ProviderConfig] = Field(default=[], description="One entry for each scheme.")
-    literal_schemes: list[str] = Field(
+    provider: list[Provider] = Field(default=[], description="One entry for each scheme.")
+    literal_schemes: list[Scheme] = Field(
         default=[], description="More URL schemes whose values are literals, such as `kafka`."
     )
+
+    def provider_for(self, scheme: str | None) -> Provider | None:
+        return next((provider for provider in self.provider if provider.scheme == scheme), None)

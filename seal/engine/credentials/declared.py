@@ -1,140 +1,60 @@
-"""What a project declares in `seal-credentials-config.json`.
+"""Reading what a project declares, with the faults that the config's shape alone does not show."""
 
-pydantic takes longer to import than all the rest of `seal run`, so it is loaded only to explain a file
-that is not plainly right.
-"""
-
+import contextlib
 import json
-import os
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
 
-from seal.engine.credentials.env_file import MANIFESTS_SCHEME
-from seal.engine.credentials.provider import (
-    FORM_PLACEHOLDERS,
-    MAX_PARALLEL,
-    MAX_TIMEOUT,
-    Provider,
-    bare_scheme,
-    placeholders,
-)
-from seal.engine.errors import Finding, FindingsError, SealError
+from seal.engine.config_file import line_of, load_config
+from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
+from seal.engine.credentials.env_file import MANIFESTS_SCHEME, SCHEME
+from seal.engine.credentials.templates import FORM_PLACEHOLDERS, placeholders
+from seal.engine.errors import Finding, FindingsError
 from seal.engine.project import Project
 from seal.engine.text import read_text
-
-CONFIG_NAME = "seal-credentials-config.json"
-SCHEME = r"[A-Za-z0-9][A-Za-z0-9+._-]*"
 
 _COMMON_NAMES = ("env", "service")
 _RESERVED_NAMES = (*_COMMON_NAMES, "item", "env_file", "command")
 
-Shape = Callable[[Any], bool]
 _Fault = tuple[str, tuple[int | str, ...], str, str]
 """A code, a place in the file, a message and a fix."""
 
 
-@dataclass(frozen=True, slots=True)
-class Declared:
-    default_env: str | None = None
-    providers: dict[str, Provider] = field(default_factory=dict)
-    literal_schemes: frozenset[str] = frozenset()
-
-    def environment(self, flag: str | None) -> str | None:
-        return flag or os.environ.get("SEAL_CREDENTIALS_ENV") or self.default_env or None
-
-
-def read_declared(project: Project) -> Declared:
+def read_config(project: Project) -> CredentialsConfig:
     """Raises `FindingsError`, with every fault of the file."""
-    declared, findings = inspect_declared(project)
-    if findings or not declared:
+    config, findings = inspect_config(project)
+    if findings or not config:
         raise FindingsError(findings)
-    return declared
+    return config
 
 
-def inspect_declared(project: Project) -> tuple[Declared | None, list[Finding]]:
-    """The file's faults, and what it declares if that can be told in spite of them."""
+def inspect_config(project: Project) -> tuple[CredentialsConfig | None, list[Finding]]:
+    """What the file declares, if that can be told in spite of its faults, and those faults."""
     path = project.root / CONFIG_NAME
-    if not path.exists():
-        return Declared(), []
+    config: CredentialsConfig | None
     try:
-        text = read_text(path)
-        data = json.loads(text, object_pairs_hook=_without_repeats)
-    except (SealError, ValueError, RecursionError):
-        return None, _shape_findings(project)
-    findings = [] if _fits(data, _TOP_FIELDS) and _has_only_known_fields(data) else _shape_findings(project)
-    if not _fits(data, _TOP_FIELDS):
-        return None, findings
-    providers = [_provider(entry) for entry in data.get("provider", [])]
-    for code, location, message, fix in _faults(providers):
-        from seal.engine.config_file import line_of
-
-        findings.append(Finding("credentials", code, message, CONFIG_NAME, line_of(text, location), fix))
-    literal_schemes = frozenset(map(bare_scheme, data.get("literal_schemes", [])))
-    return Declared(data.get("default_env"), {p.scheme: p for p in providers}, literal_schemes), findings
-
-
-def _shape_findings(project: Project) -> list[Finding]:
-    from seal.engine.config_file import load_config
-    from seal.engine.credentials.config import CredentialsConfig
-
-    try:
-        load_config(CredentialsConfig, project.root / CONFIG_NAME, CONFIG_NAME, "credentials")
+        config, findings = load_config(CredentialsConfig, path, CONFIG_NAME, "credentials"), []
     except FindingsError as error:
-        return error.findings
-    return []
+        findings = error.findings
+        config = _known_fields(read_text(path)) if findings[0].code == "config-field" else None
+    for code, location, message, fix in _faults(config.provider if config else []):
+        line = line_of(read_text(path), location)
+        findings.append(Finding("credentials", code, message, CONFIG_NAME, line, fix))
+    return config, findings
 
 
-def _text(value: Any) -> bool:
-    return isinstance(value, str)
-
-
-def _list_of(shape: Shape) -> Shape:
-    return lambda value: isinstance(value, list) and all(map(shape, value))
-
-
-def _mapping_of(shape: Shape) -> Shape:
-    return lambda value: isinstance(value, dict) and all(map(shape, value.values()))
-
-
-_PROVIDER_FIELDS: dict[str, Shape] = {
-    **dict.fromkeys(("scheme", "cli", "name", "install_hint", "reference"), _text),
-    "form": lambda value: _text(value) and value in FORM_PLACEHOLDERS,
-    "command": lambda value: bool(value) and _list_of(_text)(value),
-    "environments": _mapping_of(_mapping_of(_text)),
-    "max_parallel": lambda value: type(value) is int and 0 < value <= MAX_PARALLEL,
-    "timeout_seconds": lambda value: type(value) in (int, float) and 0 < value <= MAX_TIMEOUT,
-}
-_TOP_FIELDS: dict[str, Shape] = {
-    "$schema": lambda value: True,
-    "default_env": lambda value: value is None or _text(value),
-    "literal_schemes": _list_of(_text),
-    "provider": _list_of(
-        lambda value: _fits(value, _PROVIDER_FIELDS) and value.keys() >= {"scheme", "cli", "form", "command"}
-    ),
-}
-
-
-def _fits(value: Any, fields: dict[str, Shape]) -> bool:
-    return isinstance(value, dict) and all(fields[name](value[name]) for name in value if name in fields)
-
-
-def _has_only_known_fields(data: dict[str, Any]) -> bool:
-    entries = data.get("provider", [])
-    return data.keys() <= _TOP_FIELDS.keys() and all(e.keys() <= _PROVIDER_FIELDS.keys() for e in entries)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(mapping := dict(pairs)) < len(pairs):
-        raise ValueError
-    return mapping
-
-
-def _provider(entry: dict[str, Any]) -> Provider:
-    fields = {name: value for name, value in entry.items() if name in _PROVIDER_FIELDS}
-    fields["scheme"] = bare_scheme(entry["scheme"])
-    return Provider(**fields)
+def _known_fields(text: str) -> CredentialsConfig | None:
+    """The config without its unknown fields, so that one of those hides no other finding."""
+    with contextlib.suppress(ValueError, AttributeError, TypeError):
+        data = {
+            name: value for name, value in json.loads(text).items() if name in CredentialsConfig.model_fields
+        }
+        providers = [
+            {name: value for name, value in entry.items() if name in Provider.model_fields}
+            for entry in data.get("provider", [])
+        ]
+        return CredentialsConfig.model_validate(data | {"provider": providers}) if providers else None
+    return None
 
 
 def _faults(providers: list[Provider]) -> Iterator[_Fault]:

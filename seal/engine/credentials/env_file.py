@@ -12,7 +12,10 @@ from seal.engine.text import read_text, some
 
 ENV_NAME = ".env"
 MANIFESTS_SCHEME = "k8s"
+SCHEME = r"[A-Za-z0-9][A-Za-z0-9+._-]*"
 
+# It also matches the slips `vault:/item` and `vault//item`, which must not pass for literals.
+_SCHEME_START = re.compile(rf"\s*({SCHEME})(?::/|//)")
 # What Kubernetes allows as a key of a Secret or ConfigMap.
 _KEY = re.compile(r"[A-Za-z0-9_.-]{1,253}")
 
@@ -27,6 +30,12 @@ class Entry:
     @property
     def from_manifests(self) -> bool:
         return self.value.lower().startswith(f"{MANIFESTS_SCHEME}://")
+
+    @property
+    def scheme(self) -> str | None:
+        """The scheme that the value seems to start with. Only the config can say if it is a reference."""
+        start = _SCHEME_START.match(self.value)
+        return start[1].lower() if start and not self.from_manifests else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from seal.engine.credentials.env_file import parse_dotenv
-from seal.engine.credentials.provider import filled
 from seal.engine.credentials.references import Reference, dotenv_spelling
+from seal.engine.credentials.templates import filled
 
 # What a `run` provider runs. It answers through a named pipe, because such providers mask their child's
 # output and may close its other descriptors.

@@ -5,18 +5,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from seal.engine.credentials.declared import CONFIG_NAME, SCHEME, Declared
+from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
 from seal.engine.credentials.env_file import Entry, EnvFile
-from seal.engine.credentials.provider import FORM_PLACEHOLDERS, Provider, filled, placeholders
+from seal.engine.credentials.templates import FORM_PLACEHOLDERS, filled, placeholders
 from seal.engine.errors import Finding
 
 EVERYDAY_SCHEMES = frozenset(
     {"http", "https", "ws", "wss", "postgres", "postgresql", "mysql", "redis", "rediss", "amqp", "amqps"}
     | {"mongodb", "nats", "natss", "tls", "grpc", "grpcs", "smtp", "smtps", "s3", "sqlite", "file"}
 )
-
-# It also matches the slips `vault:/item` and `vault//item`, which must not pass for literals.
-_START = re.compile(rf"\s*({SCHEME})(://|:/|//)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,30 +40,20 @@ class Reference:
         return f"{self.env_file}\n{json.dumps([self.provider.form, self.composed, self.command])}"
 
 
-def may_be_reference(entry: Entry) -> bool:
-    """Whether it takes the config to say what this value is."""
-    return not entry.from_manifests and bool(_START.match(entry.value))
-
-
-def provider_of(entry: Entry, declared: Declared) -> Provider | None:
-    start = _START.match(entry.value)
-    return declared.providers.get(start[1].lower()) if start and not entry.from_manifests else None
-
-
 def find_references(
-    file: EnvFile, declared: Declared, environment: str | None
+    file: EnvFile, config: CredentialsConfig, environment: str | None
 ) -> tuple[list[Reference], list[Finding]]:
     """The references of `file`, and a finding for each value that is neither one nor a literal."""
     references, findings = [], []
-    for entry in filter(may_be_reference, file.entries.values()):
-        provider = provider_of(entry, declared)
+    for entry in file.entries.values():
+        provider = config.provider_for(entry.scheme)
         if provider:
             reference = _compose(file, entry, provider, environment)
             fault = next(_faults(reference, environment), None)
             if not fault:
                 references.append(reference)
         else:
-            fault = _undeclared(entry, declared)
+            fault = _undeclared(entry, config)
         if fault:
             code, message, fix = fault
             findings.append(
@@ -85,14 +72,13 @@ def _compose(file: EnvFile, entry: Entry, provider: Provider, environment: str |
     return Reference(file.shown_as, entry, provider, composed, names)
 
 
-def _undeclared(entry: Entry, declared: Declared) -> tuple[str, str, str] | None:
-    start = _START.match(entry.value)
-    if not start or start[2] != "://":
+def _undeclared(entry: Entry, config: CredentialsConfig) -> tuple[str, str, str] | None:
+    scheme = entry.scheme
+    if not scheme or not entry.value.lstrip().lower().startswith(f"{scheme}://"):
         return None
-    scheme = start[1].lower()
-    if {scheme, scheme.partition("+")[0]} & (EVERYDAY_SCHEMES | declared.literal_schemes):
+    if {scheme, scheme.partition("+")[0]} & {*EVERYDAY_SCHEMES, *config.literal_schemes}:
         return None
-    others = ", ".join(f"{name}://" for name in declared.providers)
+    others = ", ".join(f"{provider.scheme}://" for provider in config.provider)
     fix = (
         (f"Correct it (declared: {others}), or add" if others else "Add")
         + f" a `provider` for it to {CONFIG_NAME}. If the value is a plain URL, "

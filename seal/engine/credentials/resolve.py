@@ -1,14 +1,23 @@
 """Turning `.env` files into values."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from seal.engine.credentials.declared import Declared, read_declared
-from seal.engine.credentials.env_file import read_env_file
-from seal.engine.credentials.references import Reference, find_references, may_be_reference
-from seal.engine.errors import FindingsError
+from seal.engine.credentials.env_file import EnvFile, read_env_file
+from seal.engine.errors import Finding, FindingsError
 from seal.engine.project import Project
+
+if TYPE_CHECKING:
+    from seal.engine.credentials.config import CredentialsConfig
+    from seal.engine.credentials.references import Reference
+
+
+def asked_environment(flag: str | None) -> str | None:
+    """The environment that overrides the project's `default_env`, if any."""
+    return flag or os.environ.get("SEAL_CREDENTIALS_ENV") or None
 
 
 class Credentials:
@@ -22,24 +31,21 @@ class Credentials:
         self, project: Project, environment: str | None = None, known: Mapping[str, str] | None = None
     ) -> None:
         self._project = project
-        self._asked_environment = environment
+        self._asked_environment = asked_environment(environment)
         self.known: dict[str, str] = dict(known or {})
 
-    @cached_property
+    @property
     def environment(self) -> str | None:
         """The argument, else `$SEAL_CREDENTIALS_ENV`, else the project's `default_env`."""
-        return Declared().environment(self._asked_environment) or self._declared.environment(None)
+        return self._asked_environment or self._config.default_env or None
 
     def resolve(self, env_files: Sequence[Path]) -> dict[Path, dict[str, str]]:
         """Each file's values, without its `k8s://` keys. No provider is called unless all files are sound."""
         files = {path: read_env_file(self._project, path) for path in env_files}
-        references: dict[Path, list[Reference]] = {}
-        findings = []
+        references, findings = {}, []
         for path, file in files.items():
-            findings += file.findings
-            if any(map(may_be_reference, file.entries.values())):
-                references[path], faults = find_references(file, self._declared, self.environment)
-                findings += faults
+            references[path], faults = self._references(file)
+            findings += file.findings + faults
         if findings:
             raise FindingsError(findings)
 
@@ -50,10 +56,19 @@ class Credentials:
             ask_providers(self._project.root, unknown, self.known)
         return {
             path: {key: entry.value for key, entry in file.entries.items() if not entry.from_manifests}
-            | {each.entry.key: self.known[each.identity] for each in references.get(path, ())}
+            | {each.entry.key: self.known[each.identity] for each in references[path]}
             for path, file in files.items()
         }
 
+    def _references(self, file: EnvFile) -> tuple[list["Reference"], list[Finding]]:
+        if not any(entry.scheme for entry in file.entries.values()):
+            return [], []
+        from seal.engine.credentials.references import find_references
+
+        return find_references(file, self._config, self.environment)
+
     @cached_property
-    def _declared(self) -> Declared:
-        return read_declared(self._project)
+    def _config(self) -> "CredentialsConfig":
+        from seal.engine.credentials.declared import read_config
+
+        return read_config(self._project)

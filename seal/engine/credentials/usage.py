@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from seal.engine.credentials.declared import read_declared
+from seal.engine.credentials.config import Provider
+from seal.engine.credentials.declared import read_config
 from seal.engine.credentials.env_file import env_paths, read_env_file
-from seal.engine.credentials.provider import Provider
-from seal.engine.credentials.references import provider_of
 from seal.engine.project import Project
 
 
@@ -20,14 +19,13 @@ class ProviderUse:
 
 def provider_uses(project: Project) -> list[ProviderUse]:
     """Every declared provider. Raises `FindingsError` when the config is broken."""
-    declared = read_declared(project)
     files = [read_env_file(project, path) for path in env_paths(project)]
     uses = []
-    for provider in declared.providers.values():
+    for provider in read_config(project).provider:
         reaching = (
             file.shown_as
             for file in files
-            if any(provider_of(entry, declared) is provider for entry in file.entries.values())
+            if any(entry.scheme == provider.scheme for entry in file.entries.values())
         )
         uses.append(ProviderUse(provider, provider.installed(project.root), tuple(reaching)))
     return uses

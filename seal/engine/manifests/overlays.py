@@ -32,7 +32,8 @@ def build_overlay(project: Project, name: str) -> str:
         message = "Neither `kustomize` nor `kubectl` is on PATH, so no overlay can be built."
         raise SealError("environment", message, process.INSTALL_HINTS["kubectl"])
     directory = project.k8s_dir / name
-    done = process.run([*command, str(directory)], cwd=project.root, timeout=300)
+    # kustomize spends a third of its time collecting garbage that its exit would free anyway.
+    done = process.run([*command, str(directory)], cwd=project.root, env={"GOGC": "400"}, timeout=300)
     if done.returncode:
         lines = process.complaint(done).replace(f"{project.root}/", "").splitlines()
         reason = "\n".join(line for line in lines if not line.startswith("# Warning"))

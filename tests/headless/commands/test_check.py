@@ -1,0 +1,62 @@
+import shutil
+
+import pytest
+
+from tests.manifests import container, secret, whole, with_overlay, workload
+
+SOUND = [secret("env", fill="api"), workload(container(whole("env")))]
+DROP_PROBE = """patches:
+- target: {kind: Deployment}
+  patch: '[{"op": "remove", "path": "/spec/template/spec/containers/0/readinessProbe"}]'
+"""
+
+
+def test_a_sound_project_passes(checkout):
+    with_overlay(checkout, SOUND, kustomization="namePrefix: dev-\nnamespace: shop\n")
+    ran = checkout.write({"services/api/.env": "A=1\n"}).seal("check", cwd="services/api")
+    assert (ran.code, ran.err) == (0, "")
+    assert ran.out.splitlines()[2:4] == ["pod-env       ok", "outcome-tree  not needed: no outcome tree"]
+    assert checkout.seal("check", "--json").json == {"schema": 1, "ok": True, "findings": []}
+
+
+def test_all_five_rules_report_at_once_beside_an_overlay_that_does_not_build(checkout):
+    with_overlay(checkout, SOUND, "broken", "components: [../gone]\n")
+    with_overlay(checkout, SOUND, "prod", DROP_PROBE)
+    checkout.promises({"api/todos/kept": "true"}).write({"outcomes/api/todos/kept/quarantine.md": ""})
+    checkout.write({"services/api/.env": "A=${B}\nDB=k8s://\n"}).commit()
+    ran = checkout.seal("check", "--json")
+    findings = ran.json["findings"]
+    assert (ran.code, ran.json["ok"]) == (1, False)
+    assert [(f["code"], f["path"], f["line"]) for f in findings[:4]] == [
+        ("overlay-build", "k8s/broken", None),
+        ("no-readiness-probe", "k8s/prod", None),
+        ("unexpanded-variable", "services/api/.env", 1),
+        ("no-source", "k8s/prod", None),
+    ]
+    assert {f["rule"] for f in findings[4:]} == {"outcome-tree", "codeowners"}
+    text = checkout.seal("check")
+    assert text.code == 1
+    assert all(f["message"].splitlines()[0] in text.err and f["fix"] in text.err for f in findings)
+
+
+def test_a_tiltfile_needs_an_overlay(checkout):
+    ran = checkout.write({"Tiltfile": "", "services/api/Tiltfile": ""}).seal("check")
+    assert ran.code == 1
+    assert "no-overlay" in ran.err
+    assert "pod-env       not checked" in ran.out
+
+
+def test_without_a_tiltfile_manifests_count_only_when_named(checkout):
+    with_overlay(checkout, SOUND, kustomization=DROP_PROBE).write({"Tiltfile": None, "outcomes/.gitkeep": ""})
+    assert checkout.seal("check").code == 0
+    (checkout.root / "k8s").rename(checkout.root / "deploy")
+    assert "deploy/dev: " in checkout.seal("check", "--k8s-dir", "deploy").err
+
+
+@pytest.mark.skipif(not shutil.which("kubectl"), reason="needs kubectl")
+def test_kubectl_stands_in_for_kustomize_and_one_is_needed(checkout, tmp_path):
+    with_overlay(checkout, SOUND)
+    env = {"PATH": str(tmp_path)}
+    assert checkout.seal("check", "--json", env=env).json["error"]["kind"] == "environment"
+    (tmp_path / "kubectl").symlink_to(shutil.which("kubectl"))
+    assert checkout.seal("check", env=env).code == 0
