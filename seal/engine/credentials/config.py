@@ -18,7 +18,9 @@ Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 class Provider(ConfigModel):
     scheme: Scheme = Field(description="What a reference to this provider starts with, such as `vault://`.")
-    cli: Word = Field(description="The program it needs: a name on PATH, or a path from the project root.")
+    cli: Word = Field(
+        min_length=1, description="The program it needs: a name on PATH, or a path from the project root."
+    )
     form: Form = Field(
         description="`get` prints one value. `fetch` prints a whole scope as dotenv. `resolve` prints "
         "`{env_file}` resolved. `run` runs `{command}` with the values of `{env_file}` in its environment."

@@ -19,6 +19,7 @@ def test_a_config_saved_on_windows_reads_like_a_clean_one(checkout):
         '{"provider": 1}',
         '{"provider": [1]}',
         {"provider": [provider(cli="\0")]},
+        {"provider": [provider(cli="")]},
         '{"default_env": "a", "default_env": "b"}',
         '{"provider": [],}',
     ],
