@@ -1,5 +1,7 @@
 """How a run or a reading ends: its verdicts, why the first failures failed, and any reason to stop."""
 
+from seal.engine.errors import SealError
+from seal.engine.insight.loop import Loop, Stop, read_loop
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
 from seal.headless import output
@@ -7,14 +9,31 @@ from seal.headless.verdicts import ReportDocument, explain_red, report_document,
 
 
 class RunDocument(ReportDocument):
-    pass
+    stop: list[Stop]
 
 
 def conclude(tree: Tree, report: Report, *, as_json: bool, was_round: bool) -> int:
     """Show `report` and give its exit code."""
+    loop = _loop(tree) if was_round and not report.green else None
     if as_json:
-        output.emit(report_document(tree, report), ok=report.green)
+        output.emit(
+            RunDocument(**report_document(tree, report), stop=loop.stop if loop else []), ok=report.green
+        )
     else:
         show_report(tree, report)
     explain_red(report)
+    if loop and loop.stop:
+        from seal.headless.loop import reasons_to_stop
+
+        for reason in reasons_to_stop(loop):
+            output.note(("seal: ", "red"), f"This loop should stop: {reason}")
     return 0 if report.green else 1
+
+
+def _loop(tree: Tree) -> Loop | None:
+    """A loop that cannot be read must not cost the report its verdicts."""
+    try:
+        return read_loop(tree.project)
+    except SealError as error:
+        output.note(f"Whether this loop should stop is unknown. {error.message}")
+        return None

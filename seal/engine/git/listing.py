@@ -48,7 +48,7 @@ def list_files(directory: Path, leave_out: Iterable[Path] = ()) -> Listing:
     edited = {path for path in edited | untracked if not path.startswith(prefixes)}
     for path in sorted(edited):
         entry = _entry_on_disk(directory, path, algorithm)
-        entries[_span(entries, path, path + b"\0")] = [entry] if entry else []
+        entries[span_of(entries, path)] = [entry] if entry else []
     for prefix in prefixes:
         del entries[span_under(entries, prefix)]
     return Listing(entries, frozenset(edited), frozenset(untracked & edited), in_git)
@@ -56,6 +56,11 @@ def list_files(directory: Path, leave_out: Iterable[Path] = ()) -> Listing:
 
 def path_of(entry: bytes) -> bytes:
     return entry.partition(b"\t")[2]
+
+
+def span_of(entries: list[bytes], path: bytes) -> slice:
+    """Where the entry of `path` is, or would go."""
+    return _span(entries, path, path + b"\0")
 
 
 def span_under(entries: list[bytes], prefix: bytes) -> slice:
@@ -103,7 +108,7 @@ def _read_index(output: bytes) -> tuple[list[bytes], set[bytes]]:
 
 
 def _walk(directory: Path, skipped: set[str]) -> set[bytes]:
-    paths = set()
+    paths: set[bytes] = set()
     for parent, directories, files in os.walk(directory):
         directories[:] = [d for d in directories if d not in _NEVER_WALKED and f"{parent}/{d}" not in skipped]
         lead = f"{parent}/"[len(str(directory)) + 1 :]

@@ -159,7 +159,7 @@ def _seconds_between(first: Run, second: Run) -> float:
 
 
 def _limits(project: Project, record: Record) -> Limits:
-    """Loading pydantic would double the time of `seal outcomes loop`, so a config is validated only once."""
+    """Building the config's model adds a fifth to `seal outcomes loop`, so a config is validated once."""
     config = b""
     with contextlib.suppress(FileNotFoundError):
         config = b"file:" + (project.outcomes_dir / "seal-test-config.json").read_bytes()

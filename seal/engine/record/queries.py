@@ -44,6 +44,7 @@ class Run:
     current: str | None
     problem: str | None
     unstamped: bool
+    listing: str | None
     snapshot: str | None
     changes: Changes
     sheet: Sheet
@@ -136,7 +137,7 @@ def _result(*row: Any) -> Result:
 def _runs(record: Record, condition: str, *values: object, most: int = -1) -> list[Run]:
     cursor = record.sql.execute(
         "SELECT id, kind, status, branch, selection, total, started, finished, waiting, current, problem,"
-        " unstamped IS NOT NULL AS unstamped, snapshot, changes, roster, marks"
+        " unstamped IS NOT NULL AS unstamped, listing, snapshot, changes, roster, marks"
         f" FROM runs LEFT JOIN sheets ON run = id WHERE {condition} ORDER BY id DESC LIMIT ?",
         (*values, most),
     )

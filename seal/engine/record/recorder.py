@@ -7,19 +7,24 @@ from dataclasses import dataclass
 
 from seal.engine.errors import SealError
 from seal.engine.events import Event, OutcomeStarted, ResetFinished, VerdictReached, Waiting
-from seal.engine.git.repo import find_repository
+from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.project import Project
+from seal.engine.record.changes import RoundSnapshot
+from seal.engine.record.queries import current_branch, recent_rounds
+from seal.engine.record.retention import trim_when_due
 from seal.engine.record.store import Record, open_record
 from seal.engine.verdicts import Report, RunKind, Verdict
 
 
 @dataclass
 class Recorder:
+    project: Project
     record: Record
     run: int
     kind: RunKind
     branch: str
     problem: str | None = None
+    snapshot: RoundSnapshot | None = None
 
     def __call__(self, event: Event) -> None:
         match event:
@@ -32,12 +37,26 @@ class Recorder:
             case VerdictReached(result) if self.kind != "experiment":
                 self.record.save_verdicts(self.run, [result])
 
-    def conclude(self, report: Report, application: str | None) -> None:
+    def testing(self, fingerprint: Fingerprint) -> None:
+        """Note which files the tests are about to run on. A round keeps a snapshot of them."""
+        self.record.update_run(self.run, began_with=fingerprint.digest)
+        if self.kind == "round":
+            previous = next(iter(recent_rounds(self.record, self.branch, 1)), None)
+            self.snapshot = RoundSnapshot(self.project, fingerprint.listing, previous)
+
+    def conclude(self, report: Report, application: str | None, after: Fingerprint | None = None) -> None:
         """Keep the verdicts as the report gives them, so that the record never tells another story."""
         self.record.save_verdicts(
             self.run, (r for r in report.results if r.verdict is not Verdict.UNTRANSLATED)
         )
-        self.record.update_run(self.run, application=application)
+        # After an edit during the run, there is no saying which code a verdict is about.
+        edited = any(result.changed for result in report.results if result.stamped)
+        self.record.update_run(
+            self.run,
+            application=None if edited else application,
+            ended_with=after.digest if after else None,
+            **(self.snapshot.columns() if self.snapshot else {}),
+        )
         self.problem = " ".join(report.problems) or None
 
 
@@ -46,8 +65,9 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
     """Record a run, and how it ended. Call with the project's lock held."""
     branch = current_branch(project)
     with open_record(project, create=True) as record:
-        recorder = Recorder(record, record.start_run(kind, branch, slugs), kind, branch)
+        recorder = Recorder(project, record, record.start_run(kind, branch, slugs), kind, branch)
         try:
+            trim_when_due(project, record, recorder.run)
             yield recorder
         except BaseException as error:
             cause = error.message if isinstance(error, SealError) else None
@@ -57,10 +77,8 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
                     recorder.run, "failed" if isinstance(error, Exception) else "interrupted", cause
                 )
             raise
-        record.end_run(recorder.run, "finished", recorder.problem)
-
-
-def current_branch(project: Project) -> str:
-    """The branch that a loop belongs to; empty outside git and on a detached head."""
-    repository = find_repository(project.root)
-    return repository.branch() if repository else ""
+        else:
+            record.end_run(recorder.run, "finished", recorder.problem)
+        finally:
+            if recorder.snapshot:
+                recorder.snapshot.wait()

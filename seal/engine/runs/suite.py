@@ -97,11 +97,12 @@ class Run:
         return run
 
     def perform(self, environment: Environment, fingerprint: Fingerprint | None = None) -> Report:
-        """Run the tests in a prepared `environment`, which serves the code of `fingerprint` (that on disk)."""
+        """Run the tests in a prepared `environment`, which serves `fingerprint` (the code on disk)."""
         request, results = self._request, self._results
         if request.reset and self.outcomes:
             environment.reset()
         before = fingerprint or take_fingerprint(self.tree.project)
+        self._recorder.testing(before)
         application = self._name_application(before)
         run = self.clear(application)
         results.save_application(application, before.entries)
@@ -113,9 +114,10 @@ class Run:
         if request.confirm:
             self._confirm(stamps, environment, destination)
 
-        report = Report(request.kind, self._judge(stamps, before, application), problems, notes)
+        judged, after = self._judge(stamps, before, application)
+        report = Report(request.kind, judged, problems, notes)
         results.save_run(replace(run, finished=time.time(), problems=problems))
-        self._recorder.conclude(report, application)
+        self._recorder.conclude(report, application, after)
         return report
 
     def _name_application(self, fingerprint: Fingerprint) -> str:
@@ -171,8 +173,10 @@ class Run:
         if not isinstance(event, VerdictReached | OutcomeStarted):
             self.emit(event)
 
-    def _judge(self, stamps: dict[str, Stamp], before: Fingerprint, application: str) -> list[Result]:
-        """Hold what this run saw, never what is in the results directory, against the files as they are now."""
+    def _judge(
+        self, stamps: dict[str, Stamp], before: Fingerprint, application: str
+    ) -> tuple[list[Result], Fingerprint]:
+        """Hold what this run saw, never the results directory, against the files as they are now."""
         tree = read_tree(self.tree.project)
         judge = Judge(tree, self._results)
         if (entries := before.without_what_a_run_wrote(judge.fingerprint)) != before.entries:
@@ -187,4 +191,4 @@ class Run:
             results.append(
                 replace(result, confirmed=self._confirmed[slug]) if slug in self._confirmed else result
             )
-        return results
+        return results, judge.fingerprint

@@ -1,15 +1,20 @@
 """The suite's verdict read from the results, as `seal outcomes run` gives it when it runs nothing."""
 
+import contextlib
 import hashlib
 import os
+from dataclasses import replace
 
+from seal.engine.errors import SealError
 from seal.engine.events import Listener
+from seal.engine.git.fingerprint import take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
 from seal.engine.record.reading import read_results
-from seal.engine.record.recorder import recording
+from seal.engine.record.recorder import Recorder, recording
 from seal.engine.record.results import refuse_overlap
 from seal.engine.record.store import open_record
+from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import PASSED_FILE, Report, Verdict
 
@@ -29,8 +34,21 @@ def read_suite(project: Project, listener: Listener) -> tuple[Tree, Report, bool
         slugs = tuple(result.slug for result in report.results if result.verdict is not Verdict.UNTRANSLATED)
         with recording(project, "round", slugs) as recorder:
             recorder.record.update_run(recorder.run, unstamped=identity)
-            recorder.conclude(report, None)
+            _record_round(recorder, tree, report)
     return tree, report, True
+
+
+def _record_round(recorder: Recorder, tree: Tree, report: Report) -> None:
+    """Bare results do not say which code and tests gave them, so the record takes those on disk."""
+    application = None
+    # The reading stands even if git or the config is broken.
+    with contextlib.suppress(SealError):
+        fingerprint = take_fingerprint(tree.project)
+        recorder.testing(fingerprint)
+        digests = Digests(tree)
+        results = [replace(r, test=r.test or digests.of(tree.outcomes[r.slug])) for r in report.results]
+        report, application = replace(report, results=results), fingerprint.digest
+    recorder.conclude(report, application)
 
 
 def _identify_unstamped(report: Report) -> str:

@@ -1,0 +1,188 @@
+"""Snapshots of a project's files, as trees in a git directory of Seal's own.
+
+A tree names every file. The store holds content only for files that were edited or that changed between two
+snapshots, which is all that a diff needs. The user's repository is only ever read.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import stat
+import subprocess
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from seal.engine import process
+from seal.engine.errors import SealError
+from seal.engine.git.listing import OPAQUE, Listing, path_of, span_of
+from seal.engine.git.repo import find_repository
+from seal.engine.project import Project
+
+MAX_FILE_BYTES = 1024 * 1024
+MAX_ROUND_BYTES = 16 * 1024 * 1024
+
+_NAME_ONLY = b"160000"
+"""Git looks for no content behind a submodule's mode, so it serves for any file whose content is not kept."""
+_ABSENT = b"000000"
+_PATHS_A_COMMAND = 400
+
+
+def holds_secrets(path: str) -> bool:
+    """Whether this file is named, and never stored or shown."""
+    name = path.rpartition("/")[2].lower()
+    return name.startswith(".env.") or name.endswith((".env", ".envrc"))
+
+
+class Snapshots:
+    """Write only with the project's lock held."""
+
+    def __init__(self, project: Project) -> None:
+        self._root = project.root
+        self._directory = project.workspace / "snapshots"
+        self._room = MAX_ROUND_BYTES
+
+    def exists(self, snapshot: str) -> bool:
+        return self._holds(snapshot.encode())
+
+    def read_edits(self, listing: Listing) -> dict[bytes, bytes]:
+        """The content that only the disk has, by its id. Call it before a test can change the files."""
+        contents = {}
+        for path in sorted(listing.edited):
+            for entry in listing.entries[span_of(listing.entries, path)]:
+                mode, identity, _ = entry.split(b" ", 2)
+                if mode == OPAQUE or holds_secrets(os.fsdecode(path)) or self._holds(identity):
+                    continue
+                with contextlib.suppress(OSError):
+                    location = os.path.join(os.fsencode(self._root), path)
+                    facts = os.lstat(location)
+                    if stat.S_ISLNK(facts.st_mode):
+                        contents[identity] = os.readlink(location)
+                    elif stat.S_ISREG(facts.st_mode) and self._make_room(facts.st_size):
+                        contents[identity] = Path(os.fsdecode(location)).read_bytes()
+        return contents
+
+    def take(self, listing: Listing, edits: dict[bytes, bytes]) -> str:
+        """Keep the files of `listing`, and give the snapshot's id."""
+        if not (self._directory / "objects").exists():
+            self._directory.mkdir(exist_ok=True)
+            algorithm = _algorithm(listing.entries[0].split()[1]) if listing.entries else "sha1"
+            self._git("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
+        for identity, content in edits.items():
+            self._save(identity, content)
+        for left_over in ("index", "index.lock"):
+            (self._directory / left_over).unlink(missing_ok=True)
+        self._git(
+            "update-index", "-z", "--index-info", stdin=b"\0".join([*map(_masked, listing.entries), b""])
+        )
+        return self._git("write-tree", "--missing-ok").decode().strip()
+
+    def keep_changes(self, before: str, after: str) -> tuple[list[str], list[str]]:
+        """Keep what a diff needs. Gives the paths that differ, and those of them that could not be kept."""
+        changes = self._changes(before, after)
+        self._copy_in({i for sides in changes.values() for mode, i in sides if mode != _NAME_ONLY})
+        unkept = [
+            path for path, sides in changes.items() if not holds_secrets(path) and not self._kept(sides)
+        ]
+        return list(changes), unkept
+
+    def diff(self, before: str, after: str) -> tuple[bytes, list[str]]:
+        """The patch from one snapshot to another, and the changed paths that it leaves out."""
+        changes = self._changes(before, after)
+        shown = {
+            path: None for path, sides in changes.items() if not holds_secrets(path) and self._kept(sides)
+        }
+        left_out = [path for path in changes if path not in shown]
+        # Naming a file that became a directory would name all that is in the directory too.
+        below = [path for path in left_out if any(str(p) in shown for p in PurePosixPath(path).parents)]
+        excluded = [f":(exclude,literal){path}" for path in below]
+        paths = [f":(literal){path}" for path in shown]
+        command = ("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", before, after, "--", *excluded)
+        starts = range(0, len(paths), _PATHS_A_COMMAND)
+        return b"".join(self._git(*command, *paths[n : n + _PATHS_A_COMMAND]) for n in starts), left_out
+
+    def keep_only(self, snapshots: Iterable[str]) -> None:
+        """Delete every object that none of `snapshots` needs."""
+        trees = "\n".join(filter(self.exists, snapshots)).encode()
+        if not trees:
+            shutil.rmtree(self._directory, ignore_errors=True)
+            return
+        walk = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin")
+        needed = set(self._git(*walk, stdin=trees).decode().split())
+        for path in self._directory.glob("objects/??/*"):
+            if path.parent.name + path.name not in needed:
+                path.unlink()
+
+    def _changes(self, before: str, after: str) -> dict[str, list[tuple[bytes, bytes]]]:
+        """For each path that differs, its mode and id on each side that has it."""
+        words = self._git("diff-tree", "-r", "-z", before, after).split(b"\0")[:-1]
+        changes = {}
+        for facts, path in zip(words[::2], words[1::2], strict=True):
+            old_mode, new_mode, old, new, _ = facts[1:].split()
+            changes[os.fsdecode(path)] = [s for s in ((old_mode, old), (new_mode, new)) if s[0] != _ABSENT]
+        return changes
+
+    def _kept(self, sides: Sequence[tuple[bytes, bytes]]) -> bool:
+        return all(mode != _NAME_ONLY and self._holds(identity) for mode, identity in sides)
+
+    def _copy_in(self, identities: set[bytes]) -> None:
+        """Copy content from the user's repository, where a rebase and `git gc` could take it away."""
+        repository = find_repository(self._root)
+        lacking = sorted(identity for identity in identities if not self._holds(identity))
+        if not lacking or repository is None:
+            return
+        offline = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+        found = repository.ask("cat-file", "--batch-check", stdin=b"\n".join(lacking), env=offline).stdout
+        blobs = [words for words in map(bytes.split, found.splitlines()) if words[1:2] == [b"blob"]]
+        sizes = {identity: int(size) for identity, _, size in blobs if self._make_room(int(size))}
+        batch = repository.output("cat-file", "--batch", stdin=b"\n".join(sizes), env=offline)
+        end = -1
+        for identity, size in sizes.items():
+            start = batch.index(b"\n", end + 1) + 1
+            end = start + size
+            self._save(identity, batch[start:end])
+
+    def _make_room(self, size: int) -> bool:
+        fits = size <= min(MAX_FILE_BYTES, self._room)
+        self._room -= size if fits else 0
+        return fits
+
+    def _save(self, identity: bytes, content: bytes) -> None:
+        """Write a loose object, unless the file was edited again after it was listed."""
+        data = b"blob %d\0%b" % (len(content), content)
+        if hashlib.new(_algorithm(identity), data, usedforsecurity=False).hexdigest() == identity.decode():
+            path = Path(self._object(identity))
+            path.parent.mkdir(exist_ok=True)
+            partial = path.with_suffix(".partial")
+            partial.write_bytes(zlib.compress(data, 1))
+            partial.replace(path)
+
+    def _holds(self, identity: bytes) -> bool:
+        return os.path.exists(self._object(identity))
+
+    def _object(self, identity: bytes) -> str:
+        return f"{self._directory}/objects/{identity[:2].decode()}/{identity[2:].decode()}"
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        # Inside a git hook, the GIT_ variables point at the user's index and objects.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        environment |= {"GIT_DIR": ".", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with process.start(["git", *arguments], cwd=self._directory, env=environment, **pipes) as git:
+            output, complaint = git.communicate(stdin)
+        if git.returncode:
+            message = f"The snapshot store cannot be used: {complaint.decode(errors='replace').strip()}"
+            raise SealError("environment", message, f"Delete {self._directory}; it holds only rounds' diffs.")
+        return output
+
+
+def _masked(entry: bytes) -> bytes:
+    named_only = entry.startswith(OPAQUE) or (
+        b".env" in entry.lower() and holds_secrets(os.fsdecode(path_of(entry)))
+    )
+    return _NAME_ONLY + entry[len(_NAME_ONLY) :] if named_only else entry
+
+
+def _algorithm(identity: bytes) -> str:
+    return "sha256" if len(identity) == 64 else "sha1"

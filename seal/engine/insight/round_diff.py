@@ -1,0 +1,39 @@
+"""The edits that one round of a loop tested."""
+
+from dataclasses import dataclass
+
+from seal.engine.errors import SealError
+from seal.engine.git.snapshots import Snapshots, holds_secrets
+from seal.engine.insight.loop import Loop
+from seal.engine.project import Project
+
+
+@dataclass(frozen=True, slots=True)
+class RoundDiff:
+    number: int
+    patch: str
+    """With paths from the project root."""
+    secret: list[str]
+    """Changed files, such as a `.env`, that are never stored or shown."""
+    unkept: list[str]
+    """Changed files that were too large or could not be read."""
+
+
+def read_diff(project: Project, loop: Loop, number: int) -> RoundDiff:
+    """What changed between round `number` of `loop` and the round before it."""
+    if not 1 <= number <= len(loop.rounds):
+        message = f"There is no round {number}: this loop has {len(loop.rounds)} round(s)."
+        raise SealError("usage", message, "Give --diff a number that `seal outcomes loop` lists.")
+    run, store = loop.rounds[number - 1].run, Snapshots(project)
+    before, after = run.changes.since, run.snapshot
+    if not (before and after and store.exists(before) and store.exists(after)):
+        why = run.changes.unknown or "its snapshot was deleted"
+        fix = "Give --diff a round for which `seal outcomes loop` names changed files."
+        raise SealError("environment", f"What changed before round {number} is unknown: {why}.", fix)
+    patch, left_out = store.diff(before, after)
+    return RoundDiff(
+        number,
+        patch.decode(errors="replace"),
+        [path for path in left_out if holds_secrets(path)],
+        [path for path in left_out if not holds_secrets(path)],
+    )

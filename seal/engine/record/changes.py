@@ -1,0 +1,59 @@
+"""What a round changed: a snapshot taken while its tests run, held against that of the round before."""
+
+import hashlib
+import json
+import threading
+from dataclasses import asdict
+
+from seal.engine.errors import SealError
+from seal.engine.git.listing import Listing
+from seal.engine.git.snapshots import Snapshots
+from seal.engine.project import Project
+from seal.engine.record.queries import Changes, Run
+
+
+class RoundSnapshot:
+    """Starts at once, in the background. Whatever goes wrong, the round's changes are merely unknown."""
+
+    def __init__(self, project: Project, listing: Listing, previous: Run | None) -> None:
+        self._store = Snapshots(project)
+        self._listed = hashlib.sha256(b"\0".join(listing.entries)).hexdigest()[:32]
+        self._snapshot: str | None = None
+        self._changes = Changes(unknown="no snapshot was taken")
+        self._thread: threading.Thread | None = None
+        before = previous.snapshot if previous else None
+        if before and not self._store.exists(before):
+            before = None
+        if not listing.in_git:
+            # With no .gitignore to go by, a snapshot would keep what was never meant to be kept.
+            self._changes = Changes(unknown="the project is not in git")
+        elif before and previous and previous.listing == self._listed:
+            self._snapshot, self._changes = before, Changes(since=before)
+        else:
+            why = "the round before it has no snapshot" if previous else "it is the branch's first round"
+            work = (listing, self._store.read_edits(listing), before, why)
+            self._thread = threading.Thread(target=self._take, args=work, daemon=True)
+            self._thread.start()
+
+    def wait(self) -> None:
+        if self._thread:
+            self._thread.join()
+
+    def columns(self) -> dict[str, str | None]:
+        """What the record keeps of it."""
+        self.wait()
+        changes = json.dumps(asdict(self._changes))
+        return {"listing": self._listed, "snapshot": self._snapshot, "changes": changes}
+
+    def _take(self, listing: Listing, edits: dict[bytes, bytes], before: str | None, why_none: str) -> None:
+        try:
+            self._snapshot = self._store.take(listing, edits)
+            if before:
+                files, unkept = self._store.keep_changes(before, self._snapshot)
+                self._changes = Changes(tuple(files), tuple(unkept), since=before)
+            else:
+                self._changes = Changes(unknown=why_none)
+        except SealError as error:
+            self._changes = Changes(unknown=" ".join(f"{error.message} {error.fix}".split()))
+        except OSError as error:
+            self._changes = Changes(unknown=f"the snapshot could not be saved: {error.strerror}")
