@@ -27,7 +27,7 @@ _LEAVINGS = frozenset(
     | {"node_modules", ".venv", ".idea", ".vscode"}
 )
 _LEAVING_ENDINGS = ("~", ".pyc", ".swp", ".swo")
-_HEADLINE = re.compile(r"\s*#[ \t]+([^\n]*)")
+_HEADLINE = re.compile(r"\s*#[^\S\n]+([^\n]*)")
 
 
 @dataclass(frozen=True, slots=True)
