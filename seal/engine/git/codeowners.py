@@ -77,7 +77,7 @@ class CodeOwners:
 
     @cached_property
     def _start(self) -> Progress:
-        return Progress([rule.pattern for rule in self.rules])
+        return Progress.start([rule.pattern for rule in self.rules])
 
     @cached_property
     def _openings(self) -> dict[Progress, dict[Ownership, str]]:

@@ -12,21 +12,26 @@ Pattern = tuple[str, ...]
 """One `fnmatch` glob for each part of a path; `ANY_DEPTH` stands for any number of parts, or none."""
 
 _Place = tuple[int, int]
+"""A pattern's index, and how many of its parts have matched."""
+_Places = frozenset[_Place]
 _WILDCARD = re.compile(r"\[(!?)(\]?[^\]]*)\]|[*?]")
 
 
 class Progress:
     """How far each pattern has got after some parts of a path. Paths that got equally far share one."""
 
-    def __init__(self, patterns: Sequence[Pattern], places: Iterable[_Place] | None = None) -> None:
+    def __init__(
+        self, patterns: Sequence[Pattern], places: _Places, known: "dict[_Places, Progress]"
+    ) -> None:
         self._patterns = patterns
-        self._places = set[_Place]()
-        self._after: dict[tuple[_Place, ...], Progress] = {}
-        for index, depth in ((index, 0) for index in range(len(patterns))) if places is None else places:
-            self._places.add((index, depth))
-            while patterns[index][depth : depth + 1] == (ANY_DEPTH,):
-                depth += 1
-                self._places.add((index, depth))
+        self._places = places
+        self._known = known
+        self._by_name: dict[str, Progress] = {}
+        self._by_advance: dict[tuple[_Place, ...], Progress] = {}
+
+    @classmethod
+    def start(cls, patterns: Sequence[Pattern]) -> "Progress":
+        return cls(patterns, frozenset(), {})._at((index, 0) for index in range(len(patterns)))
 
     @cached_property
     def matched(self) -> list[int]:
@@ -46,12 +51,26 @@ class Progress:
         return progress
 
     def _step(self, name: str) -> "Progress":
-        literals, globs, staying = self._expected
-        matching = (place for glob, places in globs.items() if fnmatchcase(name, glob) for place in places)
-        advanced = (*literals.get(name, ()), *matching)
-        if advanced not in self._after:
-            self._after[advanced] = Progress(self._patterns, (*staying, *advanced))
-        return self._after[advanced]
+        if name not in self._by_name:
+            literals, globs, staying = self._expected
+            matching = (
+                place for glob, places in globs.items() if fnmatchcase(name, glob) for place in places
+            )
+            advanced = (*literals.get(name, ()), *matching)
+            if advanced not in self._by_advance:
+                self._by_advance[advanced] = self._at((*staying, *advanced))
+            self._by_name[name] = self._by_advance[advanced]
+        return self._by_name[name]
+
+    def _at(self, reached: Iterable[_Place]) -> "Progress":
+        places = set()
+        for index, depth in reached:
+            places.add((index, depth))
+            while self._patterns[index][depth : depth + 1] == (ANY_DEPTH,):
+                depth += 1
+                places.add((index, depth))
+        key = frozenset(places)
+        return self._known.setdefault(key, Progress(self._patterns, key, self._known))
 
     @cached_property
     def _expected(self) -> tuple[dict[str, list[_Place]], dict[str, list[_Place]], list[_Place]]:

@@ -33,7 +33,7 @@ def test_a_sound_tree_has_no_findings(checkout, runner_type):
         "g/cart/.DS_Store",
         "g/helpers/a/b.js",
     ]
-    untranslated = {"g/cart/undo/prompt.md": "\ufeff\r\n#\tJ'annule ça\r\n", "g/cart/undo/.gitkeep": ""}
+    untranslated = {"g/cart/undo/prompt.md": "\ufeff\r\n#\u00a0J'annule ça\r\n", "g/cart/undo/.gitkeep": ""}
     assert found(build(checkout, runner_type, dict.fromkeys(harmless, "") | untranslated)) == []
 
 

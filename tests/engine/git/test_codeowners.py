@@ -133,7 +133,7 @@ def matches_by_brute_force(pattern, path):
 @seeded
 @given(st.lists(parts, max_size=5), st.lists(paths, min_size=1, max_size=4))
 def test_the_matcher_agrees_with_brute_force(patterns, asked):
-    start = Progress([tuple(pattern) for pattern in patterns])
+    start = Progress.start([tuple(pattern) for pattern in patterns])
     for path in asked:
         expected = [index for index, pattern in enumerate(patterns) if matches_by_brute_force(pattern, path)]
         assert start.follow("/".join(path)).matched == expected
