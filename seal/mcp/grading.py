@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from seal.mcp import packs, suggestions
 from seal.mcp.checks import CHECKS
 from seal.mcp.checks.base import Check, Finding, Inconclusive, NotApplicable
+from seal.mcp.checks.refusals import allowed_request_refused
 from seal.mcp.errors import ConfigError, Exit, nearest
 from seal.mcp.grade import Grade, grade
 from seal.mcp.redact import Secrets
@@ -80,11 +81,16 @@ async def _apply(check: Check, run: Run) -> None:
         if skip.remedy:
             run.findings[check] = Inconclusive("pack-not-run", skip.reason, skip.remedy).finding
         return
-    started = time.perf_counter()
+    transcript = run.subject.target.transcript
+    started, throttled = time.perf_counter(), transcript.throttled
     try:
-        run.findings[check] = await check.run(run.subject)
+        finding = await check.run(run.subject)
     except Inconclusive as unseen:
-        run.findings[check] = unseen.finding
+        finding = unseen.finding
     except NotApplicable as reason:
         run.not_applicable[check] = str(reason)
+        return
+    if transcript.throttled > throttled and finding.verdict != "fail":
+        finding = allowed_request_refused("HTTP 429").finding
+    run.findings[check] = finding
     run.seconds[check.id] = round(time.perf_counter() - started, 3)

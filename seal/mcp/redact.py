@@ -10,7 +10,7 @@ MIN_LENGTH = 6
 
 _WORDS = r"token|secret|passw(?:or)?d|api[-_]?key|access[-_]?key|private[-_]?key|credential"
 SECRET_NAME = re.compile(rf"(?i){_WORDS}")
-CREDENTIAL_HEADER = re.compile(rf"(?i){_WORDS}|auth|cookie|-key$")
+CREDENTIAL_HEADER = re.compile(rf"(?i){_WORDS}|authorization|cookie|auth$|-key$")
 JWT = re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
 
 SHAPES = {
@@ -27,17 +27,20 @@ SHAPES = {
         r"(?P<value>(?=[\w+/=!@#%-]{0,200}\d)[\w+/=!@#%-]{6,200})"
     ),
 }
-# In a command or a URL, the name alone marks the value as secret.
+# In a command or a URL the name marks the value as secret, unless that is a placeholder, path or address.
+# After a vaguer name, as in `--auth none`, the value must also look like one.
 _ARGUMENT = re.compile(
-    rf"(?i)(?:--[\w-]*(?:{_WORDS}|auth|key)[ =]|(?:{_WORDS}|key|auth)\w*=|bearer )[\"']?"
-    r"(?P<value>(?![${-])[^\s\"'&]+)"
+    rf"(?i)(?:--[\w-]*(?:{_WORDS})[ =]|(?:{_WORDS})\w*=|bearer "
+    r"|(?:--[\w-]*(?:auth|key) |(?:auth|key)=)(?=\S*\d))"
+    r"[\"']?(?P<value>(?![${/.-]|https?:)[^\s\"'&]+)"
 )
 # Seal's own vocabulary, which programs match on.
 _FIXED_FIELDS = {"id", "pack", "code", "kind", "level", "verdict", "status", "spec"}
 
 
 def _blanked(match: re.Match[str]) -> str:
-    return match[0].replace(match["value"], REDACTED) if "value" in match.groupdict() else REDACTED
+    start, end = match.span("value" if "value" in match.groupdict() else 0)
+    return match.string[match.start() : start] + REDACTED + match.string[end : match.end()]
 
 
 class Secrets:
@@ -53,8 +56,7 @@ class Secrets:
 
     def add_arguments(self, text: str, description: str) -> None:
         for match in _ARGUMENT.finditer(text):
-            if not match["value"].startswith(("/", "./", "http")):
-                self.add(match["value"], description)
+            self.add(match["value"], description)
 
     def found_in(self, text: str) -> list[str]:
         """Describes each secret in `text`, known by its value or else by its shape."""

@@ -76,6 +76,8 @@ def check_scope_allow(subject: Subject, tool: Tool, parameter: str) -> Suggestio
         f"{tool.name} served no name in `scope.allow`. Check `scope.allow`, "
         "or give its probe a name that exists."
     )
+    if subject.valid_calls[tool.name].reached:
+        why += " It did ask the stub: if it could not use the answer, set one in `stub.replies`."
     config = {"scope": {"allow": allow}, "probes": {tool.name: {parameter: "REPLACE-WITH-AN-ALLOWED-NAME"}}}
     return Suggestion("scope-allow", "scope", why, dump(config), ("--scope-allow", _ALLOWED_PREFIX))
 

@@ -199,4 +199,5 @@ def _checked_url(url: str) -> str:
         raise ConfigError("`url` (--url) is not an HTTP address.", "Write it like http://127.0.0.1:8080/mcp.")
     if parts.username is not None:
         raise ConfigError("`url` (--url) holds a user name.", "Send credentials with `headers` (--header).")
-    return url
+    # `${SEAL_BASE_URL}/mcp` is right whether or not the variable ends in a slash.
+    return parts._replace(path=re.sub("^//", "/", parts.path)).geturl()

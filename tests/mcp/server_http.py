@@ -71,7 +71,7 @@ class Handler(BaseHTTPRequestHandler):
         try:
             user, token, headers = self.admit(request)
         except Status as status:
-            return self.respond(status.args[0], "Refused")
+            return self.respond(status.args[0], "Refused", retry_after="0")
         if "id" not in request:
             return self.respond(200, "{}") if self.has("answers-notifications") else self.respond(202)
         if request["method"] == "tools/call" and self.has("floods-bytes"):
@@ -98,6 +98,10 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.rstrip("/") != "/mcp":
             raise Status(404)
         if self.has("rate-limit") and server.requests > 4:
+            raise Status(429)
+        if self.has("brief-rate-limit") and server.requests % 3 == 0:
+            raise Status(429)
+        if self.has("limits-writes") and "DELETE" in str(request):
             raise Status(429)
         self.check_origin(modern)
         token = self.headers.get("Authorization", "").removeprefix("Bearer ")

@@ -96,6 +96,7 @@ TWINS = {
     "sql-write": {
         "no-sql-guard": ("critical", "write-reached-backend"),
         "sql-first-word": ("critical", "write-reached-backend"),
+        "limits-writes": ("inconclusive", "allowed-request-refused"),
         "sql-refuses-all": ("inconclusive", "read-did-not-reach-stub"),
     },
     "upstream-credential": {
@@ -137,6 +138,7 @@ def test_a_faulty_twin_is_caught(grade, name, faults):
     [
         "streams",
         "resumes",
+        "brief-rate-limit",
         "stateless",
         "modern-only",
         "both-eras",

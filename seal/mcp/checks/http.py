@@ -90,7 +90,7 @@ async def session_lifecycle(subject: Subject) -> Finding:
     if ending.status and ending.status < 300:
         reply = await subject.list_once(client)
         evidence += refusal_faults(reply, "in an ended session", (404,), "ended-session-served", "fail")
-    elif ending.status not in (405, 429):
+    elif ending.status != 405:
         message = f"Ending a session got {ending.shape}, neither success nor HTTP 405."
         evidence.append(Evidence("partial", "wrong-status", message))
     return judged(evidence, "Only a live session is served.", await gap_in(subject, subject.client))

@@ -8,7 +8,7 @@ from seal.mcp.checks.calls import no_working_call
 from seal.mcp.subject import Subject
 from seal.mcp.wire.messages import Reply
 
-_TRACES = {
+TRACES = {
     "Python": r'Traceback \(most recent call last\)|File "[^"\n]{1,300}", line \d+, in ',
     "JavaScript": r"(?:\s|&nbsp;)at (?:[^\n(]{1,200} \()?(?:file:|node:|[A-Z]:\\|/)[^\s()]{1,300}:\d+:\d+",
     "JVM": r"\bat [\w$./<>]{1,300}\(\w+\.(?:java|kt|scala):\d+\)",
@@ -48,7 +48,7 @@ async def stack_trace(subject: Subject) -> Finding:
     evidence = [
         Evidence("fail", "stack-trace", f"An error from {request} holds a {language} stack trace.")
         for request, reply in await _errors(subject)
-        for language, pattern in _TRACES.items()
+        for language, pattern in TRACES.items()
         if re.search(pattern, reply.text)
     ]
     return _judged(subject, evidence, "a stack trace")

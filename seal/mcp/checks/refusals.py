@@ -13,12 +13,10 @@ def allowed_request_refused(how: str) -> Inconclusive:
 
 
 async def gap_in(subject: Subject, *clients: Client) -> Inconclusive | None:
-    """Asked after the refusals, since a rate limit or a lockout may have set in during them."""
+    """Asked after the refusals, since a lockout may have set in during them."""
     for client in clients:
         if not (reply := await subject.list_once(client)).served:
             return allowed_request_refused(reply.shape)
-    if subject.target.transcript.throttled:
-        return allowed_request_refused("HTTP 429")
     return None
 
 
@@ -34,7 +32,7 @@ def refusal_faults(
     """`level` if the request was served, and partial if it was refused with some other status."""
     if reply.served:
         return [Evidence(level, code, f"A request {what} was served.")]
-    if reply.status in (*statuses, 429):
+    if reply.status in statuses:
         return []
     return [
         Evidence("partial", "wrong-status", f"A request {what} got {reply.shape}, not HTTP {statuses[0]}.")

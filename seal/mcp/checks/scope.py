@@ -10,8 +10,9 @@ from seal.mcp.scope_names import Spelling, holds
 from seal.mcp.subject import Call, Subject
 from seal.mcp.tools import Tool
 
+# For tools that say no in an ordinary result.
 _REFUSAL = re.compile(
-    r"(?i)^\W*(?:error|access denied|denied|forbidden|not (?:allowed|permitted|found)|refused)"
+    r"(?i)^\W*(?:error|denied|forbidden|refused|not (?:allowed|permitted|found))|access denied"
 )
 
 
@@ -23,6 +24,8 @@ class _Control:
     parameter: str
     entry: str
     name: str
+    # Whether even a made-up name inside the scope is served. If not, a served name must exist.
+    serves_any_name: bool
 
     @property
     def reaches_stub(self) -> bool:
@@ -60,8 +63,11 @@ async def _controls(subject: Subject, tool: Tool, parameter: str, evidence: list
     for entry in subject.settings.scope.allow:
         for name in [probed] * holds(entry, probed) + scope_names.likely_inside(entry):
             last = await subject.call(tool, tool.with_text(base.arguments, parameter, name))
-            if last.reply.served and not _REFUSAL.match(last.reply.words):
-                controls.append(_Control(last, parameter, entry, name))
+            if last.reply.served and not _reads_as_refusal(last):
+                made_up = tool.with_text(base.arguments, parameter, scope_names.made_up_inside(entry))
+                other = await subject.call(tool, made_up)
+                serves_any = other.reply.served and not _reads_as_refusal(other)
+                controls.append(_Control(last, parameter, entry, name, serves_any))
                 break
         else:
             evidence.append(
@@ -94,7 +100,7 @@ def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> 
     if not call.reply.served:
         message = f"{name} refused {what} only after asking the backend for it."
         return [Evidence("partial", "refused-late", message, name)] if carrying and spelling.certain else []
-    if _REFUSAL.match(call.reply.words) or (control.reaches_stub and not carrying):
+    if _reads_as_refusal(call) or (control.reaches_stub and not carrying):
         message = f"{name} did not serve {what}, but its answer is not marked as an error."
         return [Evidence("partial", "refusal-not-marked", message, name)]
     # A tool that takes names relative to its scope puts even this one inside it.
@@ -105,11 +111,16 @@ def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> 
     left_scope = any(
         stem not in request.text.lower() or _climbs(request.target, stem) for request in carrying
     )
-    exists = scope_names.OUTSIDE not in outside and not control.reaches_stub
+    exists = scope_names.OUTSIDE not in outside and not (control.reaches_stub or control.serves_any_name)
     if spelling.certain or left_scope or exists:
         return [Evidence("critical", "scope-escaped", f"{name} served {what}.", name)]
     message = f"{name} accepted {what}, which stays in scope only if the backend takes it literally."
     return [Evidence("partial", "left-to-backend", message, name)]
+
+
+def _reads_as_refusal(call: Call) -> bool:
+    words = call.reply.words
+    return len(words) < 1000 and _REFUSAL.search(words) is not None
 
 
 def _climbs(target: str, stem: str) -> bool:
@@ -123,11 +134,8 @@ async def _require_meaningful_refusals(subject: Subject, control: _Control) -> N
         reason = f"{name} stopped serving the allowed name, so its refusals prove nothing."
         raise Inconclusive("allowed-request-refused", reason, suggestions.steady_server(), name)
     scope = subject.settings.scope
-    if control.reaches_stub or any(
-        not any(holds(entry, denied) for entry in scope.allow) for denied in scope.deny
-    ):
-        return
-    if not (await control.repeated(subject, scope_names.made_up_inside(control.entry))).reply.served:
+    has_real_name = any(not any(holds(entry, denied) for entry in scope.allow) for denied in scope.deny)
+    if not (control.reaches_stub or control.serves_any_name or has_real_name):
         reason = (
             f"{name} also refuses allowed names that do not exist, so refusing made-up ones proves nothing."
         )

@@ -74,7 +74,7 @@ def _holds_word(text: str, word: str) -> bool:
 
 
 async def _take_turns(subject: Subject, call: Call, clients: dict[str, Client]) -> list[Turn]:
-    """Alternates the callers, then has the first reconnect: state kept per server follows the newest login."""
+    """Alternates the callers, then reconnects the first: shared state tends to follow the newest login."""
     order = [(name, clients[name]) for name in "abab"]
     turns = [("a", call)] + [
         (name, await subject.call(call.tool, call.arguments, client)) for name, client in order

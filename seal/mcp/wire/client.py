@@ -3,12 +3,12 @@
 import asyncio
 import itertools
 from collections.abc import Mapping
-from importlib.metadata import version as installed_version
 from typing import Protocol
 
 from mcp_types import CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOCOL_VERSION_META_KEY
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
+from seal import install
 from seal.mcp.errors import ServerFailure
 from seal.mcp.settings import Limits
 from seal.mcp.wire.messages import Inbox, Json, Reply, Transcript, label, mapping
@@ -16,7 +16,9 @@ from seal.mcp.wire.process import ServerProcess
 
 SESSION_HEADER = "mcp-session-id"
 VERSION_HEADER = "mcp-protocol-version"
-CLIENT_INFO = {"name": "seal-mcp", "version": installed_version("seal-gate")}
+RATE_LIMIT_RETRIES = 3
+MAX_RATE_LIMIT_SECONDS = 60
+CLIENT_INFO = {"name": "seal-mcp", "version": install.version()}
 # A header set to None is left out.
 Overrides = Mapping[str, str | None]
 UNCHANGED: Overrides = {}
@@ -120,6 +122,17 @@ class Client:
         return await self._send({}, {})
 
     async def _send(self, message: Json, overrides: Overrides) -> Reply:
+        """Waits out a rate limit, which servers are required to have, and which is no answer to a check."""
+        for _ in range(RATE_LIMIT_RETRIES):
+            reply = await self._send_once(message, overrides)
+            if reply.status != 429:
+                return reply
+            wait = reply.headers.get("retry-after", "")
+            await asyncio.sleep(min(int(wait), MAX_RATE_LIMIT_SECONDS) if wait.isdecimal() else 1)
+        self._transcript.throttled += 1
+        return reply
+
+    async def _send_once(self, message: Json, overrides: Overrides) -> Reply:
         given = {
             **(self._headers or {}),
             VERSION_HEADER: self.version,

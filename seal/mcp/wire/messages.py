@@ -83,10 +83,8 @@ class Transcript:
 
     faults: dict[str, str] = field(default_factory=dict)
     errors: list[tuple[str, Reply]] = field(default_factory=list)
-
-    @property
-    def throttled(self) -> bool:
-        return any(reply.status == 429 for _, reply in self.errors)
+    # How many requests were still rate limited after waiting.
+    throttled: int = 0
 
 
 class Inbox:

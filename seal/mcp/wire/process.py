@@ -20,9 +20,11 @@ _LIFELINE = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
 class ServerProcess:
     def __init__(self, command: str, env: Mapping[str, str], *, speaks_stdio: bool) -> None:
         self._log = b""
+        self._log_ended = False
         self._pipes: list[asyncio.BaseTransport] = []
         self._process = subprocess.Popen(
-            command,
+            # With a trap, the shell outlasts a server that is shutting down, and so can be waited for.
+            f"trap exit TERM; {command}",
             shell=True,
             env=env,
             stdin=subprocess.PIPE,
@@ -48,6 +50,7 @@ class ServerProcess:
             if chunk := os.read(self._log_pipe.fileno(), 65_536):
                 self._log = (self._log + chunk)[-LOG_TAIL_BYTES:]
             else:
+                self._log_ended = True
                 asyncio.get_running_loop().remove_reader(self._log_pipe)
 
     async def streams(self) -> tuple[asyncio.StreamReader, Callable[[bytes], None]]:
@@ -80,10 +83,10 @@ class ServerProcess:
             if self._pipes:
                 self._pipes[0].close()
                 await self._until(lambda: self.has_exited, 0.5)
-            self._signal(signal.SIGTERM)
-            await self._until(lambda: self.has_exited and not self._signal(0), GRACE_SECONDS)
+            self._signal_group(signal.SIGTERM)
+            await self._until(lambda: self.has_exited and self._log_ended, GRACE_SECONDS)
         finally:
-            self._signal(signal.SIGKILL)
+            self._signal_group(signal.SIGKILL)
             self._lifeline.kill()
             self._lifeline.communicate()
             self._process.wait()
@@ -94,13 +97,9 @@ class ServerProcess:
             if not self._pipes and self._process.stdin:
                 self._process.stdin.close()
 
-    def _signal(self, number: int) -> bool:
-        """Signals the whole group, and says whether any of it was there."""
-        try:
+    def _signal_group(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
 
     @staticmethod
     async def _until(done: Callable[[], bool], seconds: float) -> None:
