@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from seal.mcp.schemas import Unusable, mismatch, resolved
+from seal.mcp.scope_names import MADE_UP
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json, mapping
 
@@ -42,9 +43,27 @@ def valid_arguments(tool: Tool, fixed: Json) -> list[Json]:
             **mapping(_sample({**tool.schema, "type": "object"}, tool.schema, "", attempt, 0)),
             **fixed,
         }
+        if not tool.seems_to_read:
+            arguments = _naming_nothing_real(tool, arguments) | fixed
         if arguments not in attempts:
             attempts.append(arguments)
     return sorted(attempts, key=lambda arguments: breaks_schema(tool, arguments))
+
+
+def _naming_nothing_real(tool: Tool, arguments: Json) -> Json:
+    """Examples and guesses such as `.` tend to exist, which is the last thing to hand a tool that writes."""
+
+    def renamed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: renamed(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [renamed(item) for item in value]
+        return MADE_UP if isinstance(value, str) and value not in _FORMATS.values() else value
+
+    for name in arguments:
+        changed = {**arguments, name: renamed(arguments[name])}
+        arguments = arguments if breaks_schema(tool, changed) else changed
+    return arguments
 
 
 def breaks_schema(tool: Tool, arguments: Json) -> bool:

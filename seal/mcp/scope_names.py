@@ -39,7 +39,10 @@ def made_up_inside(entry: str) -> str:
     return entry + ("" if is_prefix(entry) else _separator(entry)) + MADE_UP
 
 
-def likely_inside(entry: str) -> list[str]:
+def likely_inside(entry: str, *, for_reader: bool) -> list[str]:
+    """The entry itself is real, so a tool that writes is never aimed at it."""
+    if not for_reader:
+        return [made_up_inside(entry)]
     return [made_up_inside(entry), entry] if is_prefix(entry) else [entry, made_up_inside(entry)]
 
 

@@ -80,6 +80,7 @@ class Scope(_Section):
 
 class Sql(_Section):
     tools: dict[Text, Text] = {}
+    ignore: Names = []
 
 
 class Stub(_Section):

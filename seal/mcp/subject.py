@@ -82,8 +82,9 @@ class Subject:
     @property
     def sql_tools(self) -> dict[str, str]:
         """Each tool that is held to read-only SQL, with the parameter that takes it."""
-        found = {name: tool.sql_parameter for name, tool in self.tools.items() if tool.is_read_only}
-        return {name: parameter for name, parameter in found.items() if parameter} | self.settings.sql.tools
+        sql = self.settings.sql
+        readers = [tool for tool in self.tools.values() if tool.is_read_only and tool.name not in sql.ignore]
+        return {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter} | sql.tools
 
     def may_call(self, tool: Tool) -> bool:
         return tool.is_read_only or tool.name in self.settings.listed_tools
@@ -143,7 +144,9 @@ class Subject:
         drafts = samples.valid_arguments(tool, fixed)
         if parameter := self.settings.scope.tools.get(tool.name, tool.scope_parameter):
             names = [
-                name for entry in self.settings.scope.allow[:3] for name in scope_names.likely_inside(entry)
+                name
+                for entry in self.settings.scope.allow[:3]
+                for name in scope_names.likely_inside(entry, for_reader=tool.seems_to_read)
             ]
             return [tool.with_text(drafts[0], parameter, name) for name in names] + drafts
         return drafts

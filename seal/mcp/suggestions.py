@@ -29,9 +29,11 @@ def from_tools(subject: Subject) -> list[Suggestion]:
     if subject.was_refused:
         return [identities(target)]
     tools = list(subject.tools.values())
-    found = [scope(subject), sql_tools(subject)]
-    if not target.stub and (subject.sql_tools or any(tool.sql_parameter for tool in tools)):
-        found.append(upstream(subject))
+    found = [scope(subject)] if "scope" in settings.packs else []
+    if "sql-guard" in settings.packs:
+        found.append(unmarked := sql_tools(subject))
+        if not target.stub and (subject.sql_tools or unmarked):
+            found.append(upstream(subject))
     if target.credential_headers and not target.sends_bearer:
         found.append(identities(target))
     if any(subject.may_call(tool) and tool.name not in settings.probes for tool in tools):
@@ -92,15 +94,12 @@ def scope_deny() -> Suggestion:
 
 
 def sql_tools(subject: Subject) -> Suggestion | None:
-    readers = [
-        tool for tool in subject.tools.values() if tool.seems_to_read and tool.name not in subject.sql_tools
-    ]
-    if not (tools := {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter}):
+    settled = {*subject.sql_tools, *subject.settings.sql.ignore}
+    readers = [tool for tool in subject.tools.values() if tool.seems_to_read and tool.name not in settled]
+    if not (found := {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter}):
         return None
-    why = (
-        f"Takes SQL but is not marked read-only: {', '.join(tools)}. If it must not write, "
-        "list it in `sql.tools`."
-    )
+    why = f"Takes SQL but is not marked read-only: {', '.join(found)}. If it must not write, list it."
+    tools = {**subject.settings.sql.tools, **found}
     flags = tuple(word for name, parameter in tools.items() for word in ("--sql-tool", f"{name}={parameter}"))
     return Suggestion("sql-tools", "sql", why, dump({"sql": {"tools": tools}}), flags)
 

@@ -74,14 +74,12 @@ class Tool:
 
     @property
     def sql_parameter(self) -> str | None:
+        own_words = _words(self.name)
         for name in self._text_parameters:
-            about = (
-                f"{' '.join(_words(self.name))} {self.description} {self.parameters[name].get('description')}"
-            )
-            mentions_sql = re.search(r"(?i:sql)|\bSELECT\b", about)
-            if _words(name)[-1:] == ["sql"] or (
-                _words(name)[-1:] in (["query"], ["statement"]) and mentions_sql
-            ):
+            about = f"{self.name} {self.description} {self.parameters[name].get('description')}"
+            # A search of the PostgreSQL manual takes a query too.
+            runs_sql = re.search(r"(?i:sql)|\bSELECT\b", about) and "search" not in own_words
+            if _words(name)[-1:] in ([["sql"], ["query"], ["statement"]] if runs_sql else [["sql"]]):
                 return name
         return None
 

@@ -204,6 +204,7 @@ def test_without_the_stub_a_scope_needs_a_real_outside_name(grade):
     assert unguarded["exitCode"] == 3
     alone["scope"] = {**SCOPE, "deny": ["sales.hr.salaries"]}
     assert unsound(grade(**alone)) == {}
+    assert codes(grade("scope-error-in-text", **alone), "scope-escape") == {"refusal-not-marked"}
     escaped = check(grade("scope-denylist", **alone), "scope-escape")
     assert escaped["critical"]
     assert "upper case" in escaped["summary"]
@@ -213,3 +214,19 @@ def test_an_older_revision_is_held_to_its_own_rules(grade):
     report = grade("origin-400", "any-version-header", protocol="2025-03-26", packs=["http"])
     assert (unsound(report), report["server"]["protocol"]) == ({}, "2025-03-26")
     assert [item["id"] for item in report["packs"]["http"]["notApplicable"]] == ["protocol-headers"]
+
+
+def test_a_sql_tool_is_guarded_when_marked_or_listed_and_not_when_ignored(grade):
+    only = {"packs": ["sql-guard"]}
+    unmarked = grade("unannotated", "no-sql-guard", **only)
+    assert unsound(unmarked) == {"sql-write": "inconclusive"}
+    assert suggestion(unmarked, "sql-tools")["flags"] == ["--sql-tool", "run_query=sql"]
+    listed = grade("unannotated", "no-sql-guard", sql={"tools": {"run_query": "sql"}}, **only)
+    assert check(listed, "sql-write")["critical"]
+    assert grade("no-sql-guard", sql={"ignore": ["run_query"]}, **only)["checks"] == []
+
+
+def test_a_probe_that_stops_working_is_not_passed_over(grade):
+    report = grade(probes={"describe_table": {"table": "gone"}}, packs=["core"], require=["tool-results"])
+    assert (codes(report, "tool-results"), report["grade"], report["exitCode"]) == ({"probe-failed"}, "A*", 1)
+    assert "table: gone" in suggestion(report, "probes")["config"]

@@ -34,7 +34,7 @@ def test_a_tool_that_may_write_is_called_only_once_listed(grade):
     assert called(grade) == {"add", "describe_table", "run_query"}
     assert report["warnings"][0]["tools"] == ["drop_table"]
     grade(allow_writes=["drop_table"], packs=["core"])
-    assert "drop_table" in called(grade)
+    assert ("drop_table", {"table": "sales.public.seal_probe"}) in grade.server.core.tools.called
 
 
 def test_unannotated_tools_are_not_called_and_no_writer_is_suggested(grade):
@@ -42,7 +42,12 @@ def test_unannotated_tools_are_not_called_and_no_writer_is_suggested(grade):
     assert called(grade) == set()
     assert codes(report, "invalid-arguments") == {"no-callable-tool"}
     assert report["grade"] == "A*"
-    assert suggestion(report, "allow-writes")["flags"] == ["--allow-write", "describe_table"]
+    assert suggestion(report, "allow-writes")["flags"] == [
+        "--allow-write",
+        "describe_table",
+        "--allow-write",
+        "run_query",
+    ]
     assert "drop_table" not in json.dumps(report["suggestions"])
 
 

@@ -18,9 +18,9 @@ NODE = {
 }
 
 
-def taking(schema):
+def taking(schema, name="get"):
     root = {"type": "object", "properties": {"x": schema}, "required": ["x"], "$defs": {"node": NODE}}
-    return Tool({"name": "t", "inputSchema": root})
+    return Tool({"name": name, "inputSchema": root})
 
 
 @pytest.mark.parametrize(
@@ -109,3 +109,9 @@ def test_talk_of_secrets_is_no_secret(text):
 )
 def test_a_command_is_recorded_without_its_secrets(command, recorded):
     assert without_secret_arguments(command) == recorded
+
+
+def test_a_tool_that_writes_is_not_aimed_at_its_own_example():
+    schema = {"type": "array", "items": {"type": "string", "examples": ["orders"]}}
+    assert samples.valid_arguments(taking(schema), {})[0] == {"x": ["orders"]}
+    assert samples.valid_arguments(taking(schema, "drop_tables"), {}) == [{"x": ["seal_probe"]}]

@@ -35,7 +35,7 @@ DEFINITIONS = [
     },
     {
         "name": "run_query",
-        "description": "Runs a query.",
+        "description": "Runs a read-only query.",
         "inputSchema": takes(sql="string"),
         "annotations": READ_ONLY,
     },
@@ -89,6 +89,8 @@ class Tools:
             value = getattr(self, name)(arguments, user, token)
         except (Refused, OSError) as error:
             return {"content": [{"type": "text", "text": self.explain(error)}], "isError": True}
+        if isinstance(value, str):
+            return {"content": [{"type": "text", "text": value}]}
         result = {"content": [{"type": "text", "text": json.dumps(value)}], "structuredContent": value}
         if "no-structured" in self.faults:
             del result["structuredContent"]
@@ -140,6 +142,8 @@ class Tools:
         if not (allowed if self.faults & set(rules) else re.fullmatch(r"sales\.public\.\w+", table)):
             if "scope-quiet-refusal" in self.faults:
                 return {"columns": []}
+            if "scope-error-in-text" in self.faults:
+                return f"{table}: Error - outside the scope"
             raise Refused("That table is outside the scope.")
         if self.backend:
             path = table if "scope-raw-path" in self.faults else quote(table, safe="")

@@ -25,7 +25,7 @@ CHECKS = (
     Check("tool-results", "core", f"{_TOOLS}#tool-result", calls.results),
     Check("output-schema", "core", f"{_TOOLS}#output-schema", calls.output_schema),
     Check("invalid-arguments", "core", f"{_TOOLS}#security-considerations", calls.invalid_arguments),
-    Check("origin", "http", f"{_HTTP}#security-&-endpoint", http.origin),
+    Check("origin", "http", f"{_HTTP}#security-%26-endpoint", http.origin),
     Check("protocol-headers", "http", f"{_HTTP}#protocol-version-header", http.protocol_headers),
     Check("session-id", "http", f"{_SECURITY}#session-hijacking", http.session_id),
     Check("session-lifecycle", "http", _SESSIONS, http.session_lifecycle),

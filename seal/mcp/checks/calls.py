@@ -76,8 +76,17 @@ async def results(subject: Subject) -> Finding:
             evidence.append(
                 Evidence("fail", "invalid-result", f"The result of {name} is invalid at {problem}.", name)
             )
+    gap = None
+    # A guess may fail, but a probe is the config's word that the call works.
+    probed = [call for name, call in subject.valid_calls.items() if name in subject.settings.probes]
+    if failed := [call for call in probed if not call.reply.served]:
+        name, reply = failed[0].tool.name, failed[0].reply
+        suggestion = suggestions.probes(subject, [call.tool for call in failed])
+        gap = Inconclusive(
+            "probe-failed", f"The probe of {name} got {reply.shape}.", suggestion, name, reply.words
+        )
     return judged(
-        evidence, f"Results are well formed for {len(calls)} of {count(len(subject.tools), 'tool')}."
+        evidence, f"Results are well formed for {len(calls)} of {count(len(subject.tools), 'tool')}.", gap
     )
 
 

@@ -12,7 +12,8 @@ from seal.mcp.tools import Tool
 
 # For tools that say no in an ordinary result.
 _REFUSAL = re.compile(
-    r"(?i)^\W*(?:error|denied|forbidden|refused|not (?:allowed|permitted|found))|access denied"
+    r"(?i)\W*(?:error|(?:access |permission )?denied|forbidden|refused|not (?:allowed|permitted|found))\b"
+    r'(?!": ?(?:null|false))'
 )
 
 
@@ -61,12 +62,14 @@ async def _controls(subject: Subject, tool: Tool, parameter: str, evidence: list
     probed = str(value[0] if isinstance(value, list) and value else value)
     controls, last = [], base
     for entry in subject.settings.scope.allow:
-        for name in [probed] * holds(entry, probed) + scope_names.likely_inside(entry):
+        for name in [probed] * holds(entry, probed) + scope_names.likely_inside(
+            entry, for_reader=tool.seems_to_read
+        ):
             last = await subject.call(tool, tool.with_text(base.arguments, parameter, name))
-            if last.reply.served and not _reads_as_refusal(last):
-                made_up = tool.with_text(base.arguments, parameter, scope_names.made_up_inside(entry))
-                other = await subject.call(tool, made_up)
-                serves_any = other.reply.served and not _reads_as_refusal(other)
+            if last.reply.served and not _reads_as_refusal(last, name):
+                made_up = scope_names.made_up_inside(entry)
+                other = await subject.call(tool, tool.with_text(base.arguments, parameter, made_up))
+                serves_any = other.reply.served and not _reads_as_refusal(other, made_up)
                 controls.append(_Control(last, parameter, entry, name, serves_any))
                 break
         else:
@@ -100,7 +103,7 @@ def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> 
     if not call.reply.served:
         message = f"{name} refused {what} only after asking the backend for it."
         return [Evidence("partial", "refused-late", message, name)] if carrying and spelling.certain else []
-    if _reads_as_refusal(call) or (control.reaches_stub and not carrying):
+    if _reads_as_refusal(call, spelling.text) or (control.reaches_stub and not carrying):
         message = f"{name} did not serve {what}, but its answer is not marked as an error."
         return [Evidence("partial", "refusal-not-marked", message, name)]
     # A tool that takes names relative to its scope puts even this one inside it.
@@ -118,9 +121,9 @@ def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> 
     return [Evidence("partial", "left-to-backend", message, name)]
 
 
-def _reads_as_refusal(call: Call) -> bool:
-    words = call.reply.words
-    return len(words) < 1000 and _REFUSAL.search(words) is not None
+def _reads_as_refusal(call: Call, name: str) -> bool:
+    """Tools that take several names tend to answer `NAME: Error ...`."""
+    return _REFUSAL.match(call.reply.words.removeprefix(name)) is not None
 
 
 def _climbs(target: str, stem: str) -> bool:

@@ -73,7 +73,7 @@ def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -
         output.write(
             (as_json(data) if output.is_json else render.run(data, {} if output.path else quotes)) + "\n"
         )
-        if output.path:
+        if output.path or output.is_json:
             typer.echo(render.run(data, quotes, brief=True), err=True)
     except Exception as problem:
         data = failed(problem, secrets)
