@@ -1,0 +1,58 @@
+"""The files that an outcome left, read a little at a time. They may be huge, binary or from elsewhere."""
+
+import os
+from pathlib import Path
+
+from seal.engine.text import printable
+from seal.engine.verdicts import Result
+
+EDGE_BYTES = 256 * 1024
+"""How much of each end of a file is read."""
+_LONGEST_LINE = 16 * 1024
+_IMAGES = (".png", ".jpg", ".jpeg")
+_FIRST = ("log.txt", "screenshot.png", "trace.zip", "video.webm", "error-context.md", "report.json")
+
+
+class EvidenceFiles:
+    def __init__(self, result: Result) -> None:
+        self.directory = Path(result.location or "")
+        # A link could bring any file on this machine into a report that is then shared.
+        names = (path.relative_to(self.directory).as_posix() for path in result.evidence() if _is_plain(path))
+        self.names = sorted(
+            (name for name in names if name != "reason.txt"),
+            key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST),
+        )
+
+    def text(self, name: str) -> str:
+        return read_ends(self.directory / name) if name in self.names else ""
+
+    @property
+    def screenshot(self) -> Path | None:
+        return next((self.directory / name for name in self.names if name.lower().endswith(_IMAGES)), None)
+
+
+def read_ends(path: Path) -> str:
+    """The start and the end of a text file, harmless to show. Nothing of a binary or unreadable one."""
+    if not _is_plain(path):
+        return ""
+    try:
+        with path.open("rb") as file:
+            data, size = file.read(EDGE_BYTES), os.fstat(file.fileno()).st_size
+            if size > 2 * EDGE_BYTES:
+                file.seek(size - EDGE_BYTES)
+                data += b"\n[...]\n"
+            data += file.read(EDGE_BYTES)
+    except OSError:
+        return ""
+    text = data.decode("utf-8-sig", errors="replace")
+    if text.count("\0") + text.count("\ufffd") > len(text) / 10:
+        return ""
+    return "\n".join(line[:_LONGEST_LINE] for line in printable("\n".join(text.splitlines())).split("\n"))
+
+
+def last_lines(text: str, most: int) -> str:
+    return "\n".join(text.rstrip().split("\n")[-most:])
+
+
+def _is_plain(path: Path) -> bool:
+    return not os.path.islink(path) and os.path.isfile(path)

@@ -1,0 +1,118 @@
+"""What the evidence of one failure says: the assertion, the services' tracebacks and the page's errors."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from seal.engine.insight.explain_evidence import EDGE_BYTES, EvidenceFiles, last_lines, read_ends
+from seal.engine.insight.explain_grade import describe_grade
+from seal.engine.insight.explain_packet import Place, Section, clip
+from seal.engine.insight.explain_sources import Sources
+from seal.engine.insight.explain_tracebacks import Frame, Traceback, error_lines, find_tracebacks
+from seal.engine.record.results import RUNNER_LOG
+from seal.engine.tree.model import Outcome
+
+_MOST_SERVICES = 5
+_MOST_LOGS_READ = 30
+_MOST_TRACEBACKS = 2
+_MOST_PLACES = 2
+_MOST_OTHER_FILES = 3
+_LAST_LINES = 8
+_FAILURE_BYTES = 6000
+_FRAMEWORK_LOG = re.compile(r"(?s)((?:FAILED|NO VERDICT) .*?)\n\nOutput:(?:\n|$)(.*)")
+_PAGE_ERROR = re.compile(r"(?m)^\[page\] (.*(?:\n +at .*)*)\n?")
+_PAGE_SCRIPT = re.compile(r"\((https?://[^\s()]+):(\d{1,9})\)$")
+_PROGRESS = re.compile(r"(?m)^(?:RUN|LOAD) .*\n?")
+
+
+class Failure:
+    """Reads one outcome's evidence into `sections`, and the lines that they name into `places`."""
+
+    def __init__(self, outcome: Outcome, files: EvidenceFiles, sources: Sources) -> None:
+        self._outcome, self._files, self._sources = outcome, files, sources
+        self.places: list[Place] = []
+        log = files.text("log.txt")
+        framework = _FRAMEWORK_LOG.fullmatch(log)
+        output = _PROGRESS.sub("", framework[2]) if framework else ""
+        services, page = self._services(), self._page(output)
+        self.sections = [
+            *([self._assertion(framework[1])] if framework else self._runner_words(log)),
+            *services,
+            page,
+            Section("cluster", "Restarts and warning events", files.text("cluster-events.txt")),
+            Section("output", "What the test printed", last_lines(_PAGE_ERROR.sub("", output), _LAST_LINES)),
+        ]
+
+    def _assertion(self, text: str) -> Section:
+        text, places = self._sources.from_project_root(self._outcome.group, clip(text, _FAILURE_BYTES))
+        self.places += list(dict.fromkeys(places))[:_MOST_PLACES]
+        return Section("failure", "What failed", re.sub(r"\n\s*\n", "\n\n", text))
+
+    def _runner_words(self, log: str) -> list[Section]:
+        """Any runner but Seal's own two says what it likes, where it likes."""
+        files = self._files
+        grade = describe_grade(files.directory / "report.json") if "report.json" in files.names else ""
+        said = [Section("failure", "What failed", grade)] if grade else self._failed_cases()
+        others = [
+            name
+            for name in files.names
+            if not name.startswith("services/")
+            and name not in ("cluster-events.txt", "junit.xml", "report.json" if grade else "")
+        ]
+        texts = ((name, log if name == "log.txt" else files.text(name)) for name in others[:_MOST_LOGS_READ])
+        for name, text in texts:
+            if text.strip() and len(said) < _MOST_OTHER_FILES:
+                self._locate(find_tracebacks(text)[-1:], self._sources.on_this_machine)
+                said.append(Section("output" if said else "failure", f"The runner's {name}", text))
+        whole = "" if said else read_ends(self.runner_log(files.directory))
+        title = f"The end of the group's {RUNNER_LOG}, which all of its outcomes share"
+        return said or [Section("failure", title, last_lines(whole, 2 * _LAST_LINES))]
+
+    @staticmethod
+    def runner_log(location: Path) -> Path:
+        return location.parent.parent / RUNNER_LOG
+
+    def _failed_cases(self) -> list[Section]:
+        path = self._files.directory / "junit.xml"
+        if "junit.xml" not in self._files.names or path.stat().st_size > 2 * EDGE_BYTES:
+            return []
+        from seal.engine.record.junit import read_reports
+
+        text = "\n\n".join(f"FAILED {test.name}\n{test.message}" for test in read_reports([path]).failures)
+        return [self._assertion(text)] if text else []
+
+    def _services(self) -> list[Section]:
+        """Those with a traceback first, then those with errors, then the rest."""
+        ranked = []
+        for name in [name for name in self._files.names if name.startswith("services/")][:_MOST_LOGS_READ]:
+            service, log = Path(name).stem, self._files.text(name)
+            if tracebacks := find_tracebacks(log):
+                shown = list(dict.fromkeys(reversed(tracebacks)))[:_MOST_TRACEBACKS]
+                self._locate(shown, partial(self._sources.in_service, service))
+                count = f" ({len(shown)} of {len(tracebacks)})" if len(shown) < len(tracebacks) else ""
+                text = "\n\n".join(traceback.text for traceback in reversed(shown))
+                ranked.append((0, Section("service", f"Traceback from {service}{count}", text)))
+            elif errors := error_lines(log):
+                text = "\n".join(errors[-_LAST_LINES:])
+                ranked.append((1, Section("service", f"Errors that {service} logged", text)))
+            elif log.strip():
+                text = last_lines(log, _LAST_LINES)
+                ranked.append((2, Section("service", f"The last lines that {service} logged", text)))
+        return [section for _, section in sorted(ranked, key=lambda pair: pair[0])][:_MOST_SERVICES]
+
+    def _page(self, output: str) -> Section:
+        errors = list(dict.fromkeys(_PAGE_ERROR.findall(output)))[-_LAST_LINES:]
+        thrown = [traceback for error in reversed(errors) for traceback in find_tracebacks(error)]
+        logged = [
+            Traceback(error, (Frame(script[1], int(script[2])),))
+            for error in reversed(errors)
+            if (script := _PAGE_SCRIPT.search(error))
+        ]
+        self._locate((thrown or logged)[:_MOST_TRACEBACKS], partial(self._sources.in_service, None))
+        return Section("page", "Errors in the page", "\n".join(errors))
+
+    def _locate(self, tracebacks: Sequence[Traceback], find: Callable[[Frame], Place | None]) -> None:
+        for traceback in tracebacks:
+            found = filter(None, map(find, dict.fromkeys(traceback.frames)))
+            self.places += [place for _, place in zip(range(_MOST_PLACES), found, strict=False)]
