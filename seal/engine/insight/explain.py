@@ -19,7 +19,7 @@ from seal.engine.verdicts import Result, Verdict
 __all__ = ["Explainer", "Explanation", "Place", "Section", "explain"]
 
 _MOST_FILES = 12
-_MOST_PLACES = 6
+_MOST_APPLICATION_LINES = 4
 _PROMISE_BYTES = 1200
 
 
@@ -48,9 +48,10 @@ class Explainer:
         failed = result.verdict.failed and result.location is not None
         failure = Failure(outcome, files, self._sources) if failed else None
         places = sorted(dict.fromkeys(failure.places if failure else ()), key=lambda place: place.role)
-        places = [place for place in places if place.role == "test" or place in places[: _MOST_PLACES - 2]]
+        places = [p for n, p in enumerate(places) if n < _MOST_APPLICATION_LINES or p.role == "test"]
         reason, _ = self._sources.from_project_root(outcome.group, result.reason or "")
-        breaking = describe_breaking(self.loop, outcome.slug) if result.red and self.loop else ""
+        ours = result.red and files.directory.is_relative_to(self._project.results_dir)
+        breaking = describe_breaking(self.loop, outcome.slug) if ours and self.loop else ""
         paths = [files.directory / name for name in files.names[:_MOST_FILES]]
         if failed and (runner_log := Failure.runner_log(files.directory)).is_file():
             paths.append(runner_log)
@@ -66,7 +67,14 @@ class Explainer:
             Section("next", "Next", "\n".join(f"{command}  # {why}" for command, why in steps)),
         ]
         return Explanation(
-            outcome, result, fit(sections), tuple(places), tuple(evidence), files.screenshot, steps[0][0]
+            outcome,
+            result,
+            reason,
+            fit(sections),
+            tuple(places),
+            tuple(evidence),
+            files.screenshot,
+            steps[0][0],
         )
 
     def _promise(self, outcome: Outcome) -> str:
@@ -96,7 +104,7 @@ def _verdict(outcome: Outcome, result: Result, reason: str, problems: list[str])
     elif result.stale:
         lines.append("That PASS was for other code, and counts for nothing until the test runs again.")
     elif result.verdict is Verdict.PASS and result.stamped:
-        lines.append("It held, with the test and the application as they are now.")
+        lines.append("It passed, with the test and the application as they are now.")
     elif result.verdict is Verdict.NONE and result.red:
         lines.append("It was not seen to hold, which fails a run just as a FAIL does.")
     if result.confirmed:
@@ -129,5 +137,5 @@ def _next_steps(outcome: Outcome, result: Result) -> list[tuple[str, str]]:
     if result.confirmed is False:
         steps.append((f"seal outcomes diagnose {slug}", "tell a flake from leftover state"))
     elif result.verdict is Verdict.FAIL and result.confirmed is None:
-        steps.append((f"seal outcomes run {slug} --confirm", "and, if it fails, once more from a reset"))
+        steps.append((f"seal outcomes run {slug} --confirm", "and confirm a failure"))
     return steps

@@ -3,6 +3,9 @@
 import os
 from pathlib import Path
 
+from seal.engine.errors import SealError
+from seal.engine.project import Project
+from seal.engine.record.results import Results
 from seal.engine.text import printable
 from seal.engine.verdicts import Result
 
@@ -29,6 +32,14 @@ class EvidenceFiles:
     @property
     def screenshot(self) -> Path | None:
         return next((self.directory / name for name in self.names if name.lower().endswith(_IMAGES)), None)
+
+
+def require_results(project: Project) -> None:
+    """For a directory that a person named: a mistyped one must not read as a suite that never ran."""
+    if not Results(project.results_dir).directory.is_dir():
+        message = f"--results-dir names {project.results_dir}, which holds no outcomes/ directory."
+        fix = "Give --results-dir the directory above outcomes/; a relative path starts at the project root."
+        raise SealError("usage", message, fix)
 
 
 def read_ends(path: Path) -> str:

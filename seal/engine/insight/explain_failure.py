@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from seal.engine.insight.explain_evidence import EDGE_BYTES, EvidenceFiles, last_lines, read_ends
@@ -23,6 +24,7 @@ _FAILURE_BYTES = 6000
 _FRAMEWORK_LOG = re.compile(r"(?s)((?:FAILED|NO VERDICT) .*?)\n\nOutput:(?:\n|$)(.*)")
 _PAGE_ERROR = re.compile(r"(?m)^\[page\] (.*(?:\n +at .*)*)\n?")
 _PAGE_SCRIPT = re.compile(r"\((https?://[^\s()]+):(\d{1,9})\)$")
+_PAGE_SNAPSHOT = re.compile(r"(?s)```yaml\n(.*?)\n```")
 _PROGRESS = re.compile(r"(?m)^(?:RUN|LOAD) .*\n?")
 
 
@@ -35,12 +37,15 @@ class Failure:
         log = files.text("log.txt")
         framework = _FRAMEWORK_LOG.fullmatch(log)
         output = _PROGRESS.sub("", framework[2]) if framework else ""
-        services, page = self._services(), self._page(output)
+        (loud, quiet), page = self._services(), self._page(output)
+        snapshot = None if self.places else _PAGE_SNAPSHOT.search(files.text("error-context.md"))
         self.sections = [
             *([self._assertion(framework[1])] if framework else self._runner_words(log)),
-            *services,
+            *loud,
             page,
             Section("cluster", "Restarts and warning events", files.text("cluster-events.txt")),
+            Section("output", "What the page showed", clip(snapshot[1], 1200) if snapshot else ""),
+            *quiet,
             Section("output", "What the test printed", last_lines(_PAGE_ERROR.sub("", output), _LAST_LINES)),
         ]
 
@@ -82,24 +87,25 @@ class Failure:
         text = "\n\n".join(f"FAILED {test.name}\n{test.message}" for test in read_reports([path]).failures)
         return [self._assertion(text)] if text else []
 
-    def _services(self) -> list[Section]:
-        """Those with a traceback first, then those with errors, then the rest."""
-        ranked = []
+    def _services(self) -> tuple[list[Section], list[Section]]:
+        """The services that logged a traceback or an error, and those that logged something else."""
+        crashed, complained, quiet = [], [], []
         for name in [name for name in self._files.names if name.startswith("services/")][:_MOST_LOGS_READ]:
             service, log = Path(name).stem, self._files.text(name)
-            if tracebacks := find_tracebacks(log):
-                shown = list(dict.fromkeys(reversed(tracebacks)))[:_MOST_TRACEBACKS]
+            if tracebacks := list(dict.fromkeys(reversed(find_tracebacks(log)))):
+                shown = tracebacks[:_MOST_TRACEBACKS]
                 self._locate(shown, partial(self._sources.in_service, service))
-                count = f" ({len(shown)} of {len(tracebacks)})" if len(shown) < len(tracebacks) else ""
+                count = f" (the last {len(shown)} of {len(tracebacks)})" if tracebacks != shown else ""
                 text = "\n\n".join(traceback.text for traceback in reversed(shown))
-                ranked.append((0, Section("service", f"Traceback from {service}{count}", text)))
+                crashed.append(Section("service", f"Traceback from {service}{count}", text))
             elif errors := error_lines(log):
                 text = "\n".join(errors[-_LAST_LINES:])
-                ranked.append((1, Section("service", f"Errors that {service} logged", text)))
+                complained.append(Section("service", f"Errors that {service} logged", text))
             elif log.strip():
                 text = last_lines(log, _LAST_LINES)
-                ranked.append((2, Section("service", f"The last lines that {service} logged", text)))
-        return [section for _, section in sorted(ranked, key=lambda pair: pair[0])][:_MOST_SERVICES]
+                quiet.append(Section("output", f"The last lines that {service} logged", text))
+        loud = [*crashed, *complained][:_MOST_SERVICES]
+        return loud, quiet[: _MOST_SERVICES - len(loud)]
 
     def _page(self, output: str) -> Section:
         errors = list(dict.fromkeys(_PAGE_ERROR.findall(output)))[-_LAST_LINES:]
@@ -115,4 +121,4 @@ class Failure:
     def _locate(self, tracebacks: Sequence[Traceback], find: Callable[[Frame], Place | None]) -> None:
         for traceback in tracebacks:
             found = filter(None, map(find, dict.fromkeys(traceback.frames)))
-            self.places += [place for _, place in zip(range(_MOST_PLACES), found, strict=False)]
+            self.places += islice(found, _MOST_PLACES)

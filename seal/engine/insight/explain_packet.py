@@ -56,6 +56,8 @@ class Place:
 class Explanation:
     outcome: Outcome
     result: Result
+    reason: str
+    """The result's, with its paths from the project root."""
     sections: tuple[Section, ...]
     """The whole packet, in reading order."""
     places: tuple[Place, ...]

@@ -86,7 +86,7 @@ class Sources:
 
 def _likeness(seen: list[str], path: list[str]) -> int:
     """How many last parts two paths share, or 0 if what is left of both says that they are two files."""
-    shared = len(os.path.commonprefix([seen[::-1], path[::-1]]))
+    shared = max(count for count in range(1, len(path) + 1) if seen[-count:] == path[-count:])
     rest = seen[:-shared]
     plain = shared > 1 or shared == len(path) or len(rest) <= 1
     return shared if plain and not _COMPILED.intersection(rest) else 0

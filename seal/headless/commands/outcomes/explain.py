@@ -19,11 +19,14 @@ def command(
       seal outcomes explain api/items/deleting-is-permanent --results-dir ~/Downloads/tests-results
     """
     from seal.engine.insight.explain import explain
+    from seal.engine.insight.explain_evidence import require_results
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome
 
     tree = read_tree(find_project(outcomes_dir=outcomes_dir, results_dir=results_dir))
+    if results_dir:
+        require_results(tree.project)
     explanation = explain(tree, find_outcome(tree, slug))
     if as_json:
         return output.emit(explanation_document(tree, explanation))
