@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from seal.engine.errors import SealError
 
@@ -58,6 +58,19 @@ def run(
         finally:
             child.kill()
     return subprocess.CompletedProcess(command, child.returncode, stdout, stderr)
+
+
+def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
+    """Replace this process with `command`."""
+    # Python ignores these two, and an ignored signal stays ignored across exec.
+    before = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGPIPE, signal.SIGXFSZ)}
+    try:
+        os.execvpe(command[0], list(command), environment)
+    except OSError as error:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        fix = "Check its spelling and PATH. A script must be executable and have a `#!` first line."
+        raise SealError("environment", f"`{command[0]}` cannot start: {error.strerror}.", fix) from None
 
 
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:

@@ -7,12 +7,7 @@ import sys
 from types import FrameType
 from typing import NoReturn
 
-
-class Signalled(BaseException):
-    """A signal that should unwind the stack, so that runners are ended, and then end Seal."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
+from seal.engine.signals import Signalled
 
 
 def main() -> NoReturn:
@@ -22,6 +17,8 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _unwind)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage, and looking for it costs a tenth of a short command.
     gc.set_threshold(200_000)
     try:
@@ -78,7 +75,7 @@ def run_command(arguments: list[str]) -> int:
 def _run_grader(arguments: list[str]) -> int:
     from importlib.util import find_spec
 
-    if not all(find_spec(module) for module in ("mcp", "pydantic_settings", "jsonschema")):
+    if not all(find_spec(module) for module in ("mcp", "jsonschema")):
         from seal.install import requirement
 
         print("seal: `seal mcp` needs the `mcp` extra, which is not installed.", file=sys.stderr)

@@ -21,6 +21,10 @@ def conclude(tree: Tree, report: Report, *, as_json: bool, was_round: bool) -> i
         )
     else:
         show_report(tree, report)
+        if report.scope != "reading" and not report.green:
+            from seal.headless.explanations import preview_failures
+
+            preview_failures(tree, report)
     explain_red(report)
     if loop and loop.stop:
         from seal.headless.loop import reasons_to_stop

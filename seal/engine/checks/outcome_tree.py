@@ -10,7 +10,7 @@ from seal.engine.errors import Finding, FindingsError, SealError
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.text import read_text, some
-from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Group, Outcome, Tree, files_under
 
 Located = tuple[str, Fault]
@@ -139,7 +139,7 @@ def _of_outcome(outcome: Outcome, runner_type: str | None) -> Iterator[Located]:
         yield QUARANTINE, next(iter(_read(outcome.directory / QUARANTINE)[1]), empty)
     sources = {}
     for file in outcome.files:
-        is_mcp = runner_type == "mcp" and file == translations.MCP_CONFIG
+        is_mcp = runner_type == "mcp" and file == MCP_CONFIG
         if is_mcp or translations.is_source(file):
             sources[file], faults = _read(outcome.directory / file)
             if is_mcp:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seal.engine.checks.javascript import SOURCE, read_script
+from seal.engine.tree.config import MCP_CONFIG
 
-MCP_CONFIG = "seal-mcp.yaml"
 COLLECTED_NAMES = {
     "playwright": "`*.spec.ts` or `*.test.ts` (or .js)",
     "pytest": "`test_*.py` or `*_test.py`",

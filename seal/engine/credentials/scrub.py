@@ -12,6 +12,7 @@ MASK = b"***"
 _SHORTEST = 3
 # A shorter value is masked only as a word of its own: `dev` leaves `device` alone.
 _SHORTEST_INSIDE_A_WORD = 6
+_NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webm", ".mp4", ".zip", ".gz")
 _URL_PASSWORD = re.compile(r"[\w+.-]+://[^/:@\s]*:([^/\s]+)@")
 _ESCAPE_BEFORE = re.compile(rb"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)\Z")
 _MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -27,6 +28,10 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         return self.data(_bytes(text)).decode(errors="surrogatepass") if self._needles else text
+
+    def evidence(self, name: str, content: bytes) -> bytes:
+        """A file's content. A picture, video or archive is left whole: masking would only damage it."""
+        return content if name.lower().endswith(_NOT_TEXT) else self.data(content)
 
     def data(self, data: bytes) -> bytes:
         # Spans are found first and joined, so that two values that overlap are both masked whole.

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from seal.engine.git.listing import Listing, list_files, path_of, span_under
+from seal.engine.git.listing import Listing, list_files, path_of, span_of, span_under
 from seal.engine.project import Project
 
 _REPORT_ENDINGS = (b".log", b".out", b".txt", b".md", b".json", b".xml", b".html", b".tap", b".zip")
@@ -35,6 +35,12 @@ class Fingerprint:
         new_or_edited = {path_of(entry) for entry in now - then}
         return sorted(map(os.fsdecode, gone_or_edited | (new_or_edited - self.loose)))
 
+    def portable(self) -> "Fingerprint":
+        """Without this machine's loose files, for holding against a checkout on another."""
+        if len(self.listing.untracked) == len(self.listing.entries):
+            return self
+        return replace(self, entries=[entry for entry in self.entries if path_of(entry) not in self.loose])
+
     def without_what_a_run_wrote(self, after: "Fingerprint") -> list[bytes]:
         """These entries, less the loose files that changed while tests ran, which are the tests' own."""
         if not self.loose or self.entries == after.entries:
@@ -49,16 +55,17 @@ def take_fingerprint(project: Project) -> Fingerprint:
     del entries[span_under(entries, _prefix(project, project.outcomes_dir))]
     deployed = (b"services/", b"third-party/", _prefix(project, project.k8s_dir))
     loose = frozenset(path for path in listing.untracked if not path.startswith(deployed))
-    if loose:
-        # Where nothing is tracked, a `.json` or `.html` may as well be the application.
-        reports = _REPORT_ENDINGS if len(listing.untracked) < len(listing.entries) else ()
-        entries = [entry for entry in entries if not _is_saved_output(entry, loose, reports)]
+    # Where nothing is tracked, a `.json` or `.html` may as well be the application.
+    reports = _REPORT_ENDINGS if len(listing.untracked) < len(listing.entries) else ()
+    for path in loose:
+        span = span_of(entries, path)
+        entries[span] = [entry for entry in entries[span] if not _is_saved_output(entry, reports)]
     return Fingerprint(listing, entries, loose)
 
 
-def _is_saved_output(entry: bytes, loose: frozenset[bytes], reports: tuple[bytes, ...]) -> bool:
+def _is_saved_output(entry: bytes, reports: tuple[bytes, ...]) -> bool:
     """A shell creates the file of `> out` empty before Seal starts, and a report is saved over the last."""
-    return (entry.endswith(reports) or _EMPTY_FILE in entry) and path_of(entry) in loose
+    return entry.endswith(reports) or _EMPTY_FILE in entry
 
 
 def _prefix(project: Project, directory: os.PathLike[str]) -> bytes:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import subprocess
 from bisect import bisect_left
@@ -17,6 +18,8 @@ MAX_HASHED_BYTES = 32 * 1024 * 1024
 OPAQUE = b"000000"
 """The mode of a file that is too large to hash, or unreadable, or a repository with changes of its own."""
 
+# Running or merely opening a file leaves these, whether or not the project ignores them.
+_LEAVING = re.compile(rb"(?:^|/)(?:__pycache__/|\.pytest_cache/|\.DS_Store$|\.[^/]*\.sw[op]$)")
 _NEVER_WALKED = frozenset(
     {".git", ".workspace", ".venv", "node_modules", "__pycache__", ".pytest_cache", ".DS_Store"}
 )
@@ -90,7 +93,7 @@ def _ask_git(directory: Path, prefix: str) -> tuple[list[bytes], set[bytes], set
     for change in changes.split(b"\0")[:-1]:
         path = change[3 + len(os.fsencode(prefix)) :].rstrip(b"/")
         if change.startswith(b"??"):
-            untracked.add(path)
+            untracked.update([] if _LEAVING.search(path) else [path])
         elif change[1:2] != b" ":
             edited.add(path)
     return entries, edited, untracked

@@ -6,12 +6,11 @@ import json
 from collections.abc import Mapping, Sequence
 
 from seal.engine.errors import FindingsError
+from seal.engine.manifests.annotations import VALUES_DIGEST
 from seal.engine.manifests.claims import FILL_FROM, annotation, find_claims, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of
 from seal.engine.manifests.workloads import pod_reads, pod_template
 from seal.engine.project import Project
-
-DIGEST = "seal-test.dev/values-digest"
 
 
 def services_to_fill(objects: Sequence[Object]) -> list[str]:
@@ -70,7 +69,7 @@ def _stamp_digests(objects: Sequence[Object], digest_key: bytes) -> None:
         if seen:
             # Keyed, because whoever may read a Deployment could otherwise test guesses against it.
             digest = hmac.new(digest_key, json.dumps(sorted(seen)).encode(), "sha256").hexdigest()[:32]
-            annotations = mapping(template, "metadata", "annotations") | {DIGEST: digest}
+            annotations = mapping(template, "metadata", "annotations") | {VALUES_DIGEST: digest}
             template["metadata"] = mapping(template, "metadata") | {"annotations": annotations}
 
 

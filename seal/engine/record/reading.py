@@ -51,7 +51,7 @@ class Judge:
             return _without_verdict(outcome, "it has not run", None)
         if stamp.test != self._digests.of(outcome):
             return _without_verdict(outcome, "its test, helpers or runner changed since it ran", location)
-        return result_of(outcome, stamp, location, self._changed_since(stamp.application))
+        return result_of(outcome, stamp, location, self.changed_since(stamp.application))
 
     def _read_at(self, outcome: Outcome, location: str) -> Result:
         passed = read_start(f"{location}/{PASSED_FILE}", 64)
@@ -69,7 +69,7 @@ class Judge:
         reason = "its `passed` file holds neither 1 nor 0" if said is Verdict.NONE else None
         return Result(outcome.slug, said, outcome.quarantined, reason, stamped=False, location=location)
 
-    def _changed_since(self, application: str) -> tuple[str, ...]:
+    def changed_since(self, application: str) -> tuple[str, ...]:
         if application not in self._changes:
             changed: Iterable[str] = ()
             if application != self.fingerprint.digest:

@@ -55,8 +55,8 @@ class RunFile:
 class Results:
     """The `outcomes` directory under a results directory."""
 
-    def __init__(self, results_dir: Path) -> None:
-        self.directory = results_dir / "outcomes"
+    def __init__(self, results_dir: Path, inner: str = "outcomes") -> None:
+        self.directory = results_dir / inner
         self._applications = self.directory / "applications.d"
 
     def location(self, slug: str) -> str:

@@ -1,6 +1,6 @@
 """What every runner is given, and what it may say back. Runners write no results themselves."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,8 @@ class Job:
     names: tuple[str, ...]
     """`<epic>/<outcome>` of each outcome to run, in order."""
     variables: Mapping[str, str]
+    answer_empty: bool = False
+    """Whether a runner in a pod gets, beside it, a server that answers every request with an empty 200."""
 
     def arguments(self) -> list[str]:
         return [*self.config.runner_args, "--", *self.names]
@@ -34,7 +36,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Concluded:
-    """A verdict, timed by the clock where the test ran. A later one for the same name cannot improve it."""
+    """A verdict, timed by the clock where the test ran. A later one for the same name replaces it."""
 
     name: str
     verdict: Verdict
@@ -57,9 +59,13 @@ class Remark:
     text: str
 
 
-Message = Concluded | Evidence | Remark
+@dataclass(frozen=True, slots=True)
+class Visited:
+    """The server that stood in for the application was asked for something."""
+
+
+Message = Concluded | Evidence | Remark | Visited
 Messages = Generator[Message, None, None]
-Runner = Callable[[Job], Messages]
 
 
 class Log:

@@ -17,24 +17,23 @@ class Output:
 
     def __init__(self, child: subprocess.Popen[bytes], seconds: float) -> None:
         self._child = child
-        self._seconds = seconds
-        self.timed_out = False
-        self.extend_deadline()
+        assert child.stdout and child.stderr
+        # stderr goes first: what a test complains of comes before its verdict.
+        self._unfinished: dict[IO[bytes], bytes] = {child.stderr: b"", child.stdout: b""}
+        self.extend_deadline(seconds)
 
-    def extend_deadline(self) -> None:
-        self._deadline = time.monotonic() + self._seconds
+    def extend_deadline(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+        self.timed_out = False
 
     def __iter__(self) -> Iterator[tuple[bool, bytes]]:
-        stdout, stderr = self._child.stdout, self._child.stderr
-        assert stdout and stderr
-        unfinished: dict[IO[bytes], bytes] = {stderr: b"", stdout: b""}
+        stdout, unfinished = self._child.stdout, self._unfinished
         with selectors.DefaultSelector() as selector:
             for stream in unfinished:
                 selector.register(stream, selectors.EVENT_READ)
             ended = False
             while selector.get_map() and not self.timed_out:
                 ready = {key.fileobj for key, _ in selector.select(0 if ended else _EXIT_CHECK_SECONDS)}
-                # stderr goes first: what a test complains of comes before its verdict.
                 blocks = [(s, os.read(s.fileno(), 1 << 20)) for s in unfinished if s in ready]
                 for stream, block in blocks:
                     if not block:
@@ -44,7 +43,7 @@ class Output:
                     unfinished[stream] = rest[: MAX_LINE_BYTES + 1]
                     yield from ((stream is stdout, _bounded(line)) for line in lines)
                 # A server that the child left running holds the pipes open, so their end may never come.
-                if ended:
+                if ended and not (blocks and time.monotonic() < self._deadline):
                     break
                 ended = self._child.poll() is not None
                 self.timed_out = not ended and time.monotonic() > self._deadline

@@ -29,7 +29,7 @@ def run_tap(root: Path, job: Job) -> Messages:
             awaited = len(reading.concluded)
             yield from reading.feed(line, is_stdout)
             if len(reading.concluded) > awaited:
-                output.extend_deadline()
+                output.extend_deadline(job.config.timeout_seconds)
         code = output.exit_code()
     yield from reading.finish(code)
 

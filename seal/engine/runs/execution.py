@@ -16,7 +16,6 @@ from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Verdict
 
 MAX_REASON_CHARACTERS = 400
-_CANNOT_BE_SCRUBBED = (".png", ".jpg", ".jpeg", ".gif", ".webm", ".mp4", ".zip", ".gz")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,9 +79,6 @@ class _GroupRun:
 
     def _conclude(self, concluded: Concluded) -> None:
         outcome, destination = self._outcomes[concluded.name], self._destination
-        earlier = self._concluded.get(concluded.name)
-        if earlier and earlier.verdict.worse(concluded.verdict) is not concluded.verdict:
-            return
         self._concluded[concluded.name] = concluded
         reason = " ".join(printable(self._environment.scrubber.text(concluded.reason or "")).split())
         stamp = self._stamps[outcome.slug] = Stamp(
@@ -107,7 +103,7 @@ class _GroupRun:
         results, scrubber = self._destination.results_for(place), self._environment.scrubber
         if results is None or not evidence.data:
             return
-        data = evidence.data if evidence.path.endswith(_CANNOT_BE_SCRUBBED) else scrubber.data(evidence.data)
+        data = scrubber.evidence(evidence.path, evidence.data)
         path = scrubber.text(evidence.path)
         if not results.save_evidence(place, path, data):
             self._emit(

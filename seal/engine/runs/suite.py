@@ -54,7 +54,6 @@ def run_suite(project: Project, request: Request, listener: Listener) -> tuple[T
             message = "There is nothing to run, so nothing to reset or confirm: no test is translated yet."
             raise SealError("usage", message, "Translate a promise first: `seal outcomes translate <slug>`.")
         with open_environment(run.tree, run.groups, run.emit, resets=request.reset) as environment:
-            environment.prepare()
             return run.tree, run.perform(environment)
 
 
@@ -96,12 +95,13 @@ class Run:
         self._results.begin(run)
         return run
 
-    def perform(self, environment: Environment, fingerprint: Fingerprint | None = None) -> Report:
-        """Run the tests in a prepared `environment`, which serves `fingerprint` (the code on disk)."""
+    def perform(self, environment: Environment) -> Report:
+        """Run the tests in a prepared `environment`."""
         request, results = self._request, self._results
         if request.reset and self.outcomes:
             environment.reset()
-        before = fingerprint or take_fingerprint(self.tree.project)
+        before = take_fingerprint(self.tree.project)
+        before = before.portable() if request.shard else before
         self._recorder.testing(before)
         application = self._name_application(before)
         run = self.clear(application)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from seal.engine.config_file import ConfigModel
 
 CONFIG_NAME = "seal-test-config.json"
+MCP_CONFIG = "seal-mcp.yaml"
 
 RunnerType = Literal["custom", "playwright", "pytest", "tap", "mcp"]
 

@@ -17,6 +17,12 @@ def find_outcome(tree: Tree, slug: str) -> Outcome:
     return outcome
 
 
+def require_translated(outcome: Outcome) -> None:
+    if not outcome.translated:
+        fix = f"Write one: `seal outcomes translate {outcome.slug}`."
+        raise SealError("usage", f"{outcome.slug} has no test yet.", fix)
+
+
 def select_outcomes(tree: Tree, names: Sequence[str]) -> list[Outcome]:
     """The outcomes that `names` name, each a slug, an epic or a group, in the tree's order."""
     chosen: set[str] = set()

@@ -1,7 +1,4 @@
 import os
-import signal
-import sys
-from typing import NoReturn
 
 import typer
 
@@ -27,12 +24,13 @@ def command(ctx: typer.Context) -> int:
 
     from seal.engine.credentials.env_file import env_path_around
     from seal.engine.credentials.resolve import Credentials
+    from seal.engine.process import become
     from seal.engine.project import find_project
 
     environment, words = _split(ctx.args)
     project = find_project()
     env_file = env_path_around(project, Path.cwd())
-    _become(words, Credentials(project, environment).resolve([env_file])[env_file])
+    become(words, {**os.environ, **Credentials(project, environment).resolve([env_file])[env_file]})
 
 
 def _split(arguments: list[str]) -> tuple[str | None, list[str]]:
@@ -49,16 +47,3 @@ def _split(arguments: list[str]) -> tuple[str | None, list[str]]:
     if not words or not words[0]:
         raise SealError("usage", "There is no command to run.", _USAGE)
     return environment, words
-
-
-def _become(words: list[str], values: dict[str, str]) -> NoReturn:
-    sys.stdout.flush()
-    # Python ignores these two, and an ignored signal stays ignored across exec.
-    before = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGPIPE, signal.SIGXFSZ)}
-    try:
-        os.execvpe(words[0], words, {**os.environ, **values})
-    except OSError as error:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-        fix = "Check its spelling and PATH. A script must be executable and have a `#!` first line."
-        raise SealError("environment", f"`{words[0]}` cannot start: {error.strerror}.", fix) from None

@@ -3,7 +3,8 @@ import copy
 import pytest
 
 from seal.engine.errors import FindingsError
-from seal.engine.manifests.fill import DIGEST, fill, services_to_fill
+from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.manifests.fill import fill, services_to_fill
 from seal.engine.manifests.workloads import pod_template
 from tests.manifests import config_map, container, one_key, secret, whole, workload
 
@@ -73,7 +74,7 @@ def test_a_workload_changes_exactly_when_a_value_that_it_reads_does(project):
         return {
             (
                 obj["metadata"]["name"],
-                pod_template(obj).get("metadata", {}).get("annotations", {}).get(DIGEST),
+                pod_template(obj).get("metadata", {}).get("annotations", {}).get(VALUES_DIGEST),
             )
             for obj in filled
         }

@@ -89,6 +89,11 @@ until [ -e $results/done ] || [ -s $work/exit ] || [ -e $work/stop ]; do
   look
 done
 [ -s $work/exit ] && read -r code <$work/exit && echo "exited $code"
+if [ -e $work/stop ]; then
+  # A runner that is told first can still say where it hung.
+  kill -TERM -1 2>/dev/null
+  $box usleep 300000
+fi
 kill -9 -1 2>/dev/null
 look again
 [ -e $results/done ] && echo done

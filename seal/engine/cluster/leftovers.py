@@ -1,0 +1,63 @@
+"""Objects that a project once deployed and no longer does. They could keep a broken overlay working."""
+
+import hashlib
+import shlex
+from collections import defaultdict
+
+from seal.engine.cluster.kubectl import Cluster
+from seal.engine.errors import SealError
+from seal.engine.git.repo import find_repository
+from seal.engine.project import Project
+
+PROJECT_LABEL = "seal-test.dev/project"
+GATE_LABEL = "seal-test.dev/gate"
+
+# Kubernetes copies a Service's labels to the first two, and the others are many and never deployed.
+_NEVER_DEPLOYED = ("endpoints", "endpointslices", "events", "componentstatuses", "nodes", "leases")
+_COLUMNS = "K:.kind,A:.apiVersion,S:.metadata.namespace,N:.metadata.name,O:.metadata.ownerReferences[0].uid"
+
+
+def project_label(project: Project) -> str:
+    """The same for every clone of a repository, so that a CI job knows what the job before it deployed."""
+    repository = find_repository(project.root)
+    origin = repository and repository.answer("remote", "get-url", "origin")
+    # A CI system puts a new token in the URL of each job.
+    name = f"{origin.rpartition('@')[2]} {repository.prefix}" if repository and origin else str(project.root)
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+
+
+def listable_kinds(cluster: Cluster) -> list[str]:
+    names = cluster.ask("api-resources", "--verbs=list,delete", "--output=name").stdout.decode().split()
+    if not names:
+        cluster.require_reachable()
+    return [name for name in names if name.partition(".")[0] not in _NEVER_DEPLOYED]
+
+
+def refuse_leftovers(
+    cluster: Cluster, kinds: list[str], project: str, gate: str, namespaces: set[str]
+) -> None:
+    """Fail if an object carries the project's label and was not applied by the gate run `gate`."""
+    selector = f"--selector={PROJECT_LABEL}={project},{GATE_LABEL}!={gate}"
+    columns = f"--output=custom-columns={_COLUMNS},D:.metadata.deletionTimestamp"
+    query = ("get", ",".join(kinds), selector, columns, "--no-headers")
+    listed = cluster.ask(*query, "--all-namespaces")
+    rows = listed.stdout
+    if listed.returncode:
+        cluster.require_reachable()
+        # A restricted account may list its own namespaces only.
+        rows += b"".join(cluster.ask(*query, f"--namespace={name}").stdout for name in sorted(namespaces))
+    found: dict[str, set[str]] = defaultdict(set)
+    for row in rows.decode(errors="replace").splitlines():
+        kind, version, namespace, name, owner, deleting = row.split()
+        if owner == deleting == "<none>":
+            group = version.rpartition("/")[0]
+            found[namespace].add(f"{kind.lower()}{f'.{group}' if group else ''}/{name}")
+    if found:
+        commands = [
+            ["kubectl", f"--context={cluster.context}", "delete", *sorted(names)]
+            + ([] if namespace == "<none>" else [f"--namespace={namespace}"])
+            for namespace, names in sorted(found.items())
+        ]
+        listing = ", ".join(sorted(set().union(*found.values())))
+        message = f"This project once deployed {listing}, which this run did not. They could hide a fault."
+        raise SealError("environment", message, f"Delete them: {' && '.join(map(shlex.join, commands))}")

@@ -1,0 +1,3 @@
+"""The annotation that a run looks for without loading the rest of this package."""
+
+VALUES_DIGEST = "seal-test.dev/values-digest"

@@ -1,0 +1,210 @@
+"""Running a group in its idle pod, over one `kubectl exec`. The pod's half is `programs/supervise.sh`."""
+
+import base64
+import contextlib
+import io
+import subprocess
+import time
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.cluster.kubectl import Cluster, Pod
+from seal.engine.errors import SealError
+from seal.engine.record.results import RUNNER_LOG
+from seal.engine.runners.interface import (
+    MAX_GROUP_BYTES,
+    Concluded,
+    Evidence,
+    Job,
+    Log,
+    Message,
+    Messages,
+    Remark,
+    Visited,
+)
+from seal.engine.runners.pod_archives import pack_job, unpack_results
+from seal.engine.runners.pod_manifest import BUSYBOX, CONTAINER
+from seal.engine.runners.streams import Output
+from seal.engine.verdicts import Verdict, verdict_in
+
+PROGRAMS = Path(__file__).with_name("programs")
+STAND_IN_PORT = 18089
+# For all that is not the runner's own time: connecting, reaching Services, copying evidence.
+_PLUMBING_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """What to start in the pod."""
+
+    command: Sequence[str]
+    directory: str = ""
+    files: Mapping[str, Path] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
+    resumes: bool = False
+    """Whether it marks the outcome it is on, so that a crash or a hang can cost only that one."""
+
+
+class Connection:
+    """An exec in the pod that waits for its job. Opened early, it connects while Seal does other work."""
+
+    def __init__(self, cluster: Cluster, pod: Pod) -> None:
+        self.cluster, self.pod = cluster, pod
+        script = (PROGRAMS / "supervise.sh").read_text()
+        where = (pod.name, pod.flag, f"--container={CONTAINER}")
+        command = cluster.command("exec", "--stdin", "--quiet", *where, "--", *BUSYBOX, "sh", "-c", script)
+        self._stack = contextlib.ExitStack()
+        pipe = subprocess.PIPE
+        self.kubectl = self._stack.enter_context(
+            process.contained(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
+        )
+
+    def send(self, data: bytes) -> None:
+        assert self.kubectl.stdin
+        # If kubectl has gone, its complaint is read with the rest of its output.
+        with contextlib.suppress(BrokenPipeError):
+            rest = memoryview(data)
+            while rest:
+                rest = rest[self.kubectl.stdin.write(rest) :]
+
+    def close(self) -> None:
+        """The pod takes the end of its input as the order to end the runner."""
+        self._stack.close()
+
+
+def run_in_pod(connection: Connection, program: Program, job: Job, addresses: Sequence[str]) -> Messages:
+    """Run `job`, first waiting until the pod can reach each of `addresses`. Closes `connection`."""
+    while True:
+        with contextlib.closing(connection):
+            attempt = _Attempt(connection, job)
+            yield from attempt.run(program, addresses)
+        pending = [name for name in job.names if name not in attempt.concluded]
+        # An outcome that had begun is to blame. If none had, the runner itself is, and would fail again.
+        blamed = [name for name in pending if name in attempt.begun] if program.resumes else []
+        for name in blamed or pending:
+            yield Concluded(name, Verdict.NONE, attempt.why_no_verdict(), attempt.last_verdict, attempt.now())
+        if not pending and not attempt.done and attempt.concluded[job.names[-1]].verdict is Verdict.PASS:
+            reason = f"{attempt.why_no_verdict()}, and never wrote `done`"
+            yield replace(attempt.concluded[job.names[-1]], verdict=Verdict.NONE, reason=reason)
+        job = replace(job, names=tuple(name for name in pending if name not in blamed))
+        if not (blamed and job.names):
+            return
+        connection, addresses = Connection(connection.cluster, connection.pod), ()
+
+
+class _Attempt:
+    """One start of the runner."""
+
+    def __init__(self, connection: Connection, job: Job) -> None:
+        self._connection = connection
+        self._job = job
+        self.concluded: dict[str, Concluded] = {}
+        self.begun: set[str] = set()
+        self.done = False
+        self.last_verdict = time.time()
+        self._clock_skew = 0.0
+        self._exit_code: str | None = None
+        self._timed_out = False
+        self._log = Log()
+        self._archive = io.BytesIO()
+        self._said: dict[str, str] = {}
+        self._reasons: dict[str, str] = {}
+        self._written: dict[str, float] = {}
+
+    def now(self) -> float:
+        return time.time() + self._clock_skew
+
+    def run(self, program: Program, addresses: Sequence[str]) -> Messages:
+        job, connection = self._job, self._connection
+        stand_in = str(STAND_IN_PORT) if job.answer_empty else ""
+        settings = {
+            "names": " ".join(job.names),
+            "addresses": " ".join([*addresses, *([f"127.0.0.1:{stand_in}"] if stand_in else [])]),
+            "stand_in": stand_in,
+            "directory": program.directory,
+        }
+        files = {**program.files, **({"answer.sh": PROGRAMS / "answer.sh"} if stand_in else {})}
+        variables = {**job.variables, **program.variables}
+        connection.send(pack_job(settings, [*program.command, *job.arguments()], files, variables))
+        output = Output(connection.kubectl, _PLUMBING_SECONDS)
+        ended = yield from self._follow(output)
+        if not ended and output.timed_out:
+            self._timed_out = True
+            connection.send(b"stop\n")
+            output.extend_deadline(_PLUMBING_SECONDS)
+            ended = yield from self._follow(output)
+        yield Evidence(None, RUNNER_LOG, self._log.content())
+        if not ended:
+            message = f"The runner's pod {connection.pod.name} was lost during the run: {self._last_words()}"
+            raise SealError("environment", message, "Check that the cluster is up, then run again.")
+        self._archive.seek(0)
+        yield from unpack_results(self._archive, job.names, self.begun)
+
+    def why_no_verdict(self) -> str:
+        if self._timed_out:
+            return self._job.timed_out
+        if self.done:
+            return "the runner wrote `done` and no `passed` for it"
+        last_words = self._last_words()
+        return f"the runner exited {self._exit_code}{f': {last_words}' if last_words else ''}"
+
+    def _last_words(self) -> str:
+        return self._log.content().strip().rpartition(b"\n")[2].decode(errors="replace")
+
+    def _follow(self, output: Output) -> Generator[Message, None, bool]:
+        ended = False
+        for is_stdout, line in output:
+            if not is_stdout:
+                self._log.add(line)
+                continue
+            word, _, rest = line.decode(errors="replace").strip().partition(" ")
+            name, _, detail = rest.partition(" ")
+            match word:
+                case "began":
+                    self.last_verdict = _file_time(rest)
+                    self._clock_skew = self.last_verdict - time.time()
+                    output.extend_deadline(self._job.config.timeout_seconds)
+                case "reason":
+                    self._reasons[name] = detail
+                case "said" if name in self._job.names:
+                    self._said[name] = detail
+                case "written":
+                    self._written[name.removesuffix("/passed")] = _file_time(detail)
+                case "looked":
+                    yield from self._conclude()
+                    output.extend_deadline(self._job.config.timeout_seconds)
+                case "exited":
+                    self._exit_code = rest
+                case "done":
+                    self.done = True
+                case "visited":
+                    yield Visited()
+                case "data" if self._archive.tell() > MAX_GROUP_BYTES:
+                    yield Remark("The runner left over 1 GiB of evidence; the rest was left out.")
+                    return True
+                case "data":
+                    self._archive.write(base64.b64decode(rest))
+                    output.extend_deadline(_PLUMBING_SECONDS)
+                case "end":
+                    ended = True
+        return ended
+
+    def _conclude(self) -> Messages:
+        for name in sorted(self._said, key=lambda name: self._written.get(name, 0)):
+            said = self._said.pop(name)
+            verdict = verdict_in(said.encode())
+            reason = self._reasons[name] if verdict.failed else None
+            if verdict is Verdict.NONE:
+                reason = reason or f"its `passed` holds `{said}`, not 1 or 0"
+            started = self.concluded[name].started if name in self.concluded else self.last_verdict
+            self.last_verdict = self._written.get(name, self.last_verdict)
+            self.concluded[name] = Concluded(name, verdict, reason or None, started, self.last_verdict)
+            yield self.concluded[name]
+
+
+def _file_time(text: str) -> float:
+    """A time as `stat` prints it: `2030-01-02 03:04:05.123456789 +0000`."""
+    return datetime.fromisoformat("".join(text.rsplit(" ", 1))).timestamp()

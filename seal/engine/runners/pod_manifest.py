@@ -1,0 +1,65 @@
+"""The idle pod that a group's runner is started in, so that a round costs no pod start."""
+
+from typing import Any
+
+BUSYBOX = ("/seal/start", "--library-path", "/seal/lib", "/seal/busybox")
+CONTAINER = "runner"
+RESULTS = "/outcome-results"
+WORK = "/seal/work"
+
+# A runner's image needs no shell, so the pod brings its own. A busybox that is linked dynamically comes
+# with its loader and libraries; for a static one, `start` drops the loader's arguments.
+_BRING_BUSYBOX = """
+cp /bin/busybox /seal/busybox
+set -- /lib/ld-*.so.*
+if [ -e "$1" ]; then
+  mkdir -p /seal/lib && cp -L /lib/*.so* /seal/lib/ && cp -L "$1" /seal/start
+else
+  printf '#!/seal/busybox sh\\nshift 2; exec "$@"\\n' >/seal/start && chmod +x /seal/start
+fi
+"""
+# `wait` reaps the processes that a round leaves to the pod's first one.
+_IDLE = f"trap 'exit 0' TERM; while :; do {' '.join(BUSYBOX)} sleep 86400 & wait; done"
+
+
+def runner_image(group: str) -> str:
+    return f"seal-runner-{group}"
+
+
+def runner_deployment(
+    group: str, namespace: str | None, busybox_image: str, user: int | None
+) -> dict[str, Any]:
+    """With a `user` the pod meets the `restricted` Pod Security Standard; without, it runs as its image says."""
+    name = runner_image(group)[:63].rstrip("-")
+    labels = {"seal-test.dev/runner": name}
+    security: dict[str, Any] = {"allowPrivilegeEscalation": False}
+    if user is not None:
+        security |= {
+            "runAsUser": user,
+            "runAsNonRoot": True,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        }
+    mounts = [{"name": "seal", "mountPath": "/seal"}, {"name": "results", "mountPath": RESULTS}]
+
+    def container(name: str, image: str, *command: str) -> dict[str, Any]:
+        fields = {"command": command, "volumeMounts": mounts, "securityContext": security}
+        return {"name": name, "image": image, "imagePullPolicy": "IfNotPresent", **fields}
+
+    pod = {
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "terminationGracePeriodSeconds": 1,
+        "initContainers": [container("busybox", busybox_image, "sh", "-ec", _BRING_BUSYBOX)],
+        "containers": [container(CONTAINER, runner_image(group), *BUSYBOX, "sh", "-c", _IDLE)],
+        "volumes": [{"name": mount["name"], "emptyDir": {}} for mount in mounts],
+    }
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name, **({"namespace": namespace} if namespace else {})},
+        "spec": {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
+    }

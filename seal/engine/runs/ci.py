@@ -1,0 +1,183 @@
+"""`seal ci`: Tilt runs as its child, and the verdict is what this very process saw."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.checks.rules import check_project
+from seal.engine.cluster.leftovers import listable_kinds, project_label, refuse_leftovers
+from seal.engine.errors import FindingsError, SealError
+from seal.engine.events import Listener
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.project import Project
+from seal.engine.record.results import refuse_overlap
+from seal.engine.runs.deployment import Deployment, refuse_unregistered
+from seal.engine.runs.environment import cluster_groups
+from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_edits_since, refuse_filtered
+from seal.engine.runs.suite import Run, begin_run
+from seal.engine.signals import Signalled
+from seal.engine.tilt.api import SessionEnded
+from seal.engine.tilt.ending import Ending
+from seal.engine.tilt.flags import parse_flags, tiltfile_arguments
+from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
+from seal.engine.tilt.launching import Discovery, discover, keep_credentials, tilt_environment
+from seal.engine.tilt.secrets import scrubbed_errors
+from seal.engine.tilt.session import Session, find_session
+from seal.engine.tiltfile.plan import GATE_VARIABLE
+from seal.engine.tree.model import Tree, read_tree
+from seal.engine.verdicts import Report
+
+_START_CHECK_SECONDS = 0.05
+_SHUTDOWN_SECONDS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    tree: Tree
+    report: Report | None
+    """None when no promise was run; `unjudged` then says why."""
+    unjudged: str | None = None
+
+
+def run_ci(
+    project: Project, arguments: Sequence[str], credentials_env: str | None, listener: Listener
+) -> Gate:
+    """The whole gate. Raises `SealError` for every failure other than a red report."""
+    # Only its own arguments can ask for less: tilt_config.json has no code owner.
+    wants_suite = parse_flags(tiltfile_arguments(arguments)).run_outcomes is not False
+    request = gate_request()
+    refuse_overlap(project)
+    environment = tilt_environment(project, arguments) | {"SEAL_CI": "1"}
+    start = take_fingerprint(project)
+    discovery = _check_and_discover(project, arguments, credentials_env, environment)
+    if (deployed := discovery.wiring.k8s_dir) and Path(deployed).resolve() != project.k8s_dir.resolve():
+        message = f"The Tiltfile deploys from {project.relative(deployed)}/, which is not what was checked."
+        raise SealError("config", message, f"Set SEAL_K8S_DIR={project.relative(deployed)}.")
+    tree = read_tree(project)
+    translated = [outcome for outcome in request.select(tree) if outcome.translated] if wants_suite else []
+    groups = list(dict.fromkeys(outcome.group for outcome in translated))
+    if groups and (not discovery.wiring.loaded or cluster_groups(tree, groups)):
+        refuse_unregistered(discovery.wiring, groups[0])
+    env_files = [*discovery.env_files, *(tree.groups[group].directory / ".env" for group in groups)]
+    keeper = keep_credentials(project, credentials_env, env_files)
+    environment[KEEPER_VARIABLE] = keeper
+    tests_services = any(service.test_resources for service in discovery.wiring.services)
+    with contextlib.ExitStack() as stack:
+        stack.callback(dismiss_keeper, keeper)
+        stack.enter_context(scrubbed_errors(lambda: keeper))
+        unjudged = "the project has none translated" if wants_suite else "`--run_outcomes false` was passed"
+        if not (discovery.wiring.loaded and (wants_suite or tests_services)):
+            _require_success(stack.enter_context(_running_tilt(project, arguments, environment)))
+            return Gate(tree, None, unjudged)
+        run = stack.enter_context(begin_run(project, request, listener)) if wants_suite else None
+        if run:
+            run.clear()
+        identity = os.urandom(8).hex()
+        environment[GATE_VARIABLE] = json.dumps({"id": identity, "groups": groups})
+        tilt = stack.enter_context(_running_tilt(project, arguments, environment))
+        report = _drive(run.tree if run else tree, tilt, run, run.emit if run else listener, identity, start)
+        return Gate(tree, report, None if report else unjudged)
+
+
+def _check_and_discover(
+    project: Project, arguments: Sequence[str], credentials_env: str | None, environment: dict[str, str]
+) -> Discovery:
+    with ThreadPoolExecutor(1) as pool:
+        discovery = pool.submit(discover, project, arguments, environment)
+        if findings := check_project(project, credentials_env):
+            raise FindingsError(findings)
+        return discovery.result()
+
+
+def _drive(
+    tree: Tree,
+    tilt: subprocess.Popen[bytes],
+    run: Run | None,
+    emit: Listener,
+    identity: str,
+    start: Fingerprint,
+) -> Report | None:
+    project = tree.project
+    session = _await_session(project, tilt)
+    groups = cluster_groups(tree, run.groups) if run else []
+    deployment = Deployment(tree, session, groups, emit)
+    with contextlib.closing(deployment), Ending(session) as ending:
+
+        def once_deployed() -> None:
+            state = deployment.ready.state
+            refuse_filtered(state)
+            refuse_edits_since(project, start)
+            namespaces = {pod.namespace for resource in state.resources.values() for pod in resource.pods}
+            if namespaces:
+                cluster = session.cluster
+                refuse_leftovers(
+                    cluster, listable_kinds(cluster), project_label(project), identity, namespaces
+                )
+
+        try:
+            report = pass_gate(project, deployment, run, emit, once_deployed)
+            if report is None or report.green:
+                open_gate(session)
+                if tilt.wait():
+                    raise SessionEnded(f"Tilt exited {tilt.returncode}")
+        except SessionEnded:
+            _stop(tilt, signal.SIGTERM)
+            if deployment.latest:
+                refuse_filtered(deployment.latest.state)
+            raise ending.explain(deployment.latest, tilt.returncode) from None
+    return report
+
+
+def _await_session(project: Project, tilt: subprocess.Popen[bytes]) -> Session:
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            code = tilt.wait(_START_CHECK_SECONDS)
+            message = f"Tilt exited {code} before the gate had begun, so no promise was seen to hold."
+            raise SealError("environment", message, "Read what Tilt said above.")
+        # A `tilt` on PATH may be a wrapper that starts the real one, so its pid says nothing.
+        if session := find_session(project):
+            return session
+
+
+def _require_success(tilt: subprocess.Popen[bytes]) -> None:
+    if tilt.wait():
+        raise SealError("environment", f"Tilt exited {tilt.returncode}.", "Read what Tilt said above.")
+
+
+@contextlib.contextmanager
+def _running_tilt(
+    project: Project, arguments: Sequence[str], environment: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    tilt = process.start(["tilt", "ci", *arguments], cwd=project.root, env={**os.environ, **environment})
+    with process.ended_with_seal(tilt):
+        try:
+            yield tilt
+        except Signalled as signalled:
+            # Ctrl-C has reached Tilt too, and a second one would cut its shutdown short.
+            if not (signalled.number == signal.SIGINT and _in_foreground()):
+                tilt.send_signal(signalled.number)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                tilt.wait(1)
+            raise
+        finally:
+            _stop(tilt, signal.SIGTERM)
+
+
+def _stop(tilt: subprocess.Popen[bytes], number: int) -> None:
+    tilt.send_signal(number)
+    try:
+        tilt.wait(_SHUTDOWN_SECONDS)
+    except subprocess.TimeoutExpired:
+        tilt.kill()
+        tilt.wait()
+
+
+def _in_foreground() -> bool:
+    return os.isatty(0) and os.tcgetpgrp(0) == os.getpgrp()

@@ -1,0 +1,65 @@
+"""`seal outcomes debug`: one translation on this machine, in the hands of its framework's own tools."""
+
+import contextlib
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.errors import SealError
+from seal.engine.events import Listener, Notice
+from seal.engine.record.lock import holding
+from seal.engine.runners.frameworks import FRAMEWORKS
+from seal.engine.runners.mcp import grader_command, grader_environment
+from seal.engine.runs.environment import BASE_URL, Environment, open_deployment, runner_of
+from seal.engine.runs.programs import group_files
+from seal.engine.tree.model import Outcome, Tree
+from seal.engine.tree.selection import require_translated
+
+
+def debug(tree: Tree, outcome: Outcome, arguments: Sequence[str], emit: Listener) -> int:
+    """Run it on this terminal and give its exit code. Nothing is recorded, and no result is touched."""
+    require_translated(outcome)
+    config, group = runner_of(tree, outcome.group), tree.groups[outcome.group]
+    if config.runner_type == "custom":
+        message = f"The `custom` runner of `{group.name}` exists only as an image, so it cannot run on this machine."
+        raise SealError(
+            "usage", message, f"Run `seal outcomes run {outcome.slug}`, then `seal outcomes explain`."
+        )
+    purpose = "reaching the application" if config.in_cluster and tree.project.uses_tilt else None
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(holding(tree.project, emit))
+        deployment = stack.enter_context(open_deployment(tree, [], emit, purpose=purpose))
+        environment = Environment(tree, [group.name], deployment)
+        environment.prepare()
+        job = environment.job(group.name, (outcome.name,))
+        base_url = stack.enter_context(environment.base_url(job, from_here=True))
+        variables = {**({BASE_URL: base_url} if base_url else {}), **job.variables}
+        directory, inherited = tree.project.root, dict(os.environ)
+        if config.runner_type == "tap":
+            command = [str(group.directory / "run"), *arguments, *job.arguments()]
+        elif config.runner_type == "mcp":
+            command, inherited = [*grader_command(job, outcome.name), *arguments], grader_environment({})
+        else:
+            framework = FRAMEWORKS[config.runner_type]
+            command = framework.debug_command(
+                group.directory, outcome.name, [*config.runner_args, *arguments]
+            )
+            # Frameworks write caches and reports beside the tests, so they are given a copy.
+            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
+            for name, source in group_files(group).items():
+                (directory / name).parent.mkdir(parents=True, exist_ok=True)
+                (shutil.copytree if source.is_dir() else shutil.copy)(source, directory / name)
+        emit(
+            Notice(
+                f"Running {outcome.slug} against {variables.get(BASE_URL, 'no address')}. Nothing is recorded."
+            )
+        )
+        child = stack.enter_context(process.start(command, cwd=directory, env=inherited | variables))
+        stack.callback(child.terminate)
+        # In a debugger, Ctrl-C is the debugger's.
+        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        return child.wait()

@@ -1,0 +1,235 @@
+"""The application as a Tilt session has deployed it, seen from a run."""
+
+import contextlib
+import re
+import socket
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from seal.engine.cluster.kubectl import Pod
+from seal.engine.credentials.scrub import Scrubber
+from seal.engine.errors import SealError
+from seal.engine.events import Listener, ResetFinished, Waiting
+from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
+from seal.engine.runners.pod import Connection, run_in_pod
+from seal.engine.runs.programs import custom_program, framework_program
+from seal.engine.tilt.catching_up import CatchUp
+from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import TILTFILE, Resource, State
+from seal.engine.tilt.steps import run_step
+from seal.engine.tilt.wiring import OWN_PREFIX, Wiring, runner_resource
+from seal.engine.tree.model import Tree
+
+# kube-proxy takes up to a second to follow a change of pods.
+_NEWLY_READY_SECONDS = 3
+_SERVICE_ADDRESS = re.compile(
+    r"^  clusterIP: ([0-9a-f.:]+)$.*?^  [- ] +port: (\d+)\n +protocol: TCP$", re.M | re.S
+)
+
+
+class Deployment:
+    """`groups` are those that will run in the cluster. With `runners_only` the application may be down."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        session: Session,
+        groups: Sequence[str],
+        emit: Listener,
+        *,
+        runners_only: bool = False,
+    ) -> None:
+        self.session = session
+        self._tree = tree
+        self._groups = list(groups)
+        self._emit = emit
+        self._runners_only = runners_only
+        self._catch_up = CatchUp(session, self._named, emit, runners_only)
+        self._connections: dict[str, Connection] = {}
+        self._ready: Situation | None = None
+
+    @property
+    def latest(self) -> Situation | None:
+        """The session as last seen, ready or not."""
+        return self._catch_up.latest
+
+    @property
+    def ready(self) -> Situation:
+        """The session as it was when it last served the code on disk."""
+        assert self._ready
+        return self._ready
+
+    @property
+    def wiring(self) -> Wiring:
+        return self.ready.state.wiring
+
+    def catch_up(self) -> None:
+        with self._errors_scrubbed():
+            self._ready = self._catch_up.wait()
+        self._refuse_bad_wiring(self._ready.state)
+
+    def resolve(self, env_files: Sequence[Path]) -> tuple[Mapping[Path, Mapping[str, str]], Scrubber]:
+        return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
+
+    def reset(self) -> None:
+        for reset in self.wiring.resets:
+            started = time.monotonic()
+            self._emit(Waiting(f"the reset of {reset.name}"))
+            run_step(self._tree.project, self.session, reset.resource)
+            self.catch_up()
+            self._emit(ResetFinished(reset.name, time.monotonic() - started))
+
+    def run_in_pod(self, job: Job) -> Messages:
+        group, state = job.group.name, self.ready.state
+        if bad := [name for name in job.names if name.split() != [name] or not name.isprintable()]:
+            raise SealError(
+                "config", f"`{group}/{bad[0]}` has a space in its name.", "Rename it; see `seal check`."
+            )
+        assert self.wiring.runners
+        resource = state.resources[runner_resource(group)]
+        if job.config.runner_type == "custom":
+            image = next(state.images[target] for target in resource.targets if target in state.images)
+            program = custom_program(self._tree.project, self.session, job, image.local)
+        else:
+            program = framework_program(job, self.wiring.runners)
+        connection = self._connection(group, resource.split_pods()[0][0])
+        del self._connections[group]
+        self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
+        yield from run_in_pod(connection, program, job, self._newly_ready_addresses())
+
+    @contextlib.contextmanager
+    def base_url_from_here(self) -> Iterator[str]:
+        """The application's address for a program on this machine: forwarded, unless its name resolves here."""
+        from seal.engine.cluster.forwarding import forwarded
+
+        runners = self.wiring.runners
+        assert runners
+        try:
+            socket.getaddrinfo(urlsplit(runners.base_url).hostname, None)
+            reaching: contextlib.AbstractContextManager[str] = contextlib.nullcontext(runners.base_url)
+        except OSError:
+            reaching = forwarded(self.session.cluster, runners.base_url, runners.namespace)
+        with reaching as url:
+            yield url
+
+    def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
+        from seal.engine.runs.service_evidence import what_services_did
+
+        before, now = self._services(self.ready), self.session.state().resources
+        after = [now[resource.name] for resource in before if resource.name in now]
+        return what_services_did(self.session.cluster, before, after, failures)
+
+    def disturbances(self) -> list[str]:
+        """How the application changed, or stopped serving, since it was found ready."""
+        now = self._catch_up.look()
+        # A directory that changed may be a deletion, which Tilt will confirm in a moment or never.
+        obstacles = {o.resource: o for o in now.obstacles() if not (o.remedy is Remedy.WAIT and o.patience)}
+        unstarted = (self.ready.state.resources[name] for name in sorted(self.ready.named))
+        found = [
+            f"{r.name} has never started: it waits for {', '.join(r.held_by)}."
+            for r in unstarted
+            if not r.builds
+        ]
+        for before in self.ready.needed():
+            name, after = before.name, now.state.resources.get(before.name)
+            if name == TILTFILE or name.startswith(OWN_PREFIX):
+                continue
+            if after is None or after.disabled:
+                found.append(f"{name} was taken out of the session while the tests ran.")
+            elif after.built != before.built or after.building:
+                found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
+            elif _restarted(before, after):
+                found.append(f"{name} restarted while the tests ran.")
+            elif name in obstacles:
+                found.append(
+                    f"{name} was ready when the tests began, and is not now ({obstacles[name].what})."
+                )
+        return found
+
+    def close(self) -> None:
+        for connection in self._connections.values():
+            connection.close()
+        self.session.api.close()
+
+    def _named(self, state: State) -> frozenset[str]:
+        if self._ready is None:
+            self._connect_ahead(state, self._groups)
+        runners = frozenset(map(runner_resource, self._groups))
+        if self._runners_only:
+            return runners
+        deps = state.wiring.runners.resource_deps if state.wiring.runners else []
+        images = {f"image:{service.name}" for service in state.wiring.services}
+        # A Job that is started by hand may share a service's image, and must not be started here.
+        serving = (r.name for r in state.resources.values() if images & set(r.targets) and r.long_lived)
+        return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}
+
+    def _refuse_bad_wiring(self, state: State) -> None:
+        runners = state.wiring.runners
+        if self._groups:
+            refuse_unregistered(state.wiring, self._groups[0])
+            if runners and Path(runners.outcomes_dir) != self._tree.directory:
+                message = (
+                    f"The session's runners were built from {runners.outcomes_dir}, another outcome tree."
+                )
+                raise SealError("config", message, "Start `seal up` with the same SEAL_OUTCOMES_DIR.")
+        for name in sorted(self.ready.named):
+            if name not in state.resources and name.startswith(OWN_PREFIX):
+                message = f"The session has no resource {name}, so that group cannot run."
+                raise SealError("config", message, "Put right what `seal check` finds in the outcome tree.")
+            if name not in state.resources:
+                message = (
+                    f"`resource_deps` of `register_outcome_runner()` names `{name}`, which is no resource."
+                )
+                raise SealError("config", message, f"Name some of: {', '.join(state.resources)}.")
+            if state.resources[name].disabled:
+                message = f"{name} is disabled in Tilt, and the tests need it."
+                raise SealError("environment", message, f"Enable it: `tilt enable {name}`.")
+
+    def _connect_ahead(self, state: State, groups: Sequence[str]) -> None:
+        """Start connecting to the next runner's pod now: that takes as long as all else before a test."""
+        resource = state.resources.get(runner_resource(groups[0])) if groups else None
+        pods = [pod for pod in resource.split_pods()[0] if pod.ready] if resource else []
+        if pods:
+            self._connection(groups[0], pods[0])
+
+    def _connection(self, group: str, pod: Pod) -> Connection:
+        known = self._connections.get(group)
+        if known and known.pod == pod and known.kubectl.poll() is None:
+            return known
+        if known:
+            known.close()
+        self._connections[group] = Connection(self.session.cluster, pod)
+        return self._connections[group]
+
+    def _services(self, situation: Situation) -> list[Resource]:
+        return [r for r in situation.needed() if r.in_cluster and not r.name.startswith(OWN_PREFIX)]
+
+    def _newly_ready_addresses(self) -> list[str]:
+        recently = time.time() - _NEWLY_READY_SECONDS
+        return [
+            f"{match[1]}:{match[2]}"
+            for resource in self._services(self.ready)
+            if resource.pods and resource.ready_since > recently
+            for document in resource.manifests.split("\n---\n")
+            if (match := _SERVICE_ADDRESS.search(document))
+        ]
+
+    def _errors_scrubbed(self) -> contextlib.AbstractContextManager[None]:
+        return scrubbed_errors(lambda: self.latest.state.wiring.keeper if self.latest else None)
+
+
+def refuse_unregistered(wiring: Wiring, group: str) -> None:
+    if wiring.runners is None:
+        message = f"The Tiltfile never calls `register_outcome_runner()`, so the group `{group}` cannot run."
+        fix = "Add register_outcome_runner(base_url='http://<service>:<port>') to the root Tiltfile."
+        raise SealError("config", message, fix)
+
+
+def _restarted(before: Resource, after: Resource) -> bool:
+    then = {pod.name: pod.restarts for pod in before.pods if pod.ready}
+    now = {pod.name: pod.restarts for pod in after.pods if not pod.deleting}
+    return before.long_lived and any(now.get(name) != restarts for name, restarts in then.items())

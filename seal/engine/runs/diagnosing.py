@@ -1,0 +1,68 @@
+"""`seal outcomes diagnose`: running the experiments that a diagnosis asks for."""
+
+from dataclasses import dataclass
+from itertools import count, takewhile
+
+from seal.engine.errors import SealError
+from seal.engine.events import Event, Listener, Notice, Waiting
+from seal.engine.git.fingerprint import take_fingerprint
+from seal.engine.insight.diagnosis import Diagnosis, Order, diagnose
+from seal.engine.runs.environment import open_environment
+from seal.engine.runs.execution import Destination, execute
+from seal.engine.runs.experiments import begin_experiment
+from seal.engine.text import some
+from seal.engine.tree.digest import Digests
+from seal.engine.tree.model import Outcome, Tree
+from seal.engine.tree.selection import require_translated
+from seal.engine.verdicts import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosed:
+    diagnosis: Diagnosis
+    reason: str | None
+    """Why it failed, the last time that it did."""
+    from_reset: bool
+    """False when the project declares no reset, so that one experiment may have affected the next."""
+
+
+def run_diagnosis(tree: Tree, outcome: Outcome, runs: int, listener: Listener) -> Diagnosed:
+    require_translated(outcome)
+    project, slug = tree.project, outcome.slug
+    before = [o for o in takewhile(lambda o: o is not outcome, tree.outcomes.values()) if o.translated]
+    groups = list(dict.fromkeys(o.group for o in (*before, outcome)))
+    digests = Digests(tree)
+    destination = Destination(None, "", "", {o.slug: digests.of(o) for o in (*before, outcome)})
+    reasons: list[str | None] = [None]
+    numbers = count(1)
+    with (
+        begin_experiment(project, [slug], listener) as (record, emit),
+        open_environment(tree, groups, emit, resets=False) as environment,
+    ):
+
+        def notices_only(event: Event) -> None:
+            if isinstance(event, Notice):
+                emit(event)
+
+        def passes_after(order: Order) -> bool:
+            environment.prepare()
+            environment.reset()
+            company = f"after {some(order, 1)}" if order else "alone"
+            emit(Waiting(f"experiment {next(numbers)}: {slug} {company}"))
+            stamp = execute(
+                [*(tree.outcomes[s] for s in order), outcome], environment, destination, notices_only
+            )[slug]
+            reasons.extend([stamp.reason] if stamp.verdict.failed else [])
+            return stamp.verdict is Verdict.PASS
+
+        start = take_fingerprint(project)
+        diagnosis = diagnose([o.slug for o in before], passes_after, runs)
+        end = take_fingerprint(project)
+        edited = end.changed_since(start.without_what_a_run_wrote(end))
+        edited += [slug] if Digests(tree).of(outcome) != destination.tests[slug] else []
+        if edited:
+            message = f"{some(edited)} changed during the experiments, so they cannot be compared."
+            raise SealError("environment", message, "Diagnose again, and edit nothing meanwhile.")
+        record.save_diagnosis(slug, destination.tests[slug], diagnosis.kind, diagnosis.summary)
+        from_reset = bool(environment.deployment and environment.deployment.wiring.resets)
+    return Diagnosed(diagnosis, reasons[-1], from_reset)

@@ -1,0 +1,95 @@
+"""The gate inside a session: ready, reset, service tests, reset, outcomes.
+
+Tilt is held open meanwhile by `seal_outcomes`, which waits for a resource that only a green gate starts.
+"""
+
+import contextlib
+import os
+from collections.abc import Callable
+
+from seal.engine.errors import SealError
+from seal.engine.events import Listener, Waiting
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.listing import path_of
+from seal.engine.project import Project
+from seal.engine.runs.deployment import Deployment
+from seal.engine.runs.environment import Environment, cluster_groups
+from seal.engine.runs.shards import asked_shard
+from seal.engine.runs.suite import Request, Run, begin_run
+from seal.engine.text import some
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import State
+from seal.engine.tilt.steps import run_step
+from seal.engine.tilt.triggers import CONFIG_CHANGED
+from seal.engine.tilt.wiring import HOLD_RESOURCE
+from seal.engine.tree.model import Tree
+from seal.engine.verdicts import Report
+
+
+def gate_request() -> Request:
+    return Request(shard=asked_shard())
+
+
+def pass_gate(
+    project: Project,
+    deployment: Deployment,
+    run: Run | None,
+    emit: Listener,
+    once_deployed: Callable[[], None] = lambda: None,
+) -> Report | None:
+    """Take a session through the gate. Without a `run`, that is all but the outcomes."""
+    environment = Environment(run.tree, run.groups, deployment) if run else None
+    if environment:
+        environment.prepare()
+    else:
+        deployment.catch_up()
+    steps = [service.test_resources for service in deployment.wiring.services if service.test_resources]
+    if steps:
+        deployment.reset()
+        # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
+        for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
+            emit(Waiting(resource))
+            run_step(project, deployment.session, resource)
+        deployment.catch_up()
+    if run and run.outcomes:
+        deployment.reset()
+    once_deployed()
+    return run.perform(environment) if run and environment else None
+
+
+def open_gate(session: Session) -> None:
+    session.api.trigger(HOLD_RESOURCE, CONFIG_CHANGED)
+
+
+def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[Tree, Report]:
+    """The gate of a session that `seal ci` did not start, asked for with `--run_outcomes true`."""
+    with begin_run(project, gate_request(), listener) as run:
+        run.clear()
+        groups = cluster_groups(run.tree, run.groups)
+        with contextlib.closing(Deployment(run.tree, session, groups, run.emit)) as deployment:
+            report = pass_gate(project, deployment, run, run.emit)
+    assert report
+    if report.green:
+        open_gate(session)
+    return run.tree, report
+
+
+def refuse_filtered(state: State) -> None:
+    """What a filter leaves out may still be serving, from an earlier run's code."""
+    if disabled := [resource.name for resource in state.resources.values() if resource.disabled]:
+        message = f"The gate tests the whole application, and this session leaves out {some(disabled)}."
+        fix = "Name no resources, and drop `config.set_enabled_resources()` under SEAL_CI."
+        raise SealError("config", message, fix)
+
+
+def refuse_edits_since(project: Project, start: Fingerprint) -> None:
+    """`tilt ci` watches no files, so an image built before an edit would be tested as if it had it."""
+    now = take_fingerprint(project)
+    # A build may generate files; it is those that were there that must be as they were.
+    edited = set(start.without_what_a_run_wrote(now)) - set(now.entries)
+    if edited:
+        names = some(sorted(os.fsdecode(path_of(entry)) for entry in edited))
+        message = f"{names} changed while the application was being built, so it is unknown which code runs."
+        raise SealError(
+            "environment", message, "Run the gate again. If a build writes it, commit the result."
+        )

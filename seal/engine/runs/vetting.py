@@ -1,0 +1,108 @@
+"""`seal outcomes vet`: finding translations that pass with no application, and so cannot fail."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
+from seal.engine.record.results import read_start
+from seal.engine.record.store import Vetting
+from seal.engine.runners.interface import Messages, Visited
+from seal.engine.runners.pod import STAND_IN_PORT
+from seal.engine.runs.environment import BASE_URL, Environment, open_deployment, runner_of
+from seal.engine.runs.execution import Destination, execute
+from seal.engine.runs.experiments import begin_experiment
+from seal.engine.runs.stand_ins import answering_empty, answering_nothing
+from seal.engine.text import MAX_TEXT_BYTES
+from seal.engine.tree.digest import Digests
+from seal.engine.tree.model import Outcome, Tree
+from seal.engine.verdicts import Verdict
+
+
+class _WithoutApplication(Environment):
+    answers = False
+    visited = False
+
+    def run(self, group: str, names: tuple[str, ...]) -> Messages:
+        job = self.job(group, names)
+        address: contextlib.AbstractContextManager[str]
+        if job.config.in_cluster:
+            address = contextlib.nullcontext(f"http://127.0.0.1:{STAND_IN_PORT}")
+        else:
+            address = answering_empty(self._visit) if self.answers else answering_nothing()
+        with address as url:
+            job = replace(job, variables={**job.variables, BASE_URL: url}, answer_empty=self.answers)
+            with contextlib.closing(self.start(job)) as messages:
+                for message in messages:
+                    if isinstance(message, Visited):
+                        self._visit()
+                    yield message
+
+    def _visit(self) -> None:
+        self.visited = True
+
+
+def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vetting]:
+    """Run each translation against an address that refuses, and those that pass against an empty 200."""
+    groups = list(dict.fromkeys(outcome.group for outcome in outcomes))
+    digests = Digests(tree)
+    destination = Destination(None, "", "", {outcome.slug: digests.of(outcome) for outcome in outcomes})
+    vettings = []
+    with (
+        begin_experiment(tree.project, list(destination.tests), listener) as (record, emit),
+        open_deployment(tree, groups, emit, purpose=None, runners_only=True) as deployment,
+    ):
+
+        def without_verdicts(event: Event) -> None:
+            if isinstance(event, Notice | OutcomeStarted):
+                emit(event)
+
+        environment = _WithoutApplication(tree, groups, deployment)
+        environment.prepare()
+        emit(Waiting(f"{len(outcomes)} test(s) to run with nothing at {BASE_URL}"))
+        first = execute(outcomes, environment, destination, without_verdicts)
+        environment.answers = True
+        for outcome in outcomes:
+            slug, stamp, against = outcome.slug, first[outcome.slug], "nothing answers"
+            if stamp.verdict is Verdict.PASS:
+                # Alone, so that a request to the stand-in is known to be this test's.
+                environment.visited, against = False, "every answer is an empty 200"
+                emit(Waiting(f"{slug} to run against an empty 200"))
+                stamp = execute([outcome], environment, destination, without_verdicts)[slug]
+            if stamp.verdict is Verdict.FAIL:
+                vetting = Vetting(slug, "can-fail", f"It fails when {against}.")
+            elif stamp.verdict is Verdict.NONE:
+                vetting = Vetting(slug, "unknown", f"It gave no verdict when {against}: {stamp.reason}.")
+            elif not environment.visited and (other_way := _other_way_in(environment, outcome)):
+                vetting = Vetting(
+                    slug, "unknown", f"It never asked {BASE_URL} for anything, and {other_way}."
+                )
+            else:
+                vetting = Vetting(slug, "cannot-fail", "It passes when nothing answers, and on an empty 200.")
+            record.save_vetting(vetting, destination.tests[slug])
+            vettings.append(vetting)
+    return vettings
+
+
+def _other_way_in(environment: Environment, outcome: Outcome) -> str | None:
+    """How a test might reach the application although its base URL was taken away."""
+    tree = environment.tree
+    if not runner_of(tree, outcome.group).in_cluster:
+        return "a test on this machine can reach the application in other ways"
+    assert environment.deployment
+    group = tree.groups[outcome.group]
+    paths = [outcome.directory / name for name in outcome.files]
+    paths += [group.directory / name for name in group.shared_files if name != ".env"]
+    source = b"\n".join(read_start(str(path), MAX_TEXT_BYTES) or b"" for path in paths).decode(
+        errors="replace"
+    )
+    resources = environment.deployment.ready.state.resources.values()
+    hosts = [name for resource in resources for name, kind in resource.objects if kind == "service"]
+    for key, value in environment.job(outcome.group, ()).variables.items():
+        if key in source and ("://" in value or re.split(r"[.:]", value)[0] in hosts):
+            return f"it may use the address in {key}"
+    for host in map(re.escape, hosts):
+        if named := re.search(rf"(?:://|@|-h |nc )({host})\b|\b({host}):\d|[\"']({host})[\"']", source):
+            return f"it may reach `{named[named.lastindex or 0]}` by name"
+    return None

@@ -1,0 +1,159 @@
+"""Tilt's API server. A read here takes a few milliseconds, where `tilt get` takes ninety."""
+
+import base64
+import contextlib
+import http.client
+import json
+import os
+import socket
+import ssl
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import yaml
+
+from seal.engine.errors import SealError
+
+DEFAULT_PORT = 10350
+_PREFIX = "/apis/tilt.dev/v1alpha1"
+_TIMEOUT_SECONDS = 20
+
+Object = dict[str, Any]
+
+
+class SessionEnded(SealError):
+    def __init__(self, why: object) -> None:
+        super().__init__("environment", f"The Tilt session has ended ({why}).", "Start it again: `seal up`.")
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """How to reach one running Tilt. `port` is that of its web page."""
+
+    port: int
+    server: str
+    authority: str
+    token: str
+
+
+def tilt_directory() -> Path:
+    former = Path.home() / ".windmill"
+    return Path(os.environ.get("TILT_DEV_DIR") or (former if former.exists() else Path.home() / ".tilt-dev"))
+
+
+def addresses() -> list[Address]:
+    """Every Tilt that has registered itself on this machine. One that was killed stays listed."""
+    try:
+        text = Path(os.environ.get("TILT_CONFIG") or tilt_directory() / "config").read_bytes()
+        config = yaml.load(text, yaml.CBaseLoader) or {}
+    except (OSError, yaml.YAMLError):
+        return []
+    # Without sessions Tilt writes `null`, which this loader reads as text.
+    lists: dict[str, list[Object]] = {key: value for key, value in config.items() if isinstance(value, list)}
+    tokens = {user["name"]: user["user"].get("token", "") for user in lists.get("users", [])}
+    found = []
+    for entry in lists.get("clusters", []):
+        port = entry["name"].removeprefix("tilt-").replace("default", str(DEFAULT_PORT))
+        if port.isdigit() and entry["name"] in tokens:
+            authority = base64.b64decode(entry["cluster"].get("certificate-authority-data", "")).decode()
+            found.append(Address(int(port), entry["cluster"]["server"], authority, tokens[entry["name"]]))
+    return found
+
+
+class Api:
+    """One connection, for one thread."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._headers = {"Authorization": f"Bearer {address.token}", "Content-Type": "application/json"}
+        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._tls.load_verify_locations(cadata=address.authority)
+        self._connection = self._connect(_TIMEOUT_SECONDS)
+
+    def list(self, kind: str) -> list[Object]:
+        return list((self._request("GET", kind) or {}).get("items") or [])
+
+    def get(self, kind: str, name: str) -> Object | None:
+        return self._request("GET", f"{kind}/{quote(name, safe='')}")
+
+    def create(self, kind: str, body: Object) -> None:
+        self._request("POST", kind, body)
+
+    def delete(self, kind: str, name: str) -> None:
+        self._request("DELETE", f"{kind}/{quote(name, safe='')}")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def trigger(self, resource: str, reason: int) -> None:
+        web = http.client.HTTPConnection("localhost", self.address.port, timeout=_TIMEOUT_SECONDS)
+        body = json.dumps({"manifest_names": [resource], "build_reason": reason})
+        try:
+            token = (tilt_directory() / "token").read_text().strip()
+            web.request("POST", "/api/trigger", body, {"X-Tilt-Token": token})
+            refusal = web.getresponse().read().decode(errors="replace").strip()
+        except (OSError, http.client.HTTPException) as error:
+            raise SessionEnded(error) from None
+        finally:
+            web.close()
+        if refusal:
+            fix = f"Look at `{resource}` on http://localhost:{self.address.port}."
+            raise SealError("environment", f"Tilt would not start {resource}: {refusal}.", fix)
+
+    @contextlib.contextmanager
+    def watching(
+        self, *kinds: str, keep: Callable[[Object], None] | None = None
+    ) -> Iterator[threading.Event]:
+        """An event that is set whenever an object of these kinds changes. `keep` is given each new version."""
+        changed, over = threading.Event(), threading.Event()
+
+        def follow(kind: str, connection: http.client.HTTPSConnection) -> None:
+            with (
+                contextlib.suppress(OSError, ValueError, http.client.HTTPException),
+                contextlib.closing(connection),
+            ):
+                connection.request("GET", f"{_PREFIX}/{kind}?watch=true", headers=self._headers)
+                for line in [] if over.is_set() else connection.getresponse():
+                    if keep:
+                        keep(json.loads(line)["object"])
+                    changed.set()
+            changed.set()
+
+        connections = {kind: self._connect(None) for kind in kinds}
+        for watch in connections.items():
+            threading.Thread(target=follow, args=watch, daemon=True).start()
+        try:
+            yield changed
+        finally:
+            over.set()
+            for open_socket in filter(None, (connection.sock for connection in connections.values())):
+                with contextlib.suppress(OSError):
+                    socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
+
+    def _connect(self, timeout: float | None) -> http.client.HTTPSConnection:
+        host = urlsplit(self.address.server).netloc
+        return http.client.HTTPSConnection(host, timeout=timeout, context=self._tls)
+
+    def _request(self, method: str, path: str, body: Object | None = None) -> Object | None:
+        # The server closes a connection that has been idle, as one is while tests run.
+        for may_retry in (self._connection.sock is not None, False):
+            try:
+                self._connection.request(
+                    method, f"{_PREFIX}/{path}", json.dumps(body) if body else None, self._headers
+                )
+                response = self._connection.getresponse()
+                content = response.read()
+                break
+            except (OSError, http.client.HTTPException) as error:
+                self._connection.close()
+                if not may_retry:
+                    raise SessionEnded(error) from None
+        if response.status == http.HTTPStatus.NOT_FOUND:
+            return None
+        if response.status >= http.HTTPStatus.BAD_REQUEST:
+            raise SessionEnded(f"it answered {response.status} {response.reason} for {path}")
+        return dict(json.loads(content))

@@ -1,0 +1,171 @@
+"""Waiting until a session serves the code on disk, and helping it where Tilt would not get there alone."""
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from seal.engine.cluster.kubectl import Cluster
+from seal.engine.cluster.logs import last_words, warnings
+from seal.engine.errors import SealError
+from seal.engine.events import Listener, Waiting
+from seal.engine.tilt.obstacles import Obstacle, Remedy, Situation
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import TILTFILE, State
+from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, LOOK_AGAIN_SECONDS, mark_images_changed
+from seal.engine.tilt.watched_files import unseen_edit
+from seal.engine.tilt.wiring import OWN_PREFIX
+
+_WATCHED = ("uiresources", "filewatches", "liveupdates", "kubernetesdiscoveries")
+_GENTLE_ATTEMPTS, _MOST_ATTEMPTS = 2, 4
+_ANSWER_SECONDS = 2
+_SHORTEST_LOOK_SECONDS = 0.02
+
+
+class CatchUp:
+    """`named` gives the resources that must be up even if they do not start themselves."""
+
+    def __init__(
+        self,
+        session: Session,
+        named: Callable[[State], frozenset[str]],
+        emit: Listener,
+        only_named: bool = False,
+    ) -> None:
+        self._session = session
+        self._named = named
+        self._emit = emit
+        self._only_named = only_named
+        self._began = time.time()
+        self._said: str | None = None
+        self._first_seen: dict[tuple[str, Remedy], float] = {}
+        self._asked: dict[str, float] = {}
+        self._attempts: Counter[str] = Counter()
+        self._replaced: set[str] = set()
+        self.latest: Situation | None = None
+
+    def look(self) -> Situation:
+        state = self._session.state()
+        situation = Situation(
+            state, {}, self._named(state), self._session.started, time.time(), self._only_named
+        )
+        targets = {target for resource in situation.needed() for target in resource.targets}
+        edits = {watch.name: unseen_edit(watch) for watch in state.watches if watch.target in targets}
+        found = {name: edit for name, edit in edits.items() if edit}
+        self.latest = Situation(
+            state, found, situation.named, situation.session_started, time.time(), self._only_named
+        )
+        return self.latest
+
+    def wait(self) -> Situation:
+        """Return once nothing is in the way. Raises `SealError` for what waiting cannot cure."""
+        self._began, self._said = time.time(), None
+        self._attempts.clear()
+        self._first_seen.clear()
+        with contextlib.ExitStack() as stack:
+            changed = None
+            while obstacles := (situation := self.look()).obstacles() or self._pods_still_listed(situation):
+                changed = changed or stack.enter_context(self._session.api.watching(*_WATCHED))
+                self._refuse_dead_ends(situation, obstacles)
+                self._say(obstacles)
+                self._help(situation, obstacles)
+                # Events come in bursts, and each look costs Tilt time that it needs to build.
+                time.sleep(_SHORTEST_LOOK_SECONDS)
+                changed.wait(LOOK_AGAIN_SECONDS)
+                changed.clear()
+        return situation
+
+    def _pods_still_listed(self, situation: Situation) -> list[Obstacle]:
+        return [
+            Obstacle(resource.name, f"a fresh pod of {resource.name}", Remedy.AWAIT_READY)
+            for resource in situation.needed()
+            if any(
+                pod.name in self._replaced and pod.created < self._asked[resource.name] - 1
+                for pod in resource.pods
+            )
+        ]
+
+    def _say(self, obstacles: list[Obstacle]) -> None:
+        # What has not started yet waits for one of the others.
+        first = min(obstacles, key=lambda obstacle: " to start" in obstacle.what)
+        if first.what != self._said and first.remedy is not Remedy.GIVE_UP:
+            self._said = first.what
+            self._emit(Waiting(first.what))
+
+    def _refuse_dead_ends(self, situation: Situation, obstacles: list[Obstacle]) -> None:
+        session, resources = self._session, situation.state.resources
+        if any(resources[o.resource].in_cluster for o in obstacles if o.resource in resources) and (
+            error := session.cluster_error()
+        ):
+            fix = "Start the cluster again; `seal doctor` tests it."
+            raise SealError("environment", f"Tilt cannot reach the cluster: {error}", fix)
+        now, busy = time.time(), any(resource.building for resource in resources.values())
+        keys = [(obstacle.resource, obstacle.remedy) for obstacle in obstacles]
+        self._first_seen = {key: now if busy else self._first_seen.get(key, now) for key in keys}
+        for obstacle in obstacles:
+            waited = now - self._first_seen[obstacle.resource, obstacle.remedy]
+            if obstacle.remedy is Remedy.GIVE_UP and not self._deserves_another_try(situation, obstacle):
+                raise self._failure(obstacle.what, obstacle)
+            if obstacle.remedy is Remedy.AWAIT_READY and waited > session.readiness_seconds:
+                culprit = next((other for other in obstacles if other.pods), obstacle)
+                raise self._failure(f"Gave up after {waited:.0f} s of waiting for {culprit.what}", culprit)
+
+    def _deserves_another_try(self, situation: Situation, obstacle: Obstacle) -> bool:
+        """Nothing but a run ever builds a runner, so an earlier run's failure must not be the last word."""
+        resource = situation.state.resources[obstacle.resource]
+        return (
+            resource.name.startswith(OWN_PREFIX)
+            and bool(resource.build_error)
+            and resource.built < self._began
+        )
+
+    def _help(self, situation: Situation, obstacles: list[Obstacle]) -> None:
+        now, state = time.time(), situation.state
+        for obstacle in obstacles:
+            name, remedy = obstacle.resource, obstacle.remedy
+            if remedy in (Remedy.WAIT, Remedy.AWAIT_READY):
+                continue
+            resource, asked = state.resources[name], self._asked.get(name, 0)
+            if now - self._first_seen[name, remedy] < obstacle.patience:
+                continue
+            # Tilt's state lags behind a request, and a queued build may wait for others.
+            busy = any(other.building for other in state.resources.values())
+            if now - asked < _ANSWER_SECONDS * (1 + 30 * busy) and resource.built < asked:
+                continue
+            if remedy is Remedy.REPLACE_PODS and all(pod.owned and not pod.ended for pod in obstacle.pods):
+                self._replace(obstacle)
+                continue
+            self._attempts[name] += 1
+            if self._attempts[name] > _MOST_ATTEMPTS:
+                message = f"After {_MOST_ATTEMPTS} builds Seal is still waiting for {obstacle.what}."
+                raise SealError("environment", message, "If files keep changing, list them in .tiltignore.")
+            by_hand = remedy is Remedy.REPLACE_PODS or self._attempts[name] > _GENTLE_ATTEMPTS
+            if remedy is Remedy.REBUILD and not by_hand:
+                mark_images_changed(self._session, state, resource)
+            self._asked[name] = time.time()
+            self._session.api.trigger(name, BY_HAND if by_hand else CONFIG_CHANGED)
+
+    def _replace(self, obstacle: Obstacle) -> None:
+        self._asked[obstacle.resource] = time.time()
+        for pod in obstacle.pods:
+            self._replaced.add(pod.name)
+            self._session.cluster.output(
+                "delete", "pod", pod.name, pod.flag, "--wait=false", "--ignore-not-found"
+            )
+
+    def _failure(self, what: str, obstacle: Obstacle) -> SealError:
+        if obstacle.pods:
+            return explain_obstacle(what, obstacle, self._session.cluster)
+        return explain_obstacle(what, obstacle, None, self._session.last_lines(obstacle.resource))
+
+
+def explain_obstacle(what: str, obstacle: Obstacle, cluster: Cluster | None, log: str = "") -> SealError:
+    """The error for an obstacle that will not go away, with the last words of its pod. Scrub its message."""
+    details = [log]
+    if cluster and obstacle.pods:
+        pod = obstacle.pods[0]
+        events = [text for _, text in warnings(cluster, [pod])][-3:]
+        details += [*pod.errors, *events, last_words(cluster, pod)]
+    lines = "".join(f"\n  {line}" for detail in details for line in detail.splitlines())
+    subject = "the Tiltfile" if obstacle.resource == TILTFILE else obstacle.resource
+    return SealError("environment", f"{what}{lines}", f"Fix {subject}, then run again.")

@@ -1,0 +1,140 @@
+"""All that comes before starting Tilt: which services there are, and their credentials."""
+
+import json
+import os
+import shlex
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.cluster.kubectl import Cluster
+from seal.engine.credentials.resolve import Credentials
+from seal.engine.errors import SealError
+from seal.engine.project import Project
+from seal.engine.tilt.extension import extension_url
+from seal.engine.tilt.flags import parse_flags, saved_flags, tiltfile_arguments
+from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
+from seal.engine.tilt.session import find_session
+from seal.engine.tilt.wiring import Wiring, read_wiring
+
+_EVALUATION_SECONDS = 900
+_REMOTE_CONTEXT_FIX = (
+    "If you mean to deploy there, pass `-- --allowed_k8s_contexts NAME`, and register the extension with "
+    "url=os.getenv('SEAL_EXTENSION_URL') or str(local('seal extension-url', quiet=True, echo_off=True)).strip()"
+    " (Tilt runs no `local` before a context is allowed)."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    wiring: Wiring
+    env_files: list[Path]
+
+
+def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, str]:
+    """The variables through which the extension finds its way back to this Seal."""
+    flags = parse_flags(tiltfile_arguments(arguments), saved_flags(project))
+    return {
+        "SEAL_CLI": shlex.join(process.SEAL),
+        "SEAL_EXTENSION_URL": extension_url(),
+        "SEAL_ALLOWED_K8S_CONTEXTS": ",".join(flags.allowed_k8s_contexts),
+        # The Tiltfile's first line runs `seal`, which `path/to/seal up` has not put on PATH.
+        "PATH": os.pathsep.join([*_launcher_directory(), os.environ.get("PATH", os.defpath)]),
+        **dict.fromkeys((KEEPER_VARIABLE, "SEAL_GATE", "SEAL_CI"), ""),
+    }
+
+
+def discover(project: Project, arguments: Sequence[str], environment: dict[str, str]) -> Discovery:
+    """Have Tilt evaluate the Tiltfile, with nothing filled, and make sure that a session can start."""
+    if session := find_session(project):
+        message = f"This project already has a Tilt session (pid {session.pid}, port {session.port})."
+        raise SealError("environment", message, "End it first, or use it: `seal outcomes run --all`.")
+    file, context = _option(arguments, "-f", "--file"), _option(arguments, "--context")
+    options = [f"--{name}={value}" for name, value in (("file", file), ("context", context)) if value]
+    command = ["tilt", "alpha", "tiltfile-result", *options, "--", *tiltfile_arguments(arguments)]
+    with ThreadPoolExecutor() as pool:
+        reachable = pool.submit(Cluster(context).require_reachable)
+        environment = {**environment, "IS_BUILD_OR_TEST": "1"}
+        done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
+        if done.returncode:
+            complaint = done.stderr.decode(errors="replace")
+            if "kube context" in complaint or "KUBECONFIG" in complaint:
+                reachable.result()
+            raise _evaluation_error(complaint)
+        result = json.loads(done.stdout or "{}")
+        manifests = result.get("Manifests") or []
+        if any("yaml" in (manifest.get("DeployTarget") or {}) for manifest in manifests):
+            reachable.result()
+    objects = (result.get("ObjectSet") or {}).get("tilt.dev/v1alpha1, Resource=configmaps", {})
+    wiring = read_wiring(objects.values())
+    contexts = (
+        (image.get("BuildDetails") or {}).get("context")
+        for manifest in manifests
+        for image in manifest.get("ImageTargets") or []
+    )
+    directories = [
+        *(Path(context).resolve() for context in contexts if context),
+        *(Path(service.directory).resolve() for service in wiring.services),
+        *(Path(reset.directory).resolve() for reset in wiring.resets),
+        *(project.services_dir / name for name in wiring.filled),
+    ]
+    return Discovery(wiring, sorted({env_file_of(project, directory) for directory in directories}))
+
+
+def keep_credentials(project: Project, environment: str | None, env_files: Sequence[Path]) -> str:
+    """Resolve `env_files` now, while a provider can still prompt, and give the address of their keeper."""
+    credentials = Credentials(project, environment)
+    credentials.resolve(env_files)
+    return start_keeper(Kept(credentials.environment, credentials.known))
+
+
+def prepare_up(project: Project, arguments: Sequence[str], credentials_env: str | None) -> dict[str, str]:
+    """The variables to start `tilt up` with, in this very process: the keeper lives as long as it does."""
+    environment = tilt_environment(project, arguments)
+    env_files = discover(project, arguments, environment).env_files
+    return environment | {KEEPER_VARIABLE: keep_credentials(project, credentials_env, env_files)}
+
+
+def env_file_of(project: Project, directory: Path) -> Path:
+    """The `.env` of the service, or third-party service, that `directory` is in."""
+    for home in (project.services_dir, project.root / "third-party"):
+        if directory.is_relative_to(home) and directory != home:
+            return home / directory.relative_to(home).parts[0] / ".env"
+    # A `.env` at the root is some other tool's.
+    return project.services_dir / ".env"
+
+
+def _launcher_directory() -> list[str]:
+    directory = Path(process.SEAL[0]).parent
+    on_path = str(directory) in os.environ.get("PATH", "").split(os.pathsep)
+    return [] if on_path or not (directory / "seal").exists() else [str(directory)]
+
+
+def _option(arguments: Sequence[str], *names: str) -> str | None:
+    own = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    for word, following in zip(own, [*own[1:], None], strict=False):
+        name, equals, value = word.partition("=")
+        if name in names:
+            return value if equals else following
+    return None
+
+
+def _evaluation_error(complaint: str) -> SealError:
+    """Tilt's account, less the Starlark stack. An error of Seal's own comes back as it was raised."""
+    lines = [line for line in complaint.splitlines() if line.strip()]
+    last = next((index for index, line in reversed(list(enumerate(lines))) if line.startswith("Error")), 0)
+    place = next((line.strip() for line in reversed(lines[:last]) if _is_project_frame(line)), "")
+    said = "\n".join(lines[last:][-40:]).removeprefix("Error in fail: ")
+    message, _, fix = (
+        said.rpartition("\nfix: ") if "\nfix: " in said else (said, "", "Correct it, then try again.")
+    )
+    if "might be a production kube context" in message:
+        message, fix = message.partition("\n")[0], _REMOTE_CONTEXT_FIX
+    at = f" at {place.partition(': in ')[0]}" if place else ""
+    return SealError("config", f"The Tiltfile failed{at}: {message}", fix)
+
+
+def _is_project_frame(line: str) -> bool:
+    return ": in " in line and "<builtin>" not in line and extension_url().removeprefix("file://") not in line

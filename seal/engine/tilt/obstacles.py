@@ -1,0 +1,215 @@
+"""What stands between a session and serving the code on disk. A pure function of its state and the clock."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from seal.engine.cluster.kubectl import Pod
+from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.tilt.state import TILTFILE, Resource, State, Watch
+from seal.engine.tilt.watched_files import Edit
+from seal.engine.tilt.wiring import OWN_PREFIX
+
+# How long Tilt gets to act by itself. None of these is a wait: each ends as soon as the state moves.
+DELETION_SECONDS = 0.8
+EVENT_SECONDS = 3
+STALL_SECONDS = 3
+_POD_START_SECONDS = 0.25
+_CANNOT_START = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_CRASH_LOOP_RESTARTS = 2
+
+
+class Remedy(Enum):
+    WAIT = auto()
+    """Tilt is working on it, for as long as a build takes."""
+    AWAIT_READY = auto()
+    """The cluster is working on it, within the readiness timeout."""
+    TRIGGER = auto()
+    REBUILD = auto()
+    """Build its images again, although Tilt holds them up to date."""
+    REPLACE_PODS = auto()
+    GIVE_UP = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    resource: str
+    what: str
+    remedy: Remedy
+    patience: float = 0
+    """The remedy is for when Tilt has been idle this long with the obstacle still there."""
+    pods: tuple[Pod, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    state: State
+    edits: Mapping[str, Edit]
+    """By watch: what Tilt has not noticed."""
+    named: frozenset[str]
+    """Resources that must be up even if they do not start themselves."""
+    session_started: float
+    now: float
+    only_named: bool = False
+
+    def needed(self) -> list[Resource]:
+        """What the application is made of: all that Tilt runs unasked, and all that was named."""
+        return [resource for resource in self.state.resources.values() if self._needs(resource)]
+
+    def obstacles(self) -> list[Obstacle]:
+        """The first obstacle of each needed resource. While the Tiltfile has one, nothing else is known."""
+        found = [next(self._of(resource), None) for resource in self.needed()]
+        obstacles = [obstacle for obstacle in found if obstacle]
+        if TILTFILE not in self.state.resources:
+            return [Obstacle(TILTFILE, "the Tiltfile to load", Remedy.WAIT)]
+        return [obstacle for obstacle in obstacles if obstacle.resource == TILTFILE] or obstacles
+
+    def _needs(self, resource: Resource) -> bool:
+        if resource.disabled:
+            return False
+        # One that waits for a reset or for the suite comes after the application.
+        if not resource.builds and self._comes_after_seal(resource):
+            return False
+        if resource.name == TILTFILE or resource.name in self.named:
+            return True
+        if self.only_named or resource.name.startswith(OWN_PREFIX):
+            return False
+        return resource.starts_itself or (resource.updates_itself and bool(resource.builds))
+
+    def _comes_after_seal(self, resource: Resource, depth: int = 0) -> bool:
+        holders = [self.state.resources[name] for name in resource.held_by if name in self.state.resources]
+        return depth < len(self.state.resources) and any(
+            not holder.builds
+            and not holder.building
+            and holder.name not in self.named
+            and (holder.name.startswith(OWN_PREFIX) or self._comes_after_seal(holder, depth + 1))
+            for holder in holders
+        )
+
+    def _of(self, resource: Resource) -> Iterator[Obstacle]:
+        name = resource.name
+        shown = "the Tiltfile" if name == TILTFILE else name
+        watches = [watch for watch in self.state.watches if watch.target in resource.targets]
+        if resource.building:
+            yield Obstacle(name, f"{shown} to {'load' if name == TILTFILE else 'build'}", Remedy.WAIT)
+        for edit in filter(None, (self.edits.get(watch.name) for watch in watches)):
+            # If no event ever comes, a build that began after the edit has it all the same.
+            built = next((build.started for build in resource.builds if not build.synced), 0)
+            if edit.time > built and (edit.certain or self._recent(edit)):
+                remedy = Remedy.REBUILD if edit.certain else Remedy.WAIT
+                yield Obstacle(name, f"Tilt to notice the edit of {edit.path}", remedy, EVENT_SECONDS)
+        if not resource.builds:
+            asked = resource.starts_itself or resource.pending
+            after = f" (after {', '.join(resource.held_by)})" if resource.held_by else ""
+            yield Obstacle(name, f"{shown} to start{after}", Remedy.AWAIT_READY if asked else Remedy.TRIGGER)
+        patience = STALL_SECONDS if resource.updates_itself else 0
+        for watch in watches:
+            yield from self._behind(resource, watch, patience)
+        if resource.pending:
+            yield Obstacle(name, f"{shown} to take up its changes", Remedy.TRIGGER, patience)
+        if resource.build_error:
+            yield Obstacle(name, f"{shown} failed: {resource.build_error}", Remedy.GIVE_UP)
+        if resource.in_cluster:
+            yield from self._of_pods(resource)
+        elif resource.runtime in ("pending", "error"):
+            remedy = Remedy.GIVE_UP if resource.runtime == "error" else Remedy.AWAIT_READY
+            yield Obstacle(
+                name, f"{name} {'has exited' if resource.runtime == 'error' else 'to be ready'}", remedy
+            )
+
+    def _behind(self, resource: Resource, watch: Watch, patience: float) -> Iterator[Obstacle]:
+        name, image = resource.name, self.state.images.get(watch.target)
+        live_update = self.state.live_updates.get((name, watch.name))
+        if watch.last_event <= (image.built if image else resource.built):
+            return
+        if resource.build_error and not resource.builds[0].synced and resource.built >= watch.last_event:
+            return
+        if live_update is None or live_update.failed or image is None:
+            remedy = Remedy.REBUILD if image else Remedy.TRIGGER
+            yield Obstacle(name, f"{name} to take up its changes", remedy, patience)
+        elif not (self._settles(watch) and resource.updates_itself) or resource.runtime == "error":
+            yield Obstacle(
+                name, f"{name} to be rebuilt: a live update is synced, not serving", Remedy.REBUILD
+            )
+        elif resource.build_error and resource.built >= watch.last_event:
+            return
+        else:
+            current, _ = resource.split_pods()
+            containers = {
+                c.id for pod in current for c in pod.containers if same_image(c.image, image.in_cluster)
+            }
+            synced = [live_update.synced.get(container, 0) for container in containers or live_update.synced]
+            if min(synced, default=0) < watch.last_event:
+                yield Obstacle(name, f"{name} to be synced and settled", Remedy.REBUILD, 5 * STALL_SECONDS)
+
+    def _of_pods(self, resource: Resource) -> Iterator[Obstacle]:
+        name = resource.name
+        current, old = resource.split_pods()
+        images = [self.state.images[target] for target in resource.targets if target in self.state.images]
+        deployed = resource.manifests
+        if resource.applied < self._last_full_build(resource) or any(
+            f"{_repository(image.in_cluster)}:" in deployed and image.in_cluster not in deployed
+            for image in images
+        ):
+            yield Obstacle(name, f"{name} to be deployed", Remedy.TRIGGER, STALL_SECONDS)
+        if doubtful := tuple(pod for pod in current if self._may_hold_other_code(resource, pod)):
+            yield Obstacle(name, f"a fresh pod of {name}", Remedy.REPLACE_PODS, pods=doubtful)
+        for pod in current:
+            if self._cannot_recover(resource, pod):
+                yield Obstacle(name, f"{name} cannot start: {_trouble(pod)}", Remedy.GIVE_UP, pods=(pod,))
+        unready = tuple(pod for pod in current if not pod.ended and not pod.ready)
+        shown = next((pod for pod in current if pod.name == resource.shown_pod), None)
+        # Tilt judges by the newest pod alone, and for a moment after a deploy by the one before it.
+        lagging = resource.shown_pod is not None and (shown is None or (shown.ready and bool(unready)))
+        if resource.runtime not in ("ok", "not_applicable") or lagging:
+            state = f" ({_trouble(unready[0])})" if unready else ""
+            yield Obstacle(name, f"{name} to be ready{state}", Remedy.AWAIT_READY, pods=unready)
+        if old:
+            yield Obstacle(name, f"the old pod of {name} to end", Remedy.AWAIT_READY, pods=tuple(old))
+
+    def _may_hold_other_code(self, resource: Resource, pod: Pod) -> bool:
+        """Whether a pod's image or manifest may not be all there is to what it runs."""
+        updates = {w: u for (name, w), u in self.state.live_updates.items() if name == resource.name}
+        if pod.created < int(self.session_started) and any(t.startswith("image:") for t in resource.targets):
+            return not resource.name.startswith(OWN_PREFIX) and (bool(updates) or not self.state.watches)
+        # Tilt may apply a workload before the Secret that it reads.
+        values = self.state.resources.get("uncategorized")
+        if values and VALUES_DIGEST in resource.manifests and not pod.ended:
+            reloaded = self.state.resources[TILTFILE].built
+            if reloaded < resource.applied < values.applied - _POD_START_SECONDS:
+                return int(reloaded) <= pod.created < int(values.applied)
+        return False
+
+    def _cannot_recover(self, resource: Resource, pod: Pod) -> bool:
+        if resource.runtime != "error" or pod.name != resource.shown_pod:
+            return False
+        stuck = any(reason in pod.status for reason in _CANNOT_START)
+        return stuck or pod.phase == "Failed" or pod.restarts >= _CRASH_LOOP_RESTARTS
+
+    def _settles(self, watch: Watch) -> bool:
+        return any(
+            f"image:{service.name}" == watch.target
+            for service in self.state.wiring.services
+            if service.settled
+        )
+
+    def _recent(self, edit: Edit) -> bool:
+        return self.now - edit.time < DELETION_SECONDS
+
+    def _last_full_build(self, resource: Resource) -> float:
+        return next((build.started for build in resource.builds if not build.synced and not build.error), 0)
+
+
+def _repository(image: str) -> str:
+    return image.rpartition(":")[0]
+
+
+def same_image(first: str, second: str) -> bool:
+    """A container runtime may report a name with its default registry in front."""
+    return _repository(first).endswith(_repository(second))
+
+
+def _trouble(pod: Pod) -> str:
+    if pod.phase == "Running" and not any(container.trouble for container in pod.containers):
+        return "its readiness probe has not passed"
+    return f"{pod.status}, {pod.restarts} restart(s)" if pod.restarts else pod.status

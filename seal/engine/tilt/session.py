@@ -1,0 +1,113 @@
+"""Finding this project's Tilt session, and no other."""
+
+import re
+import ssl
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.cluster.kubectl import Cluster
+from seal.engine.errors import SealError
+from seal.engine.project import Project
+from seal.engine.tilt.api import Api, SessionEnded, addresses
+from seal.engine.tilt.state import TILTFILE, State, moment, read_state
+
+_DEFAULT_READINESS_SECONDS = 300
+
+
+@dataclass
+class Session:
+    api: Api
+    pid: int
+    started: float
+    is_ci: bool
+    readiness_seconds: float
+    """How long a resource may take to become ready: Tilt's `ci_settings(readiness_timeout=...)`."""
+    known_cluster: Cluster | None = None
+
+    @property
+    def port(self) -> int:
+        return self.api.address.port
+
+    def state(self) -> State:
+        return read_state(self.api)
+
+    def arguments(self) -> list[str]:
+        """The Tiltfile's arguments, which `tilt args` can change while the session runs."""
+        return list((self.api.get("tiltfiles", TILTFILE) or {}).get("spec", {}).get("args") or [])
+
+    @property
+    def cluster(self) -> Cluster:
+        """The cluster that the session started with: Tilt keeps a kubeconfig frozen at that moment."""
+        error = None if self.known_cluster else self.cluster_error()
+        if self.known_cluster is None:
+            message = f"Tilt is not connected to a cluster: {error or 'it deploys nothing'}"
+            raise SealError("environment", message, "Start the cluster; `seal doctor` tests it.")
+        return self.known_cluster
+
+    def cluster_error(self) -> str | None:
+        """What Tilt says is wrong with its cluster, if anything."""
+        status = (self.api.get("clusters", "default") or {}).get("status", {})
+        if connection := (status.get("connection") or {}).get("kubernetes"):
+            self.known_cluster = Cluster(connection["context"], connection.get("configPath"))
+        return status.get("error") or None
+
+    def variables(self) -> dict[str, str]:
+        """What holds a program to this session and its cluster."""
+        if not self.cluster.kubeconfig:
+            message = "This Tilt keeps no kubeconfig of its own, so a command could reach another cluster."
+            raise SealError("environment", message, process.INSTALL_HINTS["tilt"])
+        return {"KUBECONFIG": self.cluster.kubeconfig, "TILT_PORT": str(self.port)}
+
+    def docker(self, *arguments: str, timeout: float = 120) -> subprocess.CompletedProcess[bytes]:
+        """Run Docker against the engine that Tilt builds with, which on minikube is not the user's."""
+        return process.run(["tilt", "docker", "--", *arguments], env=self.variables(), timeout=timeout)
+
+    def logs_command(self, resource: str, *, follow: bool = False) -> list[str]:
+        return ["tilt", "logs", f"--port={self.port}", f"--follow={follow}", "--", resource]
+
+    def last_lines(self, resource: str, count: int = 25) -> str:
+        """The end of a resource's log in Tilt. Scrub it before showing it."""
+        printed = process.run(self.logs_command(resource), timeout=20).stdout.decode(errors="replace")
+        return "\n".join(line for line in printed.splitlines()[-count:] if line.strip())
+
+
+def find_session(project: Project, pid: int | None = None) -> Session | None:
+    """The running session of `project`; given `pid`, only the one that this process is."""
+    found = []
+    for address in addresses():
+        try:
+            api = Api(address)
+            session = api.get("sessions", "Tiltfile")
+        except (SessionEnded, ssl.SSLError, ValueError):
+            continue
+        spec, status = (session["spec"], session["status"]) if session else ({}, {})
+        ours = session and Path(spec["tiltfilePath"]).parent.resolve() == project.root
+        if ours and pid in (None, status["pid"]):
+            timeout = _seconds(spec.get("ci", {}).get("readinessTimeout", "")) or _DEFAULT_READINESS_SECONDS
+            is_ci = spec.get("exitCondition") == "ci"
+            found.append(Session(api, status["pid"], moment(status["startTime"]), is_ci, timeout))
+        else:
+            api.close()
+    if len(found) > 1:
+        sessions = " and ".join(f"pid {session.pid} on port {session.port}" for session in found)
+        message = (
+            f"This project has several Tilt sessions ({sessions}), and each undoes what the other deploys."
+        )
+        raise SealError("environment", message, "End all but one.")
+    return found[0] if found else None
+
+
+def require_session(project: Project, purpose: str) -> Session:
+    session = find_session(project)
+    if session is None:
+        message = f"No Tilt session is running for {project.root}, and {purpose} needs one."
+        raise SealError("environment", message, "Start one with `seal up` in another terminal.")
+    return session
+
+
+def _seconds(duration: str) -> float:
+    """A Go duration, such as `5m0s`."""
+    units = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
+    return sum(float(number) * units[unit] for number, unit in re.findall(r"([\d.]+)(ms|h|m|s)", duration))

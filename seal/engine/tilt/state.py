@@ -1,0 +1,241 @@
+"""A session's state at one moment, out of the several kinds of object that Tilt spreads it over."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from seal.engine.cluster.kubectl import Container, Pod
+from seal.engine.tilt.api import Api, Object
+from seal.engine.tilt.wiring import Wiring, read_wiring
+
+TILTFILE = "(Tiltfile)"
+_TEMPLATE_HASH = re.compile(r"tilt\.dev/pod-template-hash: \"?(\w+)")
+_LONG_LIVED = ("deployment", "statefulset", "daemonset")
+_MANUAL_ON_CHANGE, _MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    started: float
+    finished: float
+    error: str | None
+    synced: bool
+    """Whether it was a live update."""
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    name: str
+    targets: tuple[str, ...]
+    objects: tuple[tuple[str, str], ...]
+    """The name of each, and its kind in lower case."""
+    disabled: bool
+    starts_itself: bool
+    updates_itself: bool
+    building: bool
+    pending: bool
+    held_by: tuple[str, ...]
+    builds: tuple[Build, ...]
+    """The last two, newest first."""
+    runtime: str
+    """Tilt's word: ok, pending, error, none or not_applicable."""
+    ready_since: float
+    pods: tuple[Pod, ...]
+    shown_pod: str | None
+    applied: float
+    """When its objects were last applied to the cluster."""
+    manifests: str
+    """Those objects. They can hold secrets: never print or record them."""
+
+    @property
+    def in_cluster(self) -> bool:
+        return any(target.startswith("k8s:") for target in self.targets)
+
+    @property
+    def long_lived(self) -> bool:
+        """Whether it is a workload that keeps running, unlike a Job."""
+        return any(kind in _LONG_LIVED for _, kind in self.objects)
+
+    @property
+    def built(self) -> float:
+        return self.builds[0].started if self.builds else 0
+
+    @property
+    def build_error(self) -> str | None:
+        return self.builds[0].error if self.builds else None
+
+    def split_pods(self) -> tuple[list[Pod], list[Pod]]:
+        """The pods made from what was last applied, and those still running that were not, or are ending."""
+        templates = set(_TEMPLATE_HASH.findall(self.manifests))
+        current = [p for p in self.pods if not p.deleting and (p.template in templates or not p.template)]
+        return current, [pod for pod in self.pods if pod not in current and not pod.ended]
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """The files that Tilt watches for one target."""
+
+    name: str
+    target: str
+    paths: tuple[str, ...]
+    ignores: tuple[Object, ...]
+    since: float
+    last_event: float
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    built: float
+    local: str
+    in_cluster: str
+
+
+@dataclass(frozen=True, slots=True)
+class LiveUpdate:
+    failed: bool
+    synced: dict[str, float]
+    """For each container's id, the time of the last file event that reached it."""
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    resources: dict[str, Resource]
+    watches: list[Watch]
+    images: dict[str, Image]
+    """By target, such as `image:api`."""
+    live_updates: dict[tuple[str, str], LiveUpdate]
+    """By resource and watch."""
+    wiring: Wiring
+
+
+def read_state(api: Api) -> State:
+    # Causes are read before their effects, so that a change between two reads looks unfinished, never done.
+    watches = [_watch(item) for item in api.list("filewatches") if _annotation(item, "target-id")]
+    images = {
+        f"image:{item['spec']['selector']}": _image(item["status"])
+        for item in api.list("imagemaps")
+        if item["status"].get("image")
+    }
+    live_updates = {
+        (_annotation(item, "resource"), source.get("fileWatch", "")): _live_update(item["status"])
+        for item in api.list("liveupdates")
+        for source in item["spec"].get("sources") or []
+    }
+    listed = sorted(api.list("uiresources"), key=lambda item: item["status"].get("order", 0))
+    applies = {_annotation(item, "resource"): item["status"] for item in api.list("kubernetesapplys")}
+    pods = {
+        _annotation(i, "resource"): i["status"].get("pods") or [] for i in api.list("kubernetesdiscoveries")
+    }
+    names = [item["metadata"]["name"] for item in listed]
+    resources = {
+        name: _resource(name, item["status"], applies.get(name, {}), pods.get(name, []))
+        for name, item in zip(names, listed, strict=True)
+    }
+    return State(resources, watches, images, live_updates, read_wiring(api.list("configmaps")))
+
+
+def moment(text: str | None) -> float:
+    return datetime.fromisoformat(text).timestamp() if text else 0
+
+
+def builds_of(status: Object) -> tuple[Build, ...]:
+    return tuple(
+        Build(
+            started=moment(build.get("startTime")),
+            finished=moment(build.get("finishTime")),
+            error=build.get("error"),
+            synced=build.get("spanID", "").startswith("liveupdate:"),
+        )
+        for build in status.get("buildHistory") or []
+    )
+
+
+def unmet_dependencies(status: Object) -> tuple[str, ...]:
+    """The `resource_deps` that hold a resource back. Tilt's other holds pass by themselves."""
+    hold = status.get("waiting") or {}
+    return tuple(on["name"] for on in hold.get("on") or []) if hold.get("reason") == "waiting-for-dep" else ()
+
+
+def _annotation(item: Object, name: str) -> str:
+    return str(item["metadata"].get("annotations", {}).get(f"tilt.dev/{name}", ""))
+
+
+def _watch(item: Object) -> Watch:
+    spec, status = item["spec"], item["status"]
+    return Watch(
+        name=item["metadata"]["name"],
+        target=_annotation(item, "target-id"),
+        paths=tuple(spec["watchedPaths"]),
+        ignores=tuple(spec.get("ignores") or ()),
+        since=moment(status.get("monitorStartTime")),
+        last_event=moment(status.get("lastEventTime")),
+    )
+
+
+def _image(status: Object) -> Image:
+    local = status.get("imageFromLocal") or status["image"]
+    return Image(
+        moment(status.get("buildStartTime")), local, status.get("imageFromCluster") or status["image"]
+    )
+
+
+def _live_update(status: Object) -> LiveUpdate:
+    containers = status.get("containers") or []
+    synced = {c.get("containerID", ""): moment(c.get("lastFileTimeSynced")) for c in containers}
+    return LiveUpdate(bool(status.get("failed")), synced)
+
+
+def _resource(name: str, status: Object, apply: Object, pods: list[Object]) -> Resource:
+    mode = status.get("triggerMode", 0)
+    ready: Object = next((c for c in status.get("conditions") or [] if c["type"] == "Ready"), {})
+    cluster = status.get("k8sResourceInfo", {})
+    shown = (name.split(":") for name in cluster.get("displayNames") or [] if ":" in name)
+    update = status.get("updateStatus")
+    targets = [spec["id"] for spec in status.get("specs") or []]
+    return Resource(
+        name=name,
+        targets=tuple(targets if name != TILTFILE else [f"configs:{TILTFILE}"]),
+        objects=tuple((name, kind) for name, kind, *_ in shown),
+        disabled=status.get("disableStatus", {}).get("state") == "Disabled",
+        starts_itself=mode not in _MANUAL_AT_START,
+        updates_itself=mode not in _MANUAL_ON_CHANGE,
+        building=update == "in_progress" or bool(status.get("currentBuild")),
+        pending=update == "pending" or bool(status.get("hasPendingChanges") or status.get("queued")),
+        held_by=unmet_dependencies(status),
+        builds=builds_of(status),
+        runtime=status.get("runtimeStatus", "none"),
+        ready_since=moment(ready.get("lastTransitionTime")) if ready.get("status") == "True" else 0,
+        pods=tuple(map(_pod, pods)),
+        shown_pod=cluster.get("podName"),
+        applied=moment(apply.get("lastApplyTime")),
+        manifests=apply.get("resultYAML", ""),
+    )
+
+
+def _pod(pod: Object) -> Pod:
+    return Pod(
+        name=pod["name"],
+        namespace=pod["namespace"],
+        created=moment(pod.get("createdAt")),
+        phase=pod.get("phase", ""),
+        status=pod.get("status", ""),
+        deleting=pod.get("deleting", False),
+        owned=bool(pod.get("owner")),
+        template=pod.get("podTemplateSpecHash", ""),
+        containers=tuple(map(_container, pod.get("containers") or [])),
+        errors=tuple(pod.get("errors") or ()),
+    )
+
+
+def _container(container: dict[str, Any]) -> Container:
+    state = container.get("state") or {}
+    trouble = (state.get("waiting") or state.get("terminated") or {}).get("reason")
+    return Container(
+        container["name"],
+        container["id"],
+        container["image"],
+        container["ready"],
+        container["restarts"],
+        trouble,
+    )

@@ -1,0 +1,1 @@
+"""What `ext://seal` calls back for, so that no rule exists in both Starlark and Python."""

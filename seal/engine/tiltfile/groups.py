@@ -1,0 +1,75 @@
+"""The Tilt resources of the outcome tree's groups."""
+
+import json
+import os
+from typing import Any
+
+from seal.engine.errors import SealError
+from seal.engine.project import Project
+from seal.engine.runners.frameworks import FRAMEWORKS
+from seal.engine.runners.pod_manifest import runner_deployment, runner_image
+from seal.engine.tilt.wiring import runner_resource
+from seal.engine.tiltfile.plan import gate_request
+from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
+from seal.engine.tree.model import NAME, QUARANTINE, Tree, read_tree
+
+
+def groups_plan(project: Project, namespace: str | None, user: int | None) -> dict[str, Any]:
+    """A broken tree is a warning here: it must not keep the application from starting."""
+    plan: dict[str, Any] = {
+        "outcomes_dir": str(project.outcomes_dir),
+        "watch": [str(project.outcomes_dir / CONFIG_NAME)],
+        "groups": [],
+        "warnings": [],
+    }
+    try:
+        tree = read_tree(project)
+        runners = tree.config.runner
+    except SealError as error:
+        plan["warnings"].append(f"{error.message} {error.fix}")
+        return plan
+    wanted = (gate_request() or {}).get("groups", [])
+    busybox = os.environ.get("SEAL_BUSYBOX_IMAGE") or "busybox"
+    for runner in runners:
+        group: dict[str, Any] = {"name": runner.name, "resource": runner_resource(runner.name), "build": None}
+        if runner.in_cluster:
+            build, inputs = _build_of(tree, runner)
+            plan["watch"] += inputs
+            if fault := _fault(tree, runner):
+                plan["warnings"].append(
+                    f"The group `{runner.name}` cannot run: {fault}. `seal check` says more."
+                )
+                continue
+            deployment = runner_deployment(runner.name, namespace, busybox, user)
+            workload = deployment["metadata"]["name"]
+            group |= {"build": build, "yaml": json.dumps(deployment), "workload": workload}
+        plan["groups"].append(group | {"starts": runner.name in wanted})
+    return plan
+
+
+def _build_of(tree: Tree, runner: RunnerConfig) -> tuple[dict[str, Any], list[str]]:
+    """The arguments of `docker_build`, and the files whose coming or going changes them."""
+    build: dict[str, Any] = {"ref": runner_image(runner.name)}
+    if runner.runner_type == "custom":
+        dockerfile = str(tree.directory / runner.dockerfile_path)
+        context = str(tree.directory / runner.context_path)
+        unread = [f"**/{name}" for name in (QUARANTINE, ".env", "__pycache__")]
+        return build | {"context": context, "dockerfile": dockerfile, "ignore": unread}, [dockerfile]
+    framework, directory = FRAMEWORKS[runner.runner_type], tree.directory / runner.name
+    contents = framework.dockerfile(directory, runner.base_image)
+    build |= {
+        "context": str(directory),
+        "dockerfile_contents": contents,
+        "only": list(framework.build_inputs),
+    }
+    return build, [str(directory / name) for name in framework.build_inputs]
+
+
+def _fault(tree: Tree, runner: RunnerConfig) -> str | None:
+    if not NAME.fullmatch(runner.name):
+        return "its name is not lowercase letters, digits and hyphens"
+    if runner.name not in tree.groups:
+        return "it has no directory"
+    if runner.runner_type == "custom" and not (tree.directory / runner.dockerfile_path).is_file():
+        return f"{runner.dockerfile_path} is missing"
+    return None

@@ -1,0 +1,66 @@
+"""An overlay as a session deploys it: filled, and marked as this project's."""
+
+import os
+from typing import Any
+
+from seal.engine.cluster.leftovers import GATE_LABEL, PROJECT_LABEL, project_label
+from seal.engine.errors import SealError
+from seal.engine.manifests.fill import fill, services_to_fill
+from seal.engine.manifests.objects import Object, dump_objects, parse_objects
+from seal.engine.manifests.overlays import overlay_names
+from seal.engine.manifests.workloads import pod_template
+from seal.engine.project import Project, make_untracked
+from seal.engine.tilt.keeper import KEEPER_VARIABLE
+from seal.engine.tilt.secrets import resolve_in_session
+from seal.engine.tiltfile.plan import gate_request
+
+
+def refuse_unknown_overlay(project: Project, name: str) -> None:
+    names, where = overlay_names(project), project.relative(project.k8s_dir)
+    if name not in names:
+        others = f"Pass --k8s_overlay with one of: {', '.join(names)}."
+        fix = others if names else f"Add {where}/{name}/kustomization.yaml."
+        raise SealError("config", f"There is no overlay `{name}` in {where}/.", fix)
+
+
+def deployable(project: Project, built: str) -> dict[str, Any]:
+    """`built` is what kustomize printed. Without a keeper, as under a bare `tilt`, nothing is filled."""
+    objects = parse_objects(built)
+    services = services_to_fill(objects)
+    env_files = {name: project.services_dir / name / ".env" for name in services}
+    values = None
+    if keeper := os.environ.get(KEEPER_VARIABLE):
+        resolved, _ = resolve_in_session(project, keeper, list(env_files.values()))
+        values = {name: resolved[path] for name, path in env_files.items()}
+    fill(project, objects, values, _digest_key(project))
+    gate, label = gate_request(), project_label(project)
+    namespaces = set()
+    for obj in objects:
+        _metadata(obj, "labels").update({PROJECT_LABEL: label, **({GATE_LABEL: gate["id"]} if gate else {})})
+        if template := pod_template(obj):
+            namespaces.add(obj["metadata"].get("namespace"))
+            if gate:
+                # A gate tests no pod, and trusts no finished Job, that was there before it.
+                _metadata(template, "annotations")[GATE_LABEL] = gate["id"]
+    return {
+        "yaml": dump_objects(objects),
+        "filled": services,
+        "namespace": namespaces.pop() if len(namespaces) == 1 else None,
+        "watch": [str(path) for path in (*env_files.values(), project.root / "seal-credentials-config.json")],
+    }
+
+
+def _metadata(obj: Object, field: str) -> Object:
+    metadata = obj["metadata"] = obj.get("metadata") or {}
+    found: Object = metadata.get(field) or {}
+    metadata[field] = found
+    return found
+
+
+def _digest_key(project: Project) -> bytes:
+    """Kept between sessions, so that starting one restarts no pod whose values are the same."""
+    path = make_untracked(project.workspace) / "digest-key"
+    if not path.exists() or not path.stat().st_size:
+        path.touch(mode=0o600)
+        path.write_bytes(os.urandom(32))
+    return path.read_bytes()

@@ -1,0 +1,33 @@
+"""Pushing a service's image under a name that a deployment pipeline can know in advance."""
+
+import os
+
+from seal.engine import process
+from seal.engine.errors import SealError
+from seal.engine.tilt.session import Session
+
+_PUSH_SECONDS = 1800
+
+
+def publish_image(session: Session, name: str) -> str:
+    """Push the image that the session built as `<registry>/<name>:<build id>-<image tag>`, and give that."""
+    state = session.state()
+    service = next(service for service in state.wiring.services if service.name == name)
+    built = state.images.get(f"image:{name}")
+    if built is None:
+        raise SealError(
+            "config", f"The image `{name}` was not built.", "Deploy it in the overlay that you publish from."
+        )
+    # Tilt pushes to the cluster's registry, or to `default_registry()`, when there is one.
+    registry = service.registry or built.local.rpartition("/")[0]
+    if not registry:
+        raise SealError(
+            "config", f"`{name}` has no registry to be pushed to.", "Pass `registry=` to `seal_service()`."
+        )
+    target = f"{registry.rstrip('/')}/{name}:{os.environ['SEAL_BUILD_ID']}-{os.environ['SEAL_IMAGE_TAG']}"
+    for arguments in (("tag", built.local, target), ("push", target)):
+        done = session.docker(*arguments, timeout=_PUSH_SECONDS)
+        if done.returncode:
+            message = f"`docker {arguments[0]}` failed for {target}: {process.complaint(done)}"
+            raise SealError("environment", message, "Check SEAL_BUILD_ID, SEAL_IMAGE_TAG and `docker login`.")
+    return target

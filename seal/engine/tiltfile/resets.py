@@ -1,0 +1,68 @@
+"""The command of a `seal_reset_*` resource."""
+
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from seal.engine import process
+from seal.engine.errors import SealError
+from seal.engine.manifests.objects import parse_objects
+from seal.engine.project import Project
+from seal.engine.runners.streams import Output
+from seal.engine.tilt.launching import env_file_of
+from seal.engine.tilt.secrets import resolve_in_session
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import State
+
+RESET_SECONDS = 1800
+_ROLLED_OUT = ("Deployment", "StatefulSet", "DaemonSet")
+
+
+def run_reset(project: Project, session: Session, name: str, say: Callable[[str], None]) -> None:
+    """Run a service's reset script against the session's own cluster, and wait until the service is back."""
+    state = session.state()
+    reset = next(reset for reset in state.wiring.resets if reset.name == name)
+    env_file = env_file_of(project, Path(reset.directory).resolve())
+    values, scrubber = resolve_in_session(project, state.wiring.keeper, [env_file])
+    cluster = session.cluster
+    environment = {**os.environ, **values[env_file], **session.variables()}
+    pipe = subprocess.PIPE
+    last: list[str] = []
+    with process.contained(
+        reset.command,
+        cwd=reset.directory,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
+    ) as script:
+        output = Output(script, RESET_SECONDS)
+        for _, line in output:
+            last = [*last[-14:], scrubber.data(line).decode(errors="replace").rstrip()]
+            say(last[-1])
+        code = output.exit_code()
+    if code != 0:
+        ending = f"took over {RESET_SECONDS} s" if code is None else f"exited {code}"
+        message = "\n  ".join([f"The reset of {name} {ending}.", *last])
+        raise SealError(
+            "environment", message, f"Fix the reset script in {project.relative(reset.directory)}."
+        )
+    for workload in _workloads(state, name):
+        # Asked of the cluster, because Tilt hears of a restart that the script began only a moment later.
+        waited = cluster.ask(
+            "rollout", "status", *workload, f"--timeout={session.readiness_seconds}s", timeout=RESET_SECONDS
+        )
+        if waited.returncode and b"only available for RollingUpdate" not in waited.stderr:
+            message = f"{name} did not become ready after its reset: {process.complaint(waited)}"
+            raise SealError("environment", message, f"Look at `{name}` in Tilt.")
+
+
+def _workloads(state: State, name: str) -> list[tuple[str, str]]:
+    return [
+        (f"{obj['kind']}/{obj['metadata']['name']}", f"--namespace={obj['metadata'].get('namespace', '')}")
+        for resource in state.resources.values()
+        if resource.name == name or f"image:{name}" in resource.targets
+        for obj in parse_objects(resource.manifests)
+        if obj["kind"] in _ROLLED_OUT
+    ]

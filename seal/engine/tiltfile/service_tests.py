@@ -1,0 +1,133 @@
+"""A service's own tests: run in its running container, and judged by the JUnit reports they leave."""
+
+import io
+import json
+import shutil
+import subprocess
+import tarfile
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+from seal.engine import process
+from seal.engine.cluster.kubectl import Pod
+from seal.engine.credentials.scrub import Scrubber
+from seal.engine.errors import SealError
+from seal.engine.project import Project, make_untracked
+from seal.engine.record.junit import read_reports
+from seal.engine.record.results import refuse_overlap
+from seal.engine.runners.interface import MAX_FILE_BYTES, Log
+from seal.engine.runners.streams import Output
+from seal.engine.tilt.obstacles import same_image
+from seal.engine.tilt.secrets import resolve_in_session
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import State
+from seal.engine.tilt.wiring import Service
+
+RUN_FILE = "seal-run.json"
+TEST_SECONDS = 3600
+# Reports already there are dated far back, so that none can pass for one that this run wrote.
+_AGE_OLD_REPORTS = 'find "$1" -name "*.xml" -exec touch -t 200001010000 {} + 2>/dev/null; date +%s'
+
+
+def run_service_tests(project: Project, session: Session, name: str, say: Callable[[str], None]) -> None:
+    """Run the tests and copy their results back, whatever the command's exit code."""
+    refuse_overlap(project)
+    state = session.state()
+    service = next(service for service in state.wiring.services if service.name == name)
+    assert service.test_command and service.junit_directory
+    directory = _results_of(project, name)
+    shutil.rmtree(directory, ignore_errors=True)
+    make_untracked(directory)
+    _, scrubber = resolve_in_session(project, state.wiring.keeper, [])
+    pod, container = _find_container(state, service)
+    cluster, inside = session.cluster, ("exec", pod.name, pod.flag, f"--container={container}", "--")
+    began = int(cluster.output(*inside, "sh", "-c", _AGE_OLD_REPORTS, "sh", service.junit_directory))
+    command = (
+        ["sh", "-c", service.test_command] if isinstance(service.test_command, str) else service.test_command
+    )
+    pipe, log = subprocess.PIPE, Log()
+    with process.contained(
+        cluster.command(*inside, *command), stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
+    ) as tests:
+        output = Output(tests, TEST_SECONDS)
+        for _, line in output:
+            log.add(line)
+            say(scrubber.data(line).decode(errors="replace").rstrip())
+        code = output.exit_code()
+    archive = cluster.ask(
+        *inside, "tar", "-c", "-f", "-", "-C", service.junit_directory, ".", timeout=600
+    ).stdout
+    reports, stale = _copy_back(archive, directory, began, scrubber)
+    (directory / "seal-log.txt").write_bytes(scrubber.data(log.content()))
+    facts = {"session": session.started, "exit_code": code, "reports": reports, "stale": stale}
+    (directory / RUN_FILE).write_text(json.dumps(facts))
+
+
+def judge_service_tests(project: Project, session: Session, name: str) -> str:
+    """A line about tests that passed. Raises `SealError` for anything else."""
+    directory = _results_of(project, name)
+    facts = json.loads((directory / RUN_FILE).read_bytes()) if (directory / RUN_FILE).exists() else {}
+
+    def failure(why: str) -> SealError:
+        fix = f"Read {project.relative(directory)}/, then fix {name} or its `test_command`."
+        return SealError("environment", f"The tests of {name} did not pass: {why}", fix)
+
+    if facts.get("session") != session.started:
+        raise failure("they have not run in this session.")
+    if not facts["reports"]:
+        found = "only reports from before the run" if facts["stale"] else "no JUnit report"
+        raise failure(f"the command exited {facts['exit_code']} and left {found} in `junit_tests_directory`.")
+    reports = read_reports([directory / report for report in facts["reports"]])
+    if reports.verdict != "pass":
+        failed = (f"\n  {test.name}: {test.message}" for test in reports.failures[:10])
+        raise failure(reports.reason + "".join(failed))
+    if facts["exit_code"] != 0:
+        raise failure(f"the reports are green, but the command exited {facts['exit_code']}.")
+    return f"The tests of {name} passed: {reports.reason}"
+
+
+def _results_of(project: Project, name: str) -> Path:
+    if name == "outcomes" or ".." in PurePosixPath(name).parts:
+        message = f"The test results of a service named `{name}` would clear other results."
+        raise SealError("config", message, "Give the service another name.")
+    return project.results_dir / name.lstrip("/")
+
+
+def _find_container(state: State, service: Service) -> tuple[Pod, str]:
+    """The container that runs the service's image; in the workload it named, if several do."""
+    image = state.images.get(f"image:{service.name}")
+    found = [
+        (pod, container.name)
+        for resource in state.resources.values()
+        for pod in resource.split_pods()[0]
+        for container in pod.containers
+        if image and container.ready and same_image(container.image, image.in_cluster)
+    ]
+    if not found:
+        message = f"No ready container runs the image `{service.name}`, so its tests cannot run."
+        raise SealError("environment", message, "Check that the overlay deploys it, and that it is ready.")
+    prefix = f"{service.workload or service.name}-"
+    return min(found, key=lambda place: (not place[0].name.startswith(prefix), len(place[0].name)))
+
+
+def _copy_back(archive: bytes, directory: Path, began: int, scrubber: Scrubber) -> tuple[list[str], bool]:
+    """Save what this run wrote. Gives its reports, and whether there were older ones."""
+    reports, stale = [], False
+    if not archive:
+        return [], False
+    try:
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            for member in files:
+                path, is_report = PurePosixPath(member.name), member.name.endswith(".xml")
+                if not member.isfile() or path.is_absolute() or ".." in path.parts:
+                    continue
+                if member.mtime < began:
+                    stale |= is_report
+                elif (content := files.extractfile(member)) and (is_report or member.size <= MAX_FILE_BYTES):
+                    (directory / path).parent.mkdir(parents=True, exist_ok=True)
+                    (directory / path).write_bytes(scrubber.evidence(path.name, content.read()))
+                    reports += [str(path)] if is_report else []
+    except tarfile.TarError as error:
+        message = f"The test results could not be copied out of the container: {error}."
+        raise SealError("environment", message, "Check that its image has `tar`, then run again.") from None
+    return reports, stale

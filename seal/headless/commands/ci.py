@@ -1,0 +1,33 @@
+import typer
+
+from seal.headless import output
+from seal.headless.options import take_credentials_env
+
+
+def command(ctx: typer.Context) -> int:
+    """The gate: checks, credentials, `tilt ci`, and every promise.
+
+    It exits 0 only if this very run saw every translated, unquarantined promise pass. Seal's one flag is
+    --credentials_env ENV, before any `--`. Everything else goes to Tilt as it is.
+
+    \b
+    Examples:
+      seal ci
+      seal ci -- --build_type test                      also run each service's own tests
+      seal ci -- --k8s_overlay prod --build_type runtime
+      seal ci -- --publish_images --run_outcomes false  build and push; no verdict
+      SEAL_SHARD=2/3 seal ci                            one share; see `seal outcomes merge`
+    """
+    from seal.engine.project import find_project
+    from seal.engine.runs.ci import run_ci
+    from seal.headless.progress import Progress
+    from seal.headless.rounds import conclude
+
+    credentials_env, arguments = take_credentials_env(ctx.args)
+    project = find_project(needs_tilt=True)
+    gate = run_ci(project, arguments, credentials_env, Progress(plain=True, prefix="seal: "))
+    if gate.report is None:
+        output.say(f"Everything is ready. This is no verdict on the promises: {gate.unjudged}.")
+        return 0
+    output.say()
+    return conclude(gate.tree, gate.report, as_json=False, was_round=gate.report.scope == "round")

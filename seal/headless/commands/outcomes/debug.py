@@ -1,0 +1,36 @@
+from typing import Annotated
+
+import typer
+
+from seal.headless import output
+from seal.headless.options import OutcomesDir, Slug
+
+
+def command(
+    slug: Slug,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARGUMENT...]", help="For the test framework.")
+    ] = None,
+    outcomes_dir: OutcomesDir = None,
+) -> int:
+    """Run one translation on this machine, with its framework's own debugging tools.
+
+    It reaches the application through a port-forward, gets its group's environment, and records nothing.
+
+    \b
+    Examples:
+      seal outcomes debug ui/list/an-item-survives-a-reload -- --headed
+      seal outcomes debug ui/list/an-item-survives-a-reload -- --ui
+      seal outcomes debug api/items/deleting-is-permanent -- --pdb
+    """
+    from seal.engine.project import find_project
+    from seal.engine.runs.debugging import debug
+    from seal.engine.tree.model import read_tree
+    from seal.engine.tree.selection import find_outcome
+    from seal.headless.progress import Progress
+
+    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
+    code = debug(tree, find_outcome(tree, slug), arguments or [], Progress(plain=True))
+    if code:
+        output.note(("seal: ", "red"), f"The test framework exited {code}.")
+    return 1 if code else 0
