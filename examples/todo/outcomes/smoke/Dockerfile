@@ -1,0 +1,3 @@
+FROM busybox
+COPY . /suite
+ENTRYPOINT ["sh", "/suite/run.sh"]

@@ -1,0 +1,2 @@
+wget -q -O - "$SEAL_BASE_URL/" | grep "<title>To do</title>"
+wget -q -O - "$SEAL_BASE_URL/api/health" | grep '"items"'
