@@ -1,0 +1,37 @@
+"""Playing the story in the dashboard, at a pace that can be read."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from seal.demo.story import ROUND, STEPS
+from seal.engine.errors import SealError
+
+if TYPE_CHECKING:
+    from seal.tui.app import SealApp
+
+BEAT_SECONDS = 2.0
+
+
+async def direct(app: "SealApp") -> None:
+    def tell(words: str) -> None:
+        app.narration = words
+        app.redraw()
+
+    async def until_idle() -> None:
+        while app.operations.busy:
+            await asyncio.sleep(0.05)
+
+    for step in STEPS:
+        tell(step.words)
+        try:
+            step.apply(app.feed.project)
+        except (SealError, OSError) as error:
+            return tell(f"The demo stops here. {error}")
+        await asyncio.sleep(BEAT_SECONDS)
+        await until_idle()
+        run = app.operations.start(*ROUND)
+        await until_idle()
+        if run.interrupted:
+            return tell("The demo was cancelled. The shop is yours: `a` runs its promises, `q` quits.")
+        await asyncio.sleep(2.5 * BEAT_SECONDS if step is not STEPS[-1] else 0)
+    return tell("That was the loop: `2` shows it. Now it is yours: `e` edits, `a` runs, `?` has the keys.")

@@ -1,0 +1,129 @@
+"""All that a dashboard shows of a suite at one moment. Results give the verdicts; the record, the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from seal.engine.errors import SealError
+from seal.engine.insight.history import read_unsteady
+from seal.engine.insight.loop import Loop, read_loop, read_strips
+from seal.engine.insight.quarantines import Quarantine, read_quarantines
+from seal.engine.project import Project
+from seal.engine.record.queries import Run, current_branch
+from seal.engine.record.reading import read_results
+from seal.engine.record.results import refuse_overlap
+from seal.engine.tree.model import Tree, read_tree
+from seal.engine.verdicts import Report, Result, Verdict
+
+STRIP_ROUNDS = 20
+
+Standing = Literal["reading", "running", "green", "red", "stale", "not run", "no tests", "unknown"]
+
+
+@dataclass(frozen=True)
+class Board:
+    tree: Tree
+    report: Report | None = None
+    """None until the results have been read, and when they cannot be."""
+    trouble: str | None = None
+    """Why they cannot be."""
+    gap: str | None = None
+    """Why earlier runs are left out."""
+    run: Run | None = None
+    """The run that is going, or else the last one."""
+    reached: frozenset[str] = frozenset()
+    """The promises to which a run that is going has given a verdict."""
+    strips: Mapping[str, str] = field(default_factory=dict)
+    loop: Loop = field(default_factory=lambda: Loop(""))
+    flaky: frozenset[str] = frozenset()
+    quarantines: tuple[Quarantine, ...] = ()
+    edition: int = 0
+    """Goes up each time that the files are read again."""
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        return {result.slug: result for result in self.report.results} if self.report else {}
+
+    @property
+    def going(self) -> Run | None:
+        return self.run if self.run and self.run.status == "running" else None
+
+    @cached_property
+    def awaited(self) -> frozenset[str]:
+        """The promises whose verdict on disk is about to be replaced."""
+        run = self.going
+        if run is None or run.kind == "experiment":
+            return frozenset()
+        translated = (slug for slug, outcome in self.tree.outcomes.items() if outcome.translated)
+        return frozenset(translated if run.kind == "round" else run.selection) - self.reached
+
+    @cached_property
+    def tally(self) -> dict[str, int]:
+        return Report("reading", [r for slug, r in self.results.items() if slug not in self.awaited]).tally()
+
+    @cached_property
+    def standing(self) -> Standing:
+        """`green` only if `seal outcomes run` would exit 0 now, and some promise was seen to hold."""
+        if self.going and self.going.kind != "experiment":
+            return "running"
+        if self.report is None:
+            return "unknown" if self.trouble else "reading"
+        results = self.report.results
+        if self.report.green:
+            return "green" if any(result.held for result in results) else "no tests"
+        if self.report.problems:
+            return "red"
+        if not any(result.location for result in results):
+            return "not run"
+        return "red" if any(result.red for result in results) else "stale"
+
+    def fails(self, slug: str) -> bool:
+        result = self.results.get(slug)
+        return result is not None and slug not in self.awaited and result.fails_the_run
+
+    def severity(self, slug: str) -> int:
+        """Lower for what needs attention sooner."""
+        result = self.results.get(slug)
+        if result is None or slug in self.awaited:
+            return 3
+        if result.red:
+            return 0 if result.verdict is Verdict.FAIL else 1
+        return 2 if result.fails_the_run else 4 if result.held else 3
+
+
+def outline(project: Project) -> Board:
+    """The promises, with no verdict read yet."""
+    try:
+        return Board(read_tree(project))
+    except SealError as error:
+        return Board(Tree(project, {}), trouble=sentence(error))
+
+
+def with_verdicts(board: Board) -> Board:
+    if board.trouble:
+        return board
+    try:
+        refuse_overlap(board.tree.project)
+        return replace(board, report=read_results(board.tree))
+    except (SealError, OSError) as error:
+        return replace(board, trouble=sentence(error))
+
+
+def with_history(board: Board) -> Board:
+    tree, project = board.tree, board.tree.project
+    try:
+        board = replace(
+            board,
+            strips=read_strips(project, tree.outcomes, STRIP_ROUNDS),
+            flaky=frozenset(history.slug for history in read_unsteady(project) if history.flaky),
+            quarantines=tuple(read_quarantines(tree)),
+        )
+        return replace(board, loop=read_loop(project, or_last=True))
+    except (SealError, OSError) as error:
+        return replace(board, gap=sentence(error), loop=Loop(current_branch(project)))
+
+
+def sentence(error: SealError | OSError) -> str:
+    """An error's cause and fix, to be shown in the place of what could not be read."""
+    return f"{error.message} {error.fix}" if isinstance(error, SealError) else f"{error}."

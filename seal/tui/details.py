@@ -1,0 +1,127 @@
+"""The details of a promise: the packet of `seal outcomes explain`, then what the record adds to it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from seal.engine.insight.board import Board
+from seal.engine.verdicts import Result
+from seal.tui import code, look
+from seal.tui.look import MUTED, plain, prose
+from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, verbatim
+
+if TYPE_CHECKING:
+    from seal.engine.insight.dossier import Dossier
+    from seal.engine.insight.explain import Place, Section
+
+_MOST_FLIPS = 5
+_MOST_LISTED = 50
+_CAUSES = {
+    "application": ("the application changed", ""),
+    "test": ("the test changed", ""),
+    "neither": ("nothing changed: flaky", "yellow"),
+}
+_VETTED = {"can-fail": ("good", "it can fail"), "cannot-fail": ("bad", "it cannot fail")}
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    result: Result
+    lines: list[Line]
+    place: "Place | None"
+
+
+def first_lines(board: Board, slug: str) -> list[Line]:
+    """What the board alone can say, which is shown at once."""
+    glyph, label, style = look.promise_state(board, slug)
+    headline = plain(board.tree.outcomes[slug].headline or slug, "bold")
+    return [Hanging(Text.assemble((f" {glyph} {label} ", f"bold reverse {style}"), " "), headline)]
+
+
+def read_details(board: Board, slug: str, *, with_record: bool) -> Details:
+    from seal.engine.insight.dossier import read_dossier
+    from seal.engine.insight.explain import Explainer
+
+    outcome, result = board.tree.outcomes[slug], board.results[slug]
+    problems = board.report.problems if board.report and not board.going else []
+    explanation = Explainer(board.tree).explain(outcome, result, problems)
+    dossier = (
+        read_dossier(board.tree, outcome) if with_record and outcome.translated and not board.gap else None
+    )
+    lines = first_lines(board, slug)
+    for part in explanation.sections:
+        if part.kind == "verdict":
+            lines += _verdict(part.body, result) + (_experiments(dossier) if dossier else [])
+            continue
+        if part.kind == "next" and dossier:
+            lines += section("History", _history(dossier))
+        lines += section(part.title, _body(part))
+    return Details(result, lines, next(iter(explanation.places), None))
+
+
+def branch_lines(board: Board, name: str, slugs: list[str]) -> list[Line]:
+    """A group or an epic, by what is wrong in it."""
+    failing = [board.results[slug] for slug in slugs if board.fails(slug)]
+    lines: list[Line] = [
+        plain(f"{look.count(len(slugs), 'promise')}; {len(failing)} would fail a run.", "bold"),
+        prose(f"`seal outcomes run {name}` runs them.", MUTED),
+    ]
+    for result in failing[:_MOST_LISTED]:
+        glyph, style = look.verdict_look(result)
+        lines += [Text(), labelled(glyph, plain(result.slug), style, 2)]
+        lines += [labelled("", plain(result.reason, MUTED), width=2)] if result.reason else []
+    return lines
+
+
+def _verdict(body: str, result: Result) -> list[Line]:
+    first, _, rest = body.partition("\n")
+    reason = first.removeprefix(result.label).removeprefix(": ")
+    return [Text(), *verbatim(reason, look.verdict_look(result)[1]), *paragraphs(rest, MUTED)]
+
+
+def _body(part: "Section") -> list[Line]:
+    if part.kind == "promise":
+        words, _, path = part.body.rpartition("\n")
+        rest = words.partition("\n")[2] if words.startswith("#") else words
+        return [*code.prompt(rest), plain(path.strip("()"), MUTED)]
+    lines = [plain(line) for line in part.body.split("\n")]
+    for line in lines:
+        if part.kind == "next":
+            line.highlight_regex(r"^.*?(?=  #)", "cyan")
+            line.highlight_regex(r"  #.*", MUTED)
+        elif part.kind == "places":
+            line.highlight_regex(r"^.*?:\d+", "cyan")
+        elif part.kind in ("failure", "service", "output"):
+            line.highlight_regex(r"^(?:E |not ok |[\w.]*(?:Error|Exception)\b).*", "red")
+    return list(lines)
+
+
+def _experiments(dossier: "Dossier") -> list[Line]:
+    lines: list[Line] = []
+    if dossier.diagnosis:
+        kind, summary = dossier.diagnosis
+        style = "green" if kind == "holds" else "yellow"
+        lines.append(labelled("diagnosis", plain(f"{kind}: ", f"bold {style}") + prose(summary)))
+    if dossier.vetting:
+        state, words = _VETTED.get(dossier.vetting.finding, ("open", "cannot tell"))
+        lines.append(labelled("vet", look.fact(state, f"{words}: ") + prose(dossier.vetting.why)))
+    return lines
+
+
+def _history(dossier: "Dossier") -> list[Line]:
+    from seal.engine.record.sheets import mark_of
+
+    seen, flips = dossier.history.observations, dossier.history.flips
+    if not seen:
+        return []
+    marks = "".join(mark_of(o.result.verdict, o.result.quarantined, o.result.confirmed) for o in seen[-30:])
+    passed = sum(not one.result.verdict.failed for one in seen)
+    lines: list[Line] = [look.strip(marks) + plain(f"  passed {passed} of {look.count(len(seen), 'run')}")]
+    for flip in reversed(flips[-_MOST_FLIPS:]):
+        cause, style = (
+            ("it passed when run again alone", "yellow") if flip.on_confirming else _CAUSES[flip.cause]
+        )
+        change = plain(f"{flip.before} → {flip.after}  ", "red" if flip.after.failed else "green")
+        lines.append(labelled(look.ago(seen[flip.at].started), change + plain(cause, style)))
+    return lines

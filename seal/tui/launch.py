@@ -1,0 +1,38 @@
+"""Opening the dashboard on this terminal."""
+
+import contextlib
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from seal.engine.project import Project
+from seal.engine.signals import Signalled
+from seal.tui.feed import Feed
+
+if TYPE_CHECKING:
+    from seal.tui.app import SealApp
+
+
+def on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def open_dashboard(
+    project: Project,
+    screen: str = "dashboard",
+    slug: str | None = None,
+    touched: bool = False,
+    since: str | None = None,
+    director: "Callable[[SealApp], Awaitable[None]] | None" = None,
+) -> int:
+    """Show `screen` until the user quits. A `director` acts in the dashboard while it is open."""
+    with contextlib.closing(Feed(project)) as feed:
+        # The feed is already reading, so its waits for git and the disk overlap this import.
+        from seal.tui.app import Opening, SealApp
+
+        app = SealApp(feed, Opening(screen, slug, touched, since), director)
+        with contextlib.closing(app.operations):
+            app.run()
+    if app.signalled:
+        raise Signalled(app.signalled)
+    return app.return_code or 0

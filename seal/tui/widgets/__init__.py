@@ -1,0 +1,1 @@
+"""Widgets that draw only the lines in view, so that thousands of rows cost what a few do."""
