@@ -1,11 +1,13 @@
 """How a file differs between the merge base and the disk. `git diff` can be told to hide that."""
 
 import difflib
+import io
 import os
 import stat
 from dataclasses import dataclass
 from functools import cached_property
 
+from seal.engine.errors import SealError
 from seal.engine.git.repo import split_paths
 from seal.engine.git.touched import Touched
 from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values, is_env_file
@@ -36,6 +38,8 @@ class Differ:
         self._touched = touched
         self._shown = dict(zip(touched.changed, touched.paths, strict=True))
         self._diffs: dict[str, FileDiff] = {}
+        self._blobs: dict[str, bytes] = {}
+        self._linked: dict[str, bool] = {}
 
     def existed(self, path: str) -> bool:
         return path in self._base
@@ -69,11 +73,36 @@ class Differ:
             return _Version(mode, b"")
         if int(size) > MAX_SHOWN_BYTES:
             return _Version(mode, bytes(MAX_SHOWN_BYTES + 1))
-        return _Version(mode, self._touched.repository.output("cat-file", "blob", identity))
+        if identity not in self._blobs:
+            self._fetch(path)
+        return _Version(mode, self._blobs[identity])
+
+    def _fetch(self, path: str) -> None:
+        """The first call takes every changed file along: a git process for each would cost the most."""
+        paths = [path] if self._blobs else [path, *self._touched.changed]
+        facts = (self._base[name] for name in paths if name in self._base)
+        wanted = {
+            identity: int(size)
+            for _, kind, identity, size in facts
+            if kind == "blob" and int(size) <= MAX_SHOWN_BYTES
+        }
+        request = "".join(f"{identity}\n" for identity in wanted).encode()
+        answer = io.BytesIO(self._touched.repository.output("cat-file", "--batch", stdin=request))
+        for identity, size in wanted.items():
+            if answer.readline().split()[1:] != [b"blob", b"%d" % size]:
+                message = f"git cannot read the object {identity}, a file of the outcome tree at the base."
+                raise SealError("environment", message, "Run `git fetch`, then try again.")
+            self._blobs[identity] = answer.read(size + 1)[:-1]
+
+    def _behind_a_link(self, directory: str) -> bool:
+        if directory and directory not in self._linked:
+            here = os.path.islink(f"{self._touched.repository.top}/{directory}")
+            self._linked[directory] = here or self._behind_a_link(os.path.dirname(directory))
+        return self._linked.get(directory, False)
 
     def _new(self, path: str) -> _Version | None:
         file = self._touched.repository.top / path
-        if any(parent.is_symlink() for parent in file.parents):
+        if self._behind_a_link(os.path.dirname(path)):
             return None
         if file.is_symlink():
             return _Version("120000", os.fsencode(os.readlink(file)))

@@ -47,7 +47,7 @@ def show_file(tree: Tree, path: str) -> ShownFile:
     except OSError as error:
         return ShownFile(shown, "", f"unreadable: {error.strerror}")
     text, withheld = as_text(data)
-    if not withheld and (is_env_file(path) or is_env_file(str(file.resolve()))):
+    if not withheld and (is_env_file(path) or (file.is_symlink() and is_env_file(str(file.resolve())))):
         return ShownFile(shown, "", f"values not shown; it sets {', '.join(env_values(text)) or 'nothing'}")
     return ShownFile(shown, text, withheld)
 

@@ -46,13 +46,13 @@ class Settler:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._digests = Digests(tree)
+        self._root = f"{tree.project.relative(tree.directory)}/"
 
     def of(self, outcome: Outcome, helpers: list[str]) -> Settled:
         findings = self._findings_of(outcome, helpers)
         own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
         owners, owned = self._owners_of([*own, *helpers])
-        result, vetting = self._results[outcome.slug], self._vetting(outcome)
+        result, vetting = self._results[outcome.slug], self._vettings.get(outcome.slug)
         points = [Point("checks", "bad", f"{f.place}: {f.message} {f.fix}") for f in findings]
         points = points or [Point("checks", "good", "`seal check` finds nothing wrong in its files")]
         points += [owned, _verdict_point(result)]
@@ -87,7 +87,6 @@ class Settler:
 
     def _findings_of(self, outcome: Outcome, helpers: list[str]) -> tuple[Finding, ...]:
         """Those in its directory, in helpers that it uses, and in what its whole epic or group rests on."""
-        root = self._tree.project.relative(self._tree.directory)
 
         def concerns(path: str) -> bool:
             parts = path.split("/")
@@ -95,7 +94,7 @@ class Settler:
             related = f"{path}/".startswith(f"{outcome.slug}/") or outcome.slug.startswith(f"{path}/")
             return related or at_group_root or path in (CONFIG_NAME, *helpers)
 
-        return tuple(f for f in self._findings if concerns(f.path.removeprefix(f"{root}/")))
+        return tuple(f for f in self._findings if concerns(f.path.removeprefix(self._root)))
 
     def _owners_of(self, paths: list[str]) -> tuple[tuple[str, ...], Point]:
         codeowners, prefix = self._codeowners
@@ -115,10 +114,12 @@ class Settler:
         )
         return owners, Point("owners", "good", f"{', '.join(owners)}, by {codeowners.path}")
 
-    def _vetting(self, outcome: Outcome) -> Vetting | None:
+    @cached_property
+    def _vettings(self) -> dict[str, Vetting | None]:
+        digests, outcomes = Digests(self._tree), self._tree.outcomes
         with contextlib.suppress(FindingsError), open_record(self._tree.project) as record:
-            return record.vetting(outcome.slug, self._digests.of(outcome))
-        return None
+            return {slug: record.vetting(slug, digests.of(outcome)) for slug, outcome in outcomes.items()}
+        return {}
 
 
 def _verdict_point(result: Result) -> Point:
