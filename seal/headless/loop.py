@@ -45,6 +45,7 @@ class CycleDocument(TypedDict):
     fixed_by: list[str]
     broke_in: int
     broken_by: list[str]
+    looks_flaky: bool
 
 
 class BudgetTiming(TypedDict):
@@ -135,14 +136,14 @@ def _explain_cycle(cycles: list[Cycle]) -> str:
         f"a cycle. Round {fixed.number} fixed {some([cycle.slug for cycle in cycles])} ({_edits(fixed)}),"
         f" and round {broke.number} broke {'it' if len(cycles) == 1 else 'them'} again ({_edits(broke)}).\n  "
     )
+    if flaky := next((cycle.slug for cycle in cycles if cycle.looks_flaky), None):
+        return (
+            f"{text}The edits do not explain that; the test may be flaky: `seal outcomes diagnose {flaky}`."
+        )
     if fixed.changed_files and broke.changed_files:
         diffs = f"`seal outcomes loop --diff {fixed.number}` and `--diff {broke.number}`"
         return f"{text}These two changes pull against each other: compare {diffs}."
-    if fixed.run.changes.unknown or broke.run.changes.unknown:
-        return f"{text}Look for one change that keeps every promise before going on."
-    return (
-        f"{text}No edit explains that, so the test may be flaky: `seal outcomes diagnose {cycles[0].slug}`."
-    )
+    return f"{text}Look for one change that keeps every promise before going on."
 
 
 def _edits(this: Round) -> str:
@@ -216,4 +217,5 @@ def _cycle_document(cycle: Cycle) -> CycleDocument:
         fixed_by=list(cycle.fixed_in.changed_files),
         broke_in=cycle.broke_in.number,
         broken_by=list(cycle.broke_in.changed_files),
+        looks_flaky=cycle.looks_flaky,
     )

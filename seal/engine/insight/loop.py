@@ -1,7 +1,5 @@
 """The fix loop: a branch's rounds since the last one with nothing red. It is derived, never declared."""
 
-import contextlib
-import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,8 +8,9 @@ from typing import Literal
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Run, current_branch
-from seal.engine.record.sheets import PASSED, RED, strips
-from seal.engine.record.store import Record, open_record
+from seal.engine.record.sheets import PASSED, RED, UNCONFIRMED, strips
+from seal.engine.record.store import open_record
+from seal.engine.tree.model import Tree
 
 LONGEST_PAUSE_SECONDS = 3600
 
@@ -42,6 +41,13 @@ class Cycle:
     slug: str
     fixed_in: Round
     broke_in: Round
+
+    @property
+    def looks_flaky(self) -> bool:
+        """It flipped in a round that changed no file, or passed when its failure was run again."""
+        changes = (self.fixed_in.run.changes, self.broke_in.run.changes)
+        unprovoked = any(not change.files and not change.unknown for change in changes)
+        return unprovoked or self.broke_in.run.sheet.mark(self.slug) == UNCONFIRMED
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +104,8 @@ def read_loop(project: Project, *, or_last: bool = False) -> Loop:
         if or_last and clear and not any(map(_is_round, runs[1:])):
             clear = queries.last_clear_round(record, branch, before=clear)
             runs = queries.runs_from(record, project, branch, clear)
-        baseline, runs = (runs[0], runs[1:]) if clear else (None, runs)
-        limits = _limits(project, record) if any(map(_is_round, runs)) else None
+    baseline, runs = (runs[0], runs[1:]) if clear else (None, runs)
+    limits = _limits(project) if any(map(_is_round, runs)) else None
     return derive_loop(branch, baseline, runs, limits, project.relative(project.outcomes_dir))
 
 
@@ -158,17 +164,6 @@ def _seconds_between(first: Run, second: Run) -> float:
     return min(max(0, pause), LONGEST_PAUSE_SECONDS) + max(0, (second.finished or 0) - second.started)
 
 
-def _limits(project: Project, record: Record) -> Limits:
-    """Building the config's model adds a fifth to `seal outcomes loop`, so a config is validated once."""
-    config = b""
-    with contextlib.suppress(FileNotFoundError):
-        config = b"file:" + (project.outcomes_dir / "seal-test-config.json").read_bytes()
-    if saved := record.limits(config):
-        return Limits(*saved)
-    from seal.engine.tree.model import Tree
-
+def _limits(project: Project) -> Limits:
     declared = Tree(project, {}).config.loop
-    # A record that can only be read, or a limit past SQLite's integers, just means validating again.
-    with contextlib.suppress(sqlite3.OperationalError, OverflowError):
-        record.save_limits(config, declared.max_iterations, declared.max_minutes)
     return Limits(declared.max_iterations, declared.max_minutes)

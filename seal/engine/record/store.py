@@ -59,7 +59,6 @@ MIGRATIONS = [
         reason TEXT,
         PRIMARY KEY (run, slug)
     ) WITHOUT ROWID;
-    CREATE TABLE limits (config BLOB NOT NULL, rounds INTEGER NOT NULL, minutes REAL NOT NULL);
     CREATE TABLE resets (name TEXT PRIMARY KEY, finished REAL NOT NULL, seconds REAL NOT NULL);
     CREATE TABLE vettings (
         slug TEXT PRIMARY KEY, test TEXT NOT NULL, finding TEXT NOT NULL, why TEXT NOT NULL
@@ -147,18 +146,6 @@ class Record:
     def save_diagnosis(self, slug: str, test: str, kind: str, summary: str) -> None:
         with self.sql:
             self.sql.execute("REPLACE INTO diagnoses VALUES (?, ?, ?, ?)", (slug, test, kind, summary))
-
-    def limits(self, config: bytes) -> tuple[int, float] | None:
-        """The loop's limits, if they were saved from a config file with this very content."""
-        row = self.sql.execute("SELECT rounds, minutes FROM limits WHERE config = ?", (config,)).fetchone()
-        return (row[0], row[1]) if row else None
-
-    def save_limits(self, config: bytes, rounds: int, minutes: float) -> None:
-        with self.sql:
-            self.sql.execute(
-                "REPLACE INTO limits (rowid, config, rounds, minutes) VALUES (1, ?, ?, ?)",
-                (config, rounds, minutes),
-            )
 
     def has_round_from(self, unstamped: str) -> bool:
         query = "SELECT 1 FROM runs WHERE unstamped = ? AND status = 'finished'"

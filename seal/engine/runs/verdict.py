@@ -42,7 +42,7 @@ def _record_round(recorder: Recorder, tree: Tree, report: Report) -> None:
     """Bare results do not say which code and tests gave them, so the record takes those on disk."""
     application = None
     # The reading stands even if git or the config is broken.
-    with contextlib.suppress(SealError):
+    with contextlib.suppress(SealError, OSError):
         fingerprint = take_fingerprint(tree.project)
         recorder.testing(fingerprint)
         digests = Digests(tree)

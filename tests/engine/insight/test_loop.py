@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from seal.engine.insight.loop import read_loop, read_strips
 from seal.engine.record.lock import holding
-from seal.engine.record.queries import latest_run, verdicts_of
+from seal.engine.record.queries import last_resets, latest_run, verdicts_of
 from seal.engine.record.store import open_record
 from seal.engine.verdicts import Result, Verdict
 from tests.records import add_rounds, add_run
@@ -91,6 +91,11 @@ def test_only_a_pass_between_two_reds_is_a_cycle(project, strip, stop):
     assert read_loop(project).stop == stop
 
 
+def test_a_cycle_whose_last_failure_was_not_confirmed_looks_flaky(project):
+    add_rounds(project, {"g/e/a": "FPU", "g/e/b": "FPF", "g/e/c": "FFF"})
+    assert [(c.slug, c.looks_flaky) for c in read_loop(project).cycles] == [("g/e/a", True), ("g/e/b", False)]
+
+
 def test_a_weekend_between_rounds_counts_as_an_hour(project):
     with open_record(project, create=True) as record:
         for started in (1000, 200_000, 400_000):
@@ -119,3 +124,10 @@ def test_an_unfinished_run_is_going_while_the_lock_is_held_and_killed_once_it_is
         assert latest_run(record, project).status == "killed"
     loop = read_loop(project)
     assert (loop.rounds, [attempt.status for attempt in loop.attempts]) == ((), ["killed"])
+
+
+def test_only_the_last_of_each_reset_is_remembered(project):
+    with open_record(project, create=True) as record:
+        record.save_reset("api", 2.5)
+        record.save_reset("api", 1.5)
+        assert [(name, seconds) for name, (_, seconds) in last_resets(record).items()] == [("api", 1.5)]

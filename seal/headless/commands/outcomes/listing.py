@@ -5,15 +5,9 @@ import typer
 from seal.engine.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir
+from seal.headless.promises import PromisesDocument, promises_document, read_evidence, show_promises
 
-
-def __getattr__(name: str) -> object:
-    """Every subcommand loads this module first, and none of them needs the listing's imports."""
-    if name != "Document":
-        raise AttributeError(name)
-    from seal.headless.promises import PromisesDocument
-
-    return PromisesDocument
+Document = PromisesDocument
 
 
 def command(
@@ -39,7 +33,6 @@ def command(
         return 0
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
-    from seal.headless.promises import promises_document, read_evidence, show_promises
 
     tree = read_tree(find_project(outcomes_dir=outcomes_dir))
     outcomes = [outcome for outcome in tree.outcomes.values() if not (untranslated and outcome.translated)]

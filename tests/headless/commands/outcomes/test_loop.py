@@ -1,10 +1,4 @@
-import os
-import subprocess
-import sys
-
 import pytest
-
-from tests.records import add_rounds
 
 A, B = "api/items/first", "api/items/second"
 CONFIG = "outcomes/seal-test-config.json"
@@ -51,7 +45,14 @@ def test_two_fixes_that_undo_each_other_are_named_in_the_round_it_happens(app):
         ([], [], [A], []),
     ]
     assert ran.json["cycles"] == [
-        {"slug": A, "fixed_in": 2, "fixed_by": ["app/code"], "broke_in": 3, "broken_by": ["app/code"]}
+        {
+            "slug": A,
+            "fixed_in": 2,
+            "fixed_by": ["app/code"],
+            "broke_in": 3,
+            "broken_by": ["app/code"],
+            "looks_flaky": False,
+        }
     ]
     text = app.seal("outcomes", "loop")
     assert (text.code, text.err) == (1, "seal: This loop should stop: cycle.\n")
@@ -141,12 +142,3 @@ def test_a_diff_that_does_not_exist_says_why(app, number, said):
     play(app, "nothing")
     ran = app.seal("outcomes", "loop", "--diff", number)
     assert (ran.code, ran.out, said in ran.err) == (1, "", True)
-
-
-def test_a_loop_whose_config_is_unchanged_is_read_without_validating_it_again(app):
-    add_rounds(app.project, {A: "FF"}, branch="main")
-    app.seal("outcomes", "loop")
-    command = [sys.executable, "-X", "importtime", "-m", "seal", "outcomes", "loop"]
-    done = subprocess.run(command, cwd=app.root, env=os.environ, capture_output=True, text=True, check=True)
-    assert "2 of 10 round(s)" in done.stdout
-    assert "seal.engine.tree.config" not in done.stderr
