@@ -32,6 +32,6 @@ async def direct(app: "SealApp") -> None:
         run = app.operations.start(*ROUND)
         await until_idle()
         if run.interrupted:
-            return tell("The demo was cancelled. The shop is yours: `a` runs its promises, `q` quits.")
+            return tell("The demo was cancelled. Press `a` to run the promises, or `q` to quit.")
         await asyncio.sleep(2.5 * BEAT_SECONDS if step is not STEPS[-1] else 0)
-    return tell("That was the loop: `2` shows it. Now it is yours: `e` edits, `a` runs, `?` has the keys.")
+    return tell("That was the loop. Press `2` to see its rounds, or `?` for every key.")

@@ -36,21 +36,21 @@ SECTIONS = {
         ),
         Action("round", "A", "full round", "Reset, run all, confirm", f"{_RUN} --reset --all --confirm"),
         Action("cancel", "x", "cancel", "Cancel the run that was started here"),
-        Action("output", "o", "output", "Show what the last command printed"),
+        Action("output", "o", "output", "The last command's output"),
         Action("up", "u", "start session", "Start a Tilt session", "seal up --stream"),
     ),
     "Promises": (
         Action("logs", "l", "logs", "Logs and evidence, or a service's log", "", _PROMISE),
-        Action("edit", "e", "edit", "Open the file in $EDITOR, at the line"),
+        Action("edit", "e", "edit", "Edit the file in $EDITOR, at the line"),
         Action(
             "diagnose",
             "d",
             "diagnose",
-            "Broken, flaky or order-dependent?",
+            "Diagnose: broken, flaky or polluted?",
             "seal outcomes diagnose SLUG",
             _PROMISE,
         ),
-        Action("vet", "v", "vet", "Can its test fail at all?", "seal outcomes vet SLUG", _PROMISE),
+        Action("vet", "v", "vet", "Vet: can its test fail at all?", "seal outcomes vet SLUG", _PROMISE),
         Action(
             "brief", "y", "copy brief", "Copy the translation brief", "seal outcomes translate SLUG", _PROMISE
         ),
@@ -66,13 +66,13 @@ SECTIONS = {
     ),
     "Review": (
         Action("next", "n", "next", "The next promise, round or finding"),
-        Action("previous", "p", "previous", "The one before"),
+        Action("previous", "p", "previous", "The previous one"),
         Action("mark", "m", "mark read", "Mark as read, until its files change", "", ("review",)),
         Action(
             "touched",
             "t",
             "touched",
-            "Only what this change reaches",
+            "Only what this change has touched",
             "seal outcomes review --touched",
             ("review",),
         ),
@@ -87,9 +87,9 @@ SECTIONS = {
         Action("filter", "/", "filter", "Filter the list"),
         Action("zoom", "+", "zoom", "Zoom the pane, or go back"),
         Action("back", "escape", "back", "Leave the zoom, or drop the filter"),
-        Action("theme", "T", "theme", "Light or dark"),
+        Action("theme", "T", "theme", "The light or the dark theme"),
         Action("palette", "ctrl+p", "palette", "Find an action by name"),
-        Action("help", "?", "help", "These keys"),
+        Action("help", "?", "help", "Help with the keys"),
         Action("quit", "q", "quit", "Quit"),
     ),
 }

@@ -29,6 +29,8 @@ from seal.tui.operations import Operations
 from seal.tui.screens.view import View
 from seal.tui.widgets.pane import Drawing
 
+_WIDE = 110
+
 
 @dataclass(frozen=True, slots=True)
 class Opening:
@@ -45,7 +47,7 @@ class News(Message):
 class Frame(Screen[None]):
     ALLOW_IN_MAXIMIZED_VIEW = "#top, #bottom"
     ESCAPE_TO_MINIMIZE = False
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding(key, f"app.act({key!r})") for key in ACTIONS]
 
 
@@ -83,7 +85,8 @@ class SealApp(App[None], inherit_bindings=False):
         return self._views[self.shown]
 
     def get_default_screen(self) -> Screen[None]:
-        return Frame(id="_default")
+        # Textual sets this class only after the first frame, which would then be laid out wrongly.
+        return Frame(id="_default", classes="-wide" if self.size.width >= _WIDE else "-narrow")
 
     def compose(self) -> ComposeResult:
         yield self._top
@@ -152,7 +155,7 @@ class SealApp(App[None], inherit_bindings=False):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for key, action in ACTIONS.items():
             if self.shown in action.screens and action.name != "palette":
-                about = f"{key_name(key)}   {action.command}".strip()
+                about = f"  {key_name(key):8}{action.command}".rstrip()
                 yield SystemCommand(action.help, about, partial(self.action_act, key))
 
     @contextlib.contextmanager
@@ -211,7 +214,7 @@ class SealApp(App[None], inherit_bindings=False):
 
     def _tick(self) -> None:
         self._top.redraw()
-        self.view.rows.refresh()
+        self.view.rows.redraw()
 
     def _on_signal(self, number: int) -> None:
         # A Ctrl-C that was meant for the editor reaches the dashboard too.

@@ -23,7 +23,7 @@ _STANDINGS = {
     "reading": ("·", MUTED),
 }
 _ENDINGS = {"killed": "was killed", "interrupted": "was cancelled", "failed": "stopped"}
-_SPARKS = "▁▂▃▄▅▆▇█"
+_SPARKS = "▁▂▃▄▅▆"
 _MOST_NOTICES = 2
 
 
@@ -94,18 +94,18 @@ def _loop(board: Board, with_trend: bool) -> Text:
     if not loop.red:
         words = f"loop ended in round {len(reds)}" if len(reds) > 1 else "no loop"
     else:
-        words = f"round {len(reds)} of {loop.limits.rounds}"
+        going = bool(board.going and board.going.kind == "round")
+        words = f"round {len(reds) + going} of {loop.limits.rounds}"
     if not with_trend or len(reds) < 2:
         return plain(words)
     style = "green" if reds[-1] < reds[-2] else "red" if reds[-1] > reds[-2] else "yellow"
-    sparks = "".join(_SPARKS[round(red / max(reds) * 7)] for red in reds[-10:])
+    sparks = "".join(_SPARKS[round(red / max(reds) * (len(_SPARKS) - 1))] for red in reds[-10:])
     trend = Text.assemble(("red ", MUTED), ("→".join(map(str, reds[-3:])), style), " ", (sparks, style))
     return joined([plain(words), trend])
 
 
 def _progress(board: Board, run: Run, width: int) -> Text:
-    number = len(board.loop.rounds) + 1 if board.loop.red else 1
-    kind = {"round": f"round {number}", "partial": "partial run"}.get(run.kind, run.kind)
+    kind = {"round": "whole suite", "partial": "partial run"}.get(run.kind, run.kind)
     line = Text.assemble(" ", (kind, "bold"), " ")
     if run.kind != "experiment" and run.total:
         length = 24 if width >= 110 else 10
@@ -137,7 +137,7 @@ def _notices(board: Board, artifact: bool) -> Iterator[Text]:
             yield plain(f"~ Changed since these results: {some(stale.changed)}", "yellow")
         yield from (prose(note, MUTED) for note in board.report.notes)
     if board.standing == "not run":
-        yield prose("No results here." if artifact else "No results yet. `a` runs the suite.", MUTED)
+        yield prose("No results here." if artifact else "No results yet. Press `a` to run the suite.", MUTED)
     if board.gap and board.gap != board.trouble:
         yield prose(f"! Earlier runs are left out. {board.gap}", "yellow")
 

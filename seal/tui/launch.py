@@ -27,7 +27,7 @@ def open_dashboard(
 ) -> int:
     """Show `screen` until the user quits. A `director` acts in the dashboard while it is open."""
     with contextlib.closing(Feed(project)) as feed:
-        # The feed is already reading, so its waits for git and the disk overlap this import.
+        # The feed is already reading, on another core, while Textual loads.
         from seal.tui.app import Opening, SealApp
 
         app = SealApp(feed, Opening(screen, slug, touched, since), director)

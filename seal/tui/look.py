@@ -39,7 +39,7 @@ _MARKS = {
     sheets.ABSENT: (" ", ""),
 }
 _SPINNER = "◐◓◑◒"
-_LONGEST_LINE = 2000
+_LONGEST_LINE = 10_000
 
 
 def _theme(name: str, colours: str, cursor: str, line: str) -> tuple[Theme, TerminalTheme]:
@@ -146,7 +146,7 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return ""
     if seconds < 1:
-        return f"{seconds * 1000:.0f}ms"
+        return f"{seconds * 1000:.0f}ms" if seconds >= 0.001 else "<1ms"
     return f"{seconds:.1f}s" if seconds < 60 else f"{seconds // 60:.0f}m{int(seconds % 60):02}s"
 
 

@@ -203,7 +203,7 @@ class Operations:
     def _refuse_to_run(self) -> None:
         self._refuse_artifact()
         if self.busy:
-            raise Cannot("A command that was started here is still going. x cancels it.")
+            raise Cannot("A command that was started here is still going. Press x to cancel it.")
 
     def _refuse_artifact(self) -> None:
         if self._feed.artifact:
@@ -211,12 +211,14 @@ class Operations:
 
     def _selection(self) -> str:
         name = self._app.view.selection()
+        # From here on the cursor stays on what was acted on, even once that is no longer red.
+        self._app.view.rows.steered = True
         outcomes = self._feed.board.tree.outcomes
         under = [o for slug, o in outcomes.items() if f"{slug}/".startswith(f"{name}/")]
         if not (name and under):
             raise Cannot("Select a promise first.")
         if not any(outcome.translated for outcome in under):
-            raise Cannot(f"{name} has no test yet. y copies the brief for writing one.")
+            raise Cannot(f"{name} has no test yet. Press y to copy the brief for one.")
         return name
 
     def _outcome(self) -> Outcome:

@@ -41,7 +41,7 @@ def window(total: int, chosen: int, room: int) -> range:
     return range(max(1, last - room + 1), last + 1)
 
 
-def row(entry: Entry, width: int) -> Text:
+def row(loop: Loop, entry: Entry, width: int) -> Text:
     if isinstance(entry, Run):
         return look.fit(
             plain(f"    ↳ {_attempt(entry)}", MUTED if entry.status == "finished" else "yellow"), width
@@ -50,7 +50,9 @@ def row(entry: Entry, width: int) -> Text:
     fixed = plain(f"{len(entry.fixed)} fixed" if entry.fixed else "", "green")
     broke = plain(f"{len(entry.broke)} broke" if entry.broke else "", "bold red")
     tree = plain("tests edited" if entry.touched_tree else "", "yellow")
-    line = Text.assemble((f"{entry.number:>2}  ", "bold"), look.joined([red, fixed, broke, tree], "  "))
+    in_cycle = any(entry is cycle.fixed_in or entry is cycle.broke_in for cycle in loop.cycles)
+    remarks = [red, fixed, broke, plain("cycle" if in_cycle else "", "bold red"), tree]
+    line = Text.assemble((f"{entry.number:>2}  ", "bold"), look.joined(remarks, "  "))
     files = plain(some(entry.changed_files, 2), MUTED) if width >= 60 else Text()
     when = plain(look.ago(entry.run.started) if width >= 44 else "", MUTED)
     return apart(line + Text("  ") + files if files else line, when, width)

@@ -1,6 +1,6 @@
 """How the session's services look: a table, and the details of one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -20,13 +20,28 @@ def absence(session: "SessionStatus | None", starting: bool) -> str:
         return "Looking for this project's Tilt session…"
     if session.trouble or session.port:
         return session.trouble or "The session has no services."
-    return "Starting the session…" if starting else "No Tilt session. `u` starts one, as `seal up` would."
+    return (
+        "Starting the session…" if starting else "No Tilt session. Press `u` to start one, or run `seal up`."
+    )
 
 
 def subtitle(session: "SessionStatus | None") -> str:
     if session is None or session.port is None:
         return ""
-    return session.trouble or f"Tilt on localhost:{session.port}"
+    failing = sum(service.overall[0] == "bad" for service in session.services)
+    return session.trouble or f"{f'{failing} failing · ' if failing else ''}Tilt on localhost:{session.port}"
+
+
+def summary(services: Iterable["ServiceStatus"]) -> Text:
+    """Every service on one line, the ones in trouble first."""
+    facts = []
+    for service in services:
+        health, words = service.overall
+        if health == "good":
+            words = look.count(service.restarts, "restart") if service.restarts else ""
+        facts.append((health, f"{service.name} {words}".strip()))
+    facts.sort(key=lambda fact: ("bad", "busy", "good", "off").index(fact[0]))
+    return look.joined([look.fact(*fact) for fact in facts], "  ")
 
 
 def row(services: Mapping[str, "ServiceStatus"], name: str | None, width: int) -> Text:
@@ -47,7 +62,7 @@ def row(services: Mapping[str, "ServiceStatus"], name: str | None, width: int) -
 def details(service: "ServiceStatus") -> list[Line]:
     cells = _cells(service)
     lines: list[Line] = [labelled(column, cells[column]) for column in _COLUMNS[1:] if cells[column]]
-    lines += [Text(), prose("`l` follows its log.", MUTED)]
+    lines += [Text(), prose("Press `l` to follow its log.", MUTED)]
     return lines + section("Errors", [line for error in service.errors for line in verbatim(error, "red")])
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import sqlite3
 import threading
 import time
@@ -17,7 +18,7 @@ from seal.engine.record.lock import is_held
 from seal.engine.record.reading import Judge
 from seal.engine.record.results import Results
 from seal.engine.record.store import RECORD_NAME, Record, open_record
-from seal.engine.tree.model import is_leaving
+from seal.engine.tree.model import Tree, is_leaving
 from seal.engine.verdicts import Result
 
 _POLL_SECONDS = 0.05
@@ -37,12 +38,30 @@ class Follower:
         self._judge: Judge | None = None
         self._recorded: dict[str, Result] = {}
         self._rested = 0.0
+        self._ahead: tuple[int, int] | None = None
+
+    def start_ahead(self) -> None:
+        """Take the first reading on another core, while this process starts up. Call before any thread."""
+        ours, theirs = os.pipe()
+        if child := os.fork():
+            os.close(theirs)
+            self._ahead = (child, ours)
+            return
+        try:
+            os.close(ours)
+            self._publish = id
+            board = self._read()
+            # A new tree holds no parsed config, which it would take pydantic to unpickle.
+            with open(theirs, "wb") as pipe:
+                pickle.dump(replace(board, tree=Tree(self._project, board.tree.groups)), pipe)
+        finally:
+            os._exit(0)
 
     def follow(self) -> None:
         """Returns after `stop`."""
         with contextlib.closing(self._record):
             self._record.changed()
-            board = self._read()
+            board = self._read_ahead() or self._read()
             self._watcher.start()
             while not self._stop.wait(_POLL_SECONDS):
                 killed = board.going and not is_held(self._project)
@@ -58,6 +77,18 @@ class Follower:
     def read_again(self) -> None:
         self._edited.set()
 
+    def _read_ahead(self) -> Board | None:
+        if self._ahead is None:
+            return None
+        child, descriptor = self._ahead
+        try:
+            with open(descriptor, "rb") as pipe:
+                return self._show(pickle.loads(pipe.read()))
+        except (EOFError, pickle.UnpicklingError):
+            return None
+        finally:
+            os.waitpid(child, 0)
+
     def _read(self) -> Board:
         self._edited.clear()
         began = time.monotonic()
@@ -65,10 +96,7 @@ class Follower:
         run, self._recorded = self._progress()
         edition = self._board.edition + 1 if self._board else 1
         board = replace(outline(self._project), run=run, reached=frozenset(self._recorded), edition=edition)
-        board = with_verdicts(board)
-        if self._board is None:
-            self._show(replace(board, edition=0))
-        self._judge = Judge(board.tree, Results(self._project.results_dir))
+        board, self._judge = with_verdicts(board), None
         board = self._show(board if self._artifact else with_history(board))
         # Files that never stop changing must not keep a core busy.
         self._rested = 2 * time.monotonic() - began
@@ -93,8 +121,9 @@ class Follower:
         return board if going else self._read()
 
     def _with_fresh(self, board: Board, slugs: list[str]) -> Board:
-        if not (slugs and board.report and self._judge):
+        if not (slugs and board.report):
             return board
+        self._judge = self._judge or Judge(board.tree, Results(self._project.results_dir))
         outcomes = board.tree.outcomes
         fresh = {slug: self._judge.read(outcomes[slug]) for slug in slugs if slug in outcomes}
         return replace(board, report=replace(board.report, results=list((board.results | fresh).values())))

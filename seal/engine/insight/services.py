@@ -44,6 +44,12 @@ class ServiceStatus:
     errors: tuple[str, ...]
     logs_command: tuple[str, ...]
 
+    @property
+    def overall(self) -> Fact:
+        """Its state, unless it serves and its own tests failed."""
+        failed = self.state[0] == "good" and self.tests and self.tests[0] == "bad"
+        return ("bad", "tests failed") if failed else self.state
+
 
 @dataclass(frozen=True, slots=True)
 class SessionStatus:
@@ -136,7 +142,7 @@ def _status(
         built=resource.builds[0].finished if resource.builds else None,
         pod=pods[-1].name if pods else None,
         ready=(sum(container.ready for container in containers), len(containers)),
-        restarts=sum(container.restarts for container in containers),
+        restarts=sum(pod.restarts for pod in pods),
         tests=_tests(steps) if steps else None,
         has_reset=bool(own_resets),
         last_reset=max(times, default=None),

@@ -23,6 +23,7 @@ from seal.tui.widgets.rows import Rows
 if TYPE_CHECKING:
     from seal.engine.insight.services import ServiceStatus
 
+_ROOMY = 30
 _NO_PROMISES = (
     'No promises yet. Write one: `seal outcomes new ui/cart/an-item-can-be-removed "its headline"`.'
 )
@@ -42,19 +43,14 @@ class DashboardView(View):
         yield self.detail
 
     def update(self) -> None:
-        board, tree, feed = self.board, self._promises, self.seal.feed
+        board, tree = self.board, self._promises
         keys = tree.arrange(board, self.matches if self.wanted else None)
         self.rows.show(keys, self.or_no_match(board.trouble or (_NO_PROMISES if board.edition else "")))
         self.rows.entitle(self.titled("Promises"), "red first" if tree.red_first else "")
         if not self.rows.steered and not board.going and board.report:
             promises = [key for key in keys if key in board.tree.outcomes]
             self.rows.select(min(promises, key=lambda slug: min(board.severity(slug), 2), default=None))
-        self.services.display = feed.project.uses_tilt and not feed.artifact
-        self.services.show(
-            list(self._services()), services.absence(feed.session, self.seal.operations.owns_session)
-        )
-        self.services.entitle("Services", services.subtitle(feed.session))
-        self.services.styles.height = len(self.services.keys) + 3
+        self._show_services()
         self.show_selection()
 
     def keys(self) -> Sequence[Key]:
@@ -115,9 +111,13 @@ class DashboardView(View):
             return self.board.tree.project.root / details.place.path, details.place.line
         return super().place() if outcome.translated else (outcome.directory / PROMPT, None)
 
+    def on_resize(self) -> None:
+        self._show_services()
+
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget is not self.detail:
             self._on_services = event.widget is self.services
+            self._show_services()
             self.show_selection()
 
     def on_rows_pressed(self, event: Rows.Pressed) -> None:
@@ -152,13 +152,23 @@ class DashboardView(View):
 
         feed, service = self.seal.feed, self._services().get(self.services.selected or "")
         if service is None or feed.session is None:
-            raise Cannot("There is no session, so there are no logs. u starts one.")
+            raise Cannot("There is no session, so there are no logs. Press u to start one.")
         scrubber = SessionScrubber(feed.project, feed.session.keeper)
         child = Child(
             service.logs_command, feed.project.root, scrub=lambda data: scrubber.current().data(data)
         )
         self.app.push_screen(LogScreen({service.name: lambda: child.output}, "Log", child.close))
         return None
+
+    def _show_services(self) -> None:
+        """On a small terminal they take one line, until they have the focus."""
+        feed, known = self.seal.feed, self._services()
+        folded = self.app.size.height < _ROOMY and not self._on_services
+        absence = services.absence(feed.session, self.seal.operations.owns_session)
+        self.services.display = feed.project.uses_tilt and not feed.artifact
+        self.services.show(list(known), absence, services.summary(known.values()) if folded else None)
+        self.services.entitle("Services", services.subtitle(feed.session))
+        self.services.styles.height = 3 if folded else len(known) + 3
 
     def _show_plainly(self, title: str, lines: Sequence[Line]) -> None:
         self.forget("details")

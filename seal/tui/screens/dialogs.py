@@ -46,7 +46,9 @@ class Ask(_Question):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss")]
 
     def compose(self) -> ComposeResult:
-        yield self.box(Input(compact=True), keys=[("enter", "save"), ("escape", "cancel")])
+        yield self.box(
+            Input(placeholder="the reason", compact=True), keys=[("enter", "save"), ("escape", "cancel")]
+        )
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.answer(event.value)

@@ -27,7 +27,7 @@ class LoopView(View):
         self._diff: tuple[int, list[Line]] = (0, [])
         self.plot = Drawing(lambda *size: rounds.plot(self.board.loop, self._number, *size), id="plot")
         self.plot.border_title = "Red over rounds"
-        self.rounds = Rows("Rounds", lambda key, width: rounds.row(self._entries[key], width), id="rounds")
+        self.rounds = Rows("Rounds", self._draw_round, id="rounds")
         self.rows = Rows("Promises by round", self._draw_promise, self._draw_numbers, id="grid")
         self.detail = Page("Round", id="round")
 
@@ -42,7 +42,7 @@ class LoopView(View):
         if self._arranged != (board.edition, self.wanted):
             self._arranged = (board.edition, self.wanted)
             self._arrange()
-        none = "No round yet. `a` runs one: the whole suite."
+        none = "No round yet. Press `a` to run one: the whole suite."
         if self.seal.feed.artifact:
             none = "A results directory holds one run and no loop."
         self.rounds.show(list(self._entries), board.gap or none)
@@ -81,7 +81,7 @@ class LoopView(View):
             self.load("diff", run, read, partial(self._take_diff, run))
         self.detail.show(lines, key)
         self.plot.redraw()
-        self.rows.refresh()
+        self.rows.redraw()
 
     def on_rows_pressed(self, event: Rows.Pressed) -> None:
         if event.direction:
@@ -121,6 +121,9 @@ class LoopView(View):
         cell = len(str(total)) + 2 if total < 10 else len(str(total)) + 1
         name = max(width // 2, min(_NAME_COLUMNS, width - total * cell))
         return name, cell, rounds.window(total, self._number, (width - name) // cell)
+
+    def _draw_round(self, key: str, width: int) -> Text:
+        return rounds.row(self.board.loop, self._entries[key], width)
 
     def _draw_numbers(self, width: int) -> Text:
         name, cell, numbers = self._columns(width)

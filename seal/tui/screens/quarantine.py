@@ -67,7 +67,7 @@ class QuarantineView(View):
         age = span(time.time() - quarantine.since) + (" or more" if quarantine.may_be_older else "")
         since = f"passed {quarantine.passed} of {look.count(len(runs), 'run')}" if runs else "it has not run"
         advice = prose(
-            f"It has held for {quarantine.held_rounds} of the {ROUNDS_TO_LIFT} rounds needed to lift it."
+            f"It has held for {quarantine.held_rounds} of the {ROUNDS_TO_LIFT} rounds that suggest lifting."
         )
         if quarantine.ready_to_lift:
             advice = prose(f"It has held for {quarantine.held_rounds} rounds. `Q` lifts it.", "green")

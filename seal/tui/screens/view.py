@@ -1,5 +1,6 @@
 """What the five screens share: a list that can be filtered, panes that zoom, and background reading."""
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -18,6 +19,8 @@ from seal.tui.widgets.rows import Rows
 
 if TYPE_CHECKING:
     from seal.tui.app import SealApp
+
+_FRAME_SECONDS = 0.03
 
 T = TypeVar("T")
 Key = str | tuple[str, str]
@@ -89,9 +92,11 @@ class View(Container):
         """Read off the main thread, then show. Only the latest `subject` of each `what` is read, once."""
         if self._asked.get(what) == subject:
             return
-        self._asked[what] = subject
+        self._asked[what], asked = subject, time.monotonic()
 
         def work() -> None:
+            # The key's own frame goes first, and a key that is held down reads nothing on its way.
+            time.sleep(max(0, asked + _FRAME_SECONDS - time.monotonic()))
             if self._asked[what] != subject:
                 return
             try:

@@ -87,5 +87,7 @@ class Page(Pane):
         room = max(8, self._width - lead.cell_len)
         if body.cell_len <= room:
             return [Text.assemble(lead, body) if lead else body]
+        if 0 < (indent := len(body) - len(body.plain.lstrip(" "))) < room // 2:
+            lead, body, room = lead + " " * indent, body[indent:], room - indent
         parts = body.wrap(self.app.console, room, overflow="fold")
         return [Text.assemble(" " * lead.cell_len if n else lead, part) for n, part in enumerate(parts)]

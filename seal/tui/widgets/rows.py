@@ -7,11 +7,12 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
-from seal.tui.look import ACCENT, MUTED, prose
+from seal.tui.look import ACCENT, MUTED, fit, prose
 from seal.tui.widgets.pane import Pane, cells
 
 
@@ -45,6 +46,8 @@ class Rows(Pane):
         self._draw, self._heading = draw, heading
         self._pinned = 1 if heading else 0
         self._empty = ""
+        self._summary: Text | None = None
+        self._drawn: LRUCache[tuple[str, int], Strip] = LRUCache(300)
         self.keys: Sequence[str] = ()
         self.cursor = 0
         self.steered = False
@@ -54,14 +57,23 @@ class Rows(Pane):
     def selected(self) -> str | None:
         return self.keys[self.cursor] if self.keys else None
 
-    def show(self, keys: Sequence[str], empty: str = "") -> None:
-        """`empty` is what to say when there are no rows."""
-        selected, moved = self.selected, keys != self.keys
-        self.keys, self._empty = keys, empty
+    def show(self, keys: Sequence[str], empty: str = "", summary: Text | None = None) -> None:
+        """`empty` is what to say when there are no rows. A `summary` is shown in their place."""
+        selected, moved = self.selected, keys != self.keys or summary != self._summary
+        self.keys, self._empty, self._summary = keys, empty, summary
         if moved:
-            self.virtual_size = Size(0, len(keys) + self._pinned)
+            self.virtual_size = Size(0, 1 if summary else len(keys) + self._pinned)
             self._place(keys.index(selected) if selected in keys else self.cursor)
+        self.redraw()
+
+    def redraw(self) -> None:
+        """The rows may look different now."""
+        self._drawn.clear()
         self.refresh()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn.clear()
 
     def select(self, key: str | None) -> None:
         if key != self.selected and key in self.keys:
@@ -87,6 +99,8 @@ class Rows(Pane):
 
     def render_line(self, y: int) -> Strip:
         width, row = self.columns, y - self._pinned + self.scroll_offset.y
+        if self._summary:
+            return cells(self, fit(Text.assemble(" ", self._summary if y == 0 else ""), width), width)
         if not self.keys:
             lines = prose(self._empty, MUTED).wrap(self.app.console, max(1, width - 2))
             return cells(self, Text.assemble(" ", lines[y] if y < len(lines) else ""), width)
@@ -94,9 +108,13 @@ class Rows(Pane):
             return cells(self, Text.assemble(" ", self._heading(width - 2)), width)
         if row >= len(self.keys):
             return cells(self, Text(), width)
-        here = row == self.cursor
-        line = Text.assemble(("▌" if here else " ", ACCENT), self._draw(self.keys[row], width - 2))
-        return cells(self, line, width, self._cursor_style() if here and self.has_focus else None)
+        key = self.keys[row]
+        if row == self.cursor:
+            line = Text.assemble(("▌", ACCENT), self._draw(key, width - 2))
+            return cells(self, line, width, self._cursor_style() if self.has_focus else None)
+        if (key, width) not in self._drawn:
+            self._drawn[key, width] = cells(self, Text.assemble(" ", self._draw(key, width - 2)), width)
+        return self._drawn[key, width]
 
     def _cursor_style(self) -> Style:
         if self.app.native_ansi_color:
