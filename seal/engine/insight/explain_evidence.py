@@ -55,8 +55,8 @@ def read_ends(path: Path) -> str:
             data += file.read(EDGE_BYTES)
     except OSError:
         return ""
-    text = data.decode("utf-8-sig", errors="replace")
-    if text.count("\0") + text.count("\ufffd") > len(text) / 10:
+    text = data.decode("utf-8-sig", errors="replace").replace("\0", "")
+    if text.count("\ufffd") > len(text) / 10:
         return ""
     return "\n".join(line[:_LONGEST_LINE] for line in printable("\n".join(text.splitlines())).split("\n"))
 

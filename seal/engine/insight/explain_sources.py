@@ -39,7 +39,8 @@ class Sources:
             for path in self._files(name).get(seen[-1], ())
             if (score := _likeness(seen, path.split("/")))
         ]
-        best = [path for score, path in scored if score == max(scored)[0]]
+        top = max((score for score, _ in scored), default=0)
+        best = [path for score, path in scored if score == top]
         if len(best) != 1:
             return None
         return self._place("application", self._project.services_dir / best[0], frame.line)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seal.engine.text import printable
+
 _PYTHON = re.compile(r'[\s|]*File "(?P<path>[^"]+)", line (?P<line>\d+)')
 _JVM = re.compile(
     r"\s+at (?:[\w.@-]*/+)*(?P<package>(?:[\w$]+\.)*)[\w$]+\.[\w$<>-]+"
@@ -72,10 +74,11 @@ def _unfolded(line: str) -> Iterator[str]:
     if not (line.startswith("{") and "\\n" in line):
         yield line
         return
-    for quoted in re.findall(r'"(?:[^"\\]|\\.)*+"', line):
+    # Without the `?`, a string that was cut short would be scanned again from each quote in it.
+    for quoted in re.findall(r'"(?:[^"\\]|\\.)*+"?', line):
         if "\\n" in quoted:
             try:
-                yield from json.loads(quoted).split("\n")
+                yield from printable(json.loads(quoted)).split("\n")
             except ValueError:
                 continue
 
