@@ -74,6 +74,9 @@ def command(
         verdicts = report_document(tree, report)
         return output.emit(Document(**verdicts, green=report.green, format=form, out=written, report=content))
     if not out:
+        if form is not Format.MARKDOWN:
+            # These declare UTF-8, and stdout has whatever encoding the locale gives it.
+            text = text.encode("ascii", "xmlcharrefreplace").decode()
         output.say(text)
     return 0
 

@@ -69,6 +69,7 @@ def test_users_text_stays_text_and_red_comes_first(checkout):
         assert "<script" not in html and "<img src=x" not in html and 'href="http' not in html
         assert html.count("<details") == html.count("</details>")
         assert html.index(SLUG) < html.index("api/a/holds")
+    assert page.isascii() and "&#233;" in page
     assert base64.b64encode(PNG).decode() in page and page.count("data:image") == 1
     leave(checkout, {"screenshot.png": b"PK a trace by another name"})
     assert "data:image" not in report(checkout, "html")
