@@ -20,8 +20,7 @@ from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from seal.engine.errors import SealError
-from seal.engine.insight.board import sentence
+from seal.engine.insight.board import UNREADABLE, sentence
 from seal.tui import bars, look
 from seal.tui.actions import ACTIONS, SCREENS, Cannot, key_name
 from seal.tui.feed import Feed
@@ -136,7 +135,7 @@ class SealApp(App[None], inherit_bindings=False):
             return action()
         except Cannot as reason:
             self.say(str(reason), "warning")
-        except (SealError, OSError) as error:
+        except UNREADABLE as error:
             self.say(sentence(error), "error")
         finally:
             self.redraw()

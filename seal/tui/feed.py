@@ -12,6 +12,8 @@ from seal.engine.tree.model import Tree
 if TYPE_CHECKING:
     from seal.engine.insight.services import SessionStatus
 
+_LAST_READ_SECONDS = 3
+
 
 class Feed:
     def __init__(self, project: Project) -> None:
@@ -38,7 +40,7 @@ class Feed:
         self.on_news = lambda: None
         self._stop.set()
         self._follower.stop()
-        self._reader.join()
+        self._reader.join(_LAST_READ_SECONDS)
 
     def _take_board(self, board: Board) -> None:
         self.board = board

@@ -47,6 +47,8 @@ def row(loop: Loop, entry: Entry, width: int) -> Text:
             plain(f"    ↳ {_attempt(entry)}", MUTED if entry.status == "finished" else "yellow"), width
         )
     red = plain(f"✗ {len(entry.red)} red", "red") if entry.red else plain("✓ 0 red", "green")
+    if entry.run.problem and not entry.red:
+        red = plain("! 0 red, but not green", "red")
     fixed = plain(f"{len(entry.fixed)} fixed" if entry.fixed else "", "green")
     broke = plain(f"{len(entry.broke)} broke" if entry.broke else "", "bold red")
     tree = plain("tests edited" if entry.touched_tree else "", "yellow")
@@ -69,7 +71,9 @@ def plot(loop: Loop, chosen: int, width: int, height: int) -> list[Text]:
     lines = [Text(" ") for _ in range(height)]
     for number in window(len(reds), chosen, (width - 2) // cell):
         red, before = reds[number - 1], reds[max(0, number - 2)]
-        style = "green" if not red else "yellow" if red < before else "red"
+        style = "yellow" if red < before else "red"
+        if not (red or loop.rounds[number - 1].run.problem):
+            style = "green"
         eighths = max(1, round(red / most * (height - 2) * 8))
         top = (eighths + 7) // 8
         for level in range(height - 1):

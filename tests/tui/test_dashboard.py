@@ -1,8 +1,13 @@
 import re
 import shutil
 import signal
+import sys
+from dataclasses import replace
+
+import pytest
 
 from seal.engine.project import find_project
+from seal.engine.record.results import Results
 from seal.engine.record.store import Vetting, open_record
 from seal.engine.tree.digest import Digests
 from tests.tui.driver import dashboard, gated, piloted
@@ -180,6 +185,34 @@ async def test_a_broken_config_or_record_is_a_message_until_it_is_mended(checkou
             await tui.press(screen)
         checkout.write({"outcomes/seal-test-config.json": config})
         await tui.sees("GREEN")
+
+
+@piloted
+async def test_a_problem_with_the_run_is_red_whatever_its_verdicts(checkout):
+    shop(checkout).write({"app.txt": "fixed"}).seal("outcomes", "run", "--all")
+    results, problem = Results(checkout.project.results_dir), "api restarted during the run."
+    results.save_run(replace(results.run(), problems=[problem]))
+    with open_record(checkout.project) as record:
+        record.update_run(1, problem=problem)
+    assert checkout.seal("outcomes", "run").code == 1
+    async with dashboard(checkout.project) as tui:
+        await tui.sees("✗ RED", "3 passed", f"! {problem}")
+        await tui.press("2")
+        await tui.sees("0 red, but not green")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="its file system allows no such name")
+@piloted
+async def test_a_name_that_is_no_text_crashes_no_screen(checkout):
+    checkout.promises({"api/a/fine": "true"})
+    for name in ("prompt.md", "test.sh", "quarantine.md"):
+        checkout.write({f"outcomes/api/a/caf\udce9/{name}": "# coffee\n"})
+    async with dashboard(checkout.project) as tui:
+        await tui.sees("coffee")
+        await tui.press("2", "3", "4")
+        await tui.sees("can't encode", "0 of 2 read")
+        await tui.press("5")
+        await tui.sees("outcomes/api/a/caf")
 
 
 @piloted

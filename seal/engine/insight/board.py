@@ -17,6 +17,8 @@ from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report, Result, Verdict
 
 STRIP_ROUNDS = 20
+UNREADABLE = (SealError, OSError, UnicodeError)
+"""What files can cause, down to a directory whose name is no UTF-8. Anything else is a bug."""
 
 Standing = Literal["reading", "running", "green", "red", "stale", "not run", "no tests", "unknown"]
 
@@ -106,7 +108,7 @@ def with_verdicts(board: Board) -> Board:
     try:
         refuse_overlap(board.tree.project)
         return replace(board, report=read_results(board.tree))
-    except (SealError, OSError) as error:
+    except UNREADABLE as error:
         return replace(board, trouble=sentence(error))
 
 
@@ -120,10 +122,10 @@ def with_history(board: Board) -> Board:
             quarantines=tuple(read_quarantines(tree)),
         )
         return replace(board, loop=read_loop(project, or_last=True))
-    except (SealError, OSError) as error:
+    except UNREADABLE as error:
         return replace(board, gap=sentence(error), loop=Loop(current_branch(project)))
 
 
-def sentence(error: SealError | OSError) -> str:
+def sentence(error: Exception) -> str:
     """An error's cause and fix, to be shown in the place of what could not be read."""
     return f"{error.message} {error.fix}" if isinstance(error, SealError) else f"{error}."

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from seal.engine import process
 from seal.engine.errors import SealError
-from seal.engine.insight.board import Board, outline, with_history, with_verdicts
+from seal.engine.insight.board import UNREADABLE, Board, outline, with_history, with_verdicts
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.lock import is_held
@@ -112,7 +112,7 @@ class Follower:
             self._recorded = recorded
             try:
                 board = self._with_fresh(board, fresh)
-            except (SealError, OSError):
+            except UNREADABLE:
                 return self._read()
             # Until everything has been read again, the suite has no verdict to show.
             board = self._show(

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from textual.containers import Container
 
-from seal.engine.errors import SealError
-from seal.engine.insight.board import Board, sentence
+from seal.engine.insight.board import UNREADABLE, Board, sentence
 from seal.engine.tree.model import PROMPT, Outcome
 from seal.tui.actions import Cannot
 from seal.tui.children import Tail
@@ -101,7 +100,7 @@ class View(Container):
                 return
             try:
                 finish: Callable[[], object] = partial(show, read())
-            except (SealError, OSError) as error:
+            except UNREADABLE as error:
                 finish = partial(self.show_trouble, sentence(error))
             except Exception as bug:
                 self.seal.feed.bug, finish = bug, self.seal.on_news
