@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Mapping
 from typing import NotRequired, TextIO
@@ -46,7 +47,8 @@ def note(*pieces: Piece) -> None:
 
 def emit(document: Mapping[str, object], *, ok: bool = True) -> int:
     """Print a command's one JSON object, and give the exit code that goes with it."""
-    sys.stdout.write(json.dumps({"schema": SCHEMA, "ok": ok, **document}) + "\n")
+    text = json.dumps({"schema": SCHEMA, "ok": ok, **document})
+    sys.stdout.write(text.replace("##[", "##\\u005b") + "\n")
     return 0 if ok else 1
 
 
@@ -69,4 +71,11 @@ def _write(stream: TextIO, pieces: tuple[Piece, ...]) -> None:
         text, style = (piece, "") if isinstance(piece, str) else piece
         text = printable(text)
         parts.append(f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour and style else text)
-    stream.write("".join(parts) + "\n")
+    stream.write(_without_workflow_commands("".join(parts)) + "\n")
+
+
+def _without_workflow_commands(text: str) -> str:
+    """GitHub Actions obeys a line that starts with `::`, and `##[` anywhere, whoever's words they are."""
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        return text
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text).replace("##[", "## [")

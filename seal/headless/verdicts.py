@@ -8,7 +8,7 @@ from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report, Result, Verdict
 from seal.headless import output
 
-_SCOPES = {
+SCOPES = {
     "reading": "Read from the results of earlier runs; nothing was run.",
     "round": "The whole suite was run now.",
     "partial": "This run was partial: it says nothing about the other promises, and is no round.",
@@ -92,7 +92,7 @@ def show_report(tree: Tree, report: Report) -> None:
     counts = ", ".join(f"{count} {state}" for state, count in report.tally().items())
     summary = f"{len(report.results)} outcome(s){': ' if counts else ''}{counts}."
     output.say(*pieces, "\n" if pieces else "", (summary, "green" if report.green else "red"))
-    for line in (_SCOPES[report.scope], *report.notes):
+    for line in (SCOPES[report.scope], *report.notes):
         output.say(line)
 
 

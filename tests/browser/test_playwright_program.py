@@ -13,7 +13,7 @@ import pytest
 
 from seal.engine.errors import SealError
 from seal.engine.runners.frameworks import FRAMEWORKS, PLAYWRIGHT_VERSION
-from tests.runners.programs import Group, write_files
+from tests.engine.runners.programs import Group, write_files
 
 MODULES = Path(__file__).parents[2] / ".tools/node_modules"
 PAGE = b"""<title>Todos</title><h1>Todos</h1><button onclick="missing()">Add</button>

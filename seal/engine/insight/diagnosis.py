@@ -10,7 +10,6 @@ Order = tuple[str, ...]
 # A test that fails one time in three passes twelve in a row less than once in a hundred.
 DEFAULT_RUNS = 12
 _FIRST_ALONE = 3
-_CHECKS_OF_A_SUSPECT = 3
 _MOST_CULPRITS = 3
 
 
@@ -76,12 +75,13 @@ def diagnose(
         return [Trial(order, sum(answers), len(answers) - sum(answers)) for order, answers in seen.items()]
 
     try:
-        alone = all([passes(()) for _ in range(min(runs, _FIRST_ALONE))])
+        for _ in range(min(runs, _FIRST_ALONE)):
+            alone = passes(())
         if before and passes(tuple(before)) != alone:
             culprits = _narrow(tuple(before), lambda order: passes(order) != alone)
-            while len(seen[culprits]) < _CHECKS_OF_A_SUSPECT:
-                passes(())
-                passes(culprits)
+            # Bisecting a flaky test also ends at some suspect, so the accusation must repeat.
+            for order in (culprits, (), culprits, (), culprits):
+                passes(order)
             polluters, needs = (list(culprits), []) if alone else ([], list(culprits))
             return Diagnosis("order-dependent", trials(), polluters, needs)
         # Tests that fail often are rarer than those that fail seldom, and each failure may cost a timeout.

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 from seal.engine.cluster.kubectl import Cluster
 from seal.engine.cluster.logs import last_words, warnings
@@ -12,6 +13,7 @@ from seal.engine.events import Listener, Waiting
 from seal.engine.tilt.obstacles import Obstacle, Remedy, Situation
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, State
+from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, LOOK_AGAIN_SECONDS, mark_images_changed
 from seal.engine.tilt.watched_files import unseen_edit
 from seal.engine.tilt.wiring import OWN_PREFIX
@@ -37,7 +39,7 @@ class CatchUp:
         self._emit = emit
         self._only_named = only_named
         self._began = time.time()
-        self._said: str | None = None
+        self._said: set[str] = set()
         self._first_seen: dict[tuple[str, Remedy], float] = {}
         self._asked: dict[str, float] = {}
         self._attempts: Counter[str] = Counter()
@@ -46,20 +48,14 @@ class CatchUp:
 
     def look(self) -> Situation:
         state = self._session.state()
-        situation = Situation(
-            state, {}, self._named(state), self._session.started, time.time(), self._only_named
-        )
-        targets = {target for resource in situation.needed() for target in resource.targets}
-        edits = {watch.name: unseen_edit(watch) for watch in state.watches if watch.target in targets}
-        found = {name: edit for name, edit in edits.items() if edit}
-        self.latest = Situation(
-            state, found, situation.named, situation.session_started, time.time(), self._only_named
-        )
+        unscanned = Situation(state, {}, self._named(state), self._session.started, 0, self._only_named)
+        found = ((watch.name, unseen_edit(watch, built)) for watch, built in unscanned.watches_to_scan())
+        self.latest = replace(unscanned, edits={name: edit for name, edit in found if edit}, now=time.time())
         return self.latest
 
     def wait(self) -> Situation:
         """Return once nothing is in the way. Raises `SealError` for what waiting cannot cure."""
-        self._began, self._said = time.time(), None
+        self._began, self._said = time.time(), set()
         self._attempts.clear()
         self._first_seen.clear()
         with contextlib.ExitStack() as stack:
@@ -88,8 +84,8 @@ class CatchUp:
     def _say(self, obstacles: list[Obstacle]) -> None:
         # What has not started yet waits for one of the others.
         first = min(obstacles, key=lambda obstacle: " to start" in obstacle.what)
-        if first.what != self._said and first.remedy is not Remedy.GIVE_UP:
-            self._said = first.what
+        if first.what not in self._said and first.remedy is not Remedy.GIVE_UP:
+            self._said.add(first.what)
             self._emit(Waiting(first.what))
 
     def _refuse_dead_ends(self, situation: Situation, obstacles: list[Obstacle]) -> None:
@@ -111,13 +107,10 @@ class CatchUp:
                 raise self._failure(f"Gave up after {waited:.0f} s of waiting for {culprit.what}", culprit)
 
     def _deserves_another_try(self, situation: Situation, obstacle: Obstacle) -> bool:
-        """Nothing but a run ever builds a runner, so an earlier run's failure must not be the last word."""
+        """Only a run builds a runner, and a Tiltfile may have failed on a provider: neither would retry itself."""
         resource = situation.state.resources[obstacle.resource]
-        return (
-            resource.name.startswith(OWN_PREFIX)
-            and bool(resource.build_error)
-            and resource.built < self._began
-        )
+        retried = resource.name == TILTFILE or resource.name.startswith(OWN_PREFIX)
+        return retried and bool(resource.build_error) and resource.built < self._began
 
     def _help(self, situation: Situation, obstacles: list[Obstacle]) -> None:
         now, state = time.time(), situation.state
@@ -154,6 +147,8 @@ class CatchUp:
             )
 
     def _failure(self, what: str, obstacle: Obstacle) -> SealError:
+        if obstacle.resource == TILTFILE:
+            return tiltfile_error(obstacle.what.partition(" failed: ")[2] or what)
         if obstacle.pods:
             return explain_obstacle(what, obstacle, self._session.cluster)
         return explain_obstacle(what, obstacle, None, self._session.last_lines(obstacle.resource))
@@ -167,5 +162,4 @@ def explain_obstacle(what: str, obstacle: Obstacle, cluster: Cluster | None, log
         events = [text for _, text in warnings(cluster, [pod])][-3:]
         details += [*pod.errors, *events, last_words(cluster, pod)]
     lines = "".join(f"\n  {line}" for detail in details for line in detail.splitlines())
-    subject = "the Tiltfile" if obstacle.resource == TILTFILE else obstacle.resource
-    return SealError("environment", f"{what}{lines}", f"Fix {subject}, then run again.")
+    return SealError("environment", f"{what}{lines}", f"Fix {obstacle.resource}, then run again.")

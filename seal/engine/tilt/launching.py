@@ -17,14 +17,10 @@ from seal.engine.tilt.extension import extension_url
 from seal.engine.tilt.flags import parse_flags, saved_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
 from seal.engine.tilt.session import find_session
+from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.wiring import Wiring, read_wiring
 
 _EVALUATION_SECONDS = 900
-_REMOTE_CONTEXT_FIX = (
-    "If you mean to deploy there, pass `-- --allowed_k8s_contexts NAME`, and register the extension with "
-    "url=os.getenv('SEAL_EXTENSION_URL') or str(local('seal extension-url', quiet=True, echo_off=True)).strip()"
-    " (Tilt runs no `local` before a context is allowed)."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +38,8 @@ def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, st
         "SEAL_ALLOWED_K8S_CONTEXTS": ",".join(flags.allowed_k8s_contexts),
         # The Tiltfile's first line runs `seal`, which `path/to/seal up` has not put on PATH.
         "PATH": os.pathsep.join([*_launcher_directory(), os.environ.get("PATH", os.defpath)]),
-        **dict.fromkeys((KEEPER_VARIABLE, "SEAL_GATE", "SEAL_CI"), ""),
+        # These describe one session, so none is inherited from another.
+        **{name: "" for name in (KEEPER_VARIABLE, "SEAL_GATE", "SEAL_CI") if name in os.environ},
     }
 
 
@@ -62,7 +59,7 @@ def discover(project: Project, arguments: Sequence[str], environment: dict[str, 
             complaint = done.stderr.decode(errors="replace")
             if "kube context" in complaint or "KUBECONFIG" in complaint:
                 reachable.result()
-            raise _evaluation_error(complaint)
+            raise tiltfile_error(complaint)
         result = json.loads(done.stdout or "{}")
         manifests = result.get("Manifests") or []
         if any("yaml" in (manifest.get("DeployTarget") or {}) for manifest in manifests):
@@ -119,22 +116,3 @@ def _option(arguments: Sequence[str], *names: str) -> str | None:
         if name in names:
             return value if equals else following
     return None
-
-
-def _evaluation_error(complaint: str) -> SealError:
-    """Tilt's account, less the Starlark stack. An error of Seal's own comes back as it was raised."""
-    lines = [line for line in complaint.splitlines() if line.strip()]
-    last = next((index for index, line in reversed(list(enumerate(lines))) if line.startswith("Error")), 0)
-    place = next((line.strip() for line in reversed(lines[:last]) if _is_project_frame(line)), "")
-    said = "\n".join(lines[last:][-40:]).removeprefix("Error in fail: ")
-    message, _, fix = (
-        said.rpartition("\nfix: ") if "\nfix: " in said else (said, "", "Correct it, then try again.")
-    )
-    if "might be a production kube context" in message:
-        message, fix = message.partition("\n")[0], _REMOTE_CONTEXT_FIX
-    at = f" at {place.partition(': in ')[0]}" if place else ""
-    return SealError("config", f"The Tiltfile failed{at}: {message}", fix)
-
-
-def _is_project_frame(line: str) -> bool:
-    return ": in " in line and "<builtin>" not in line and extension_url().removeprefix("file://") not in line

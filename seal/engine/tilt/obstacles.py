@@ -56,6 +56,16 @@ class Situation:
         """What the application is made of: all that Tilt runs unasked, and all that was named."""
         return [resource for resource in self.state.resources.values() if self._needs(resource)]
 
+    def watches_to_scan(self) -> Iterator[tuple[Watch, float]]:
+        """Each watch that matters, and when the last build of its files began: that one has all before it."""
+        built = {
+            target: resource for resource in self.needed() if resource.builds for target in resource.targets
+        }
+        for watch in self.state.watches:
+            if resource := built.get(watch.target):
+                image, last = self.state.images.get(watch.target), resource.builds[0]
+                yield watch, image.built if image and (last.synced or not last.error) else last.started
+
     def obstacles(self) -> list[Obstacle]:
         """The first obstacle of each needed resource. While the Tiltfile has one, nothing else is known."""
         found = [next(self._of(resource), None) for resource in self.needed()]
@@ -92,12 +102,14 @@ class Situation:
         watches = [watch for watch in self.state.watches if watch.target in resource.targets]
         if resource.building:
             yield Obstacle(name, f"{shown} to {'load' if name == TILTFILE else 'build'}", Remedy.WAIT)
-        for edit in filter(None, (self.edits.get(watch.name) for watch in watches)):
-            # If no event ever comes, a build that began after the edit has it all the same.
-            built = next((build.started for build in resource.builds if not build.synced), 0)
-            if edit.time > built and (edit.certain or self._recent(edit)):
+        for watch in watches:
+            if (edit := self.edits.get(watch.name)) and (
+                edit.certain or self.now - edit.time < DELETION_SECONDS
+            ):
                 remedy = Remedy.REBUILD if edit.certain else Remedy.WAIT
-                yield Obstacle(name, f"Tilt to notice the edit of {edit.path}", remedy, EVENT_SECONDS)
+                # Of an edit made before its watch began, Tilt will never hear.
+                seconds = 0 if edit.certain and edit.time < watch.since else EVENT_SECONDS
+                yield Obstacle(name, f"Tilt to notice the edit of {edit.path}", remedy, seconds)
         if not resource.builds:
             asked = resource.starts_itself or resource.pending
             after = f" (after {', '.join(resource.held_by)})" if resource.held_by else ""
@@ -168,16 +180,24 @@ class Situation:
             yield Obstacle(name, f"the old pod of {name} to end", Remedy.AWAIT_READY, pods=tuple(old))
 
     def _may_hold_other_code(self, resource: Resource, pod: Pod) -> bool:
-        """Whether a pod's image or manifest may not be all there is to what it runs."""
-        updates = {w: u for (name, w), u in self.state.live_updates.items() if name == resource.name}
-        if pod.created < int(self.session_started) and any(t.startswith("image:") for t in resource.targets):
-            return not resource.name.startswith(OWN_PREFIX) and (bool(updates) or not self.state.watches)
+        """Whether a pod's image and manifest may not be all there is to what it runs."""
+        if resource.name.startswith(OWN_PREFIX):
+            return False
+        syncing = [
+            watch for watch in self.state.watches if (resource.name, watch.name) in self.state.live_updates
+        ]
+        # An earlier session may have synced into it. A gate watches nothing, and trusts no such pod at all.
+        builds_image = any(target.startswith("image:") for target in resource.targets)
+        if pod.created < int(self.session_started) and builds_image and (syncing or not self.state.watches):
+            return True
+        # An edit that was undone builds the image that the pod already has, so the synced pod stays.
+        if any(pod.created + 1 < watch.last_event and not self._settles(watch) for watch in syncing):
+            return not pod.ended
         # Tilt may apply a workload before the Secret that it reads.
-        values = self.state.resources.get("uncategorized")
+        values, reloaded = self.state.resources.get("uncategorized"), self.state.resources[TILTFILE].built
         if values and VALUES_DIGEST in resource.manifests and not pod.ended:
-            reloaded = self.state.resources[TILTFILE].built
-            if reloaded < resource.applied < values.applied - _POD_START_SECONDS:
-                return int(reloaded) <= pod.created < int(values.applied)
+            raced = reloaded < resource.applied < values.applied - _POD_START_SECONDS
+            return raced and int(reloaded) <= pod.created < int(values.applied)
         return False
 
     def _cannot_recover(self, resource: Resource, pod: Pod) -> bool:
@@ -192,9 +212,6 @@ class Situation:
             for service in self.state.wiring.services
             if service.settled
         )
-
-    def _recent(self, edit: Edit) -> bool:
-        return self.now - edit.time < DELETION_SECONDS
 
     def _last_full_build(self, resource: Resource) -> float:
         return next((build.started for build in resource.builds if not build.synced and not build.error), 0)

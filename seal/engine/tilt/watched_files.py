@@ -27,11 +27,9 @@ class Edit:
     """False when only a directory changed: a file was deleted from it, or an ignored one came or went."""
 
 
-def unseen_edit(watch: Watch) -> Edit | None:
-    """The newest change under a watch that came after its last event. A file's change outranks a directory's."""
-    if not watch.since:
-        return None
-    seen = max(watch.since, watch.last_event - _TOO_LATE_FOR_AN_EVENT)
+def unseen_edit(watch: Watch, built: float) -> Edit | None:
+    """The newest change under a watch that came after its last event and build. A file's outranks a directory's."""
+    seen = max(built, watch.last_event - _TOO_LATE_FOR_AN_EVENT)
     rules = [_Ignore.of(ignore["basePath"], tuple(ignore.get("patterns") or ())) for ignore in watch.ignores]
     rules.append(_Ignore.of("/", _EPHEMERAL))
     edits = (edit for path in watch.paths for edit in _edits(path, seen, rules, top=True))

@@ -56,7 +56,7 @@ class LoopConfig(ConfigModel):
 
 
 class TreeConfig(ConfigModel):
-    runner: list[RunnerConfig] = []
+    runner: list[RunnerConfig] = Field(default=[], description="What runs each group.")
     loop: LoopConfig = LoopConfig()
 
     @model_validator(mode="after")

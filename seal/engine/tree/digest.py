@@ -18,7 +18,7 @@ class Digests:
         group = outcome.group
         if group not in self._shared:
             self._shared[group] = self._of_group(group)
-        return digest_files(outcome.location, outcome.files, self._shared[group])
+        return digest_files(outcome.location, outcome.files, self._shared[group] + outcome.slug)
 
     def _of_group(self, name: str) -> str:
         tree = self._tree
@@ -39,7 +39,7 @@ class Digests:
 
 def digest_files(directory: str, paths: Iterable[str], seed: str = "") -> str:
     """One digest of the names and contents of `paths` under `directory`."""
-    digest = hashlib.sha256(seed.encode())
+    digest = hashlib.sha256(os.fsencode(seed))
     for path in paths:
         digest.update(os.fsencode(f"\0{path}\0"))
         digest.update(_content_digest(f"{directory}/{path}"))

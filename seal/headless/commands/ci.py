@@ -1,5 +1,6 @@
 import typer
 
+from seal.engine.errors import FindingsError, SealError
 from seal.headless import output
 from seal.headless.options import take_credentials_env
 
@@ -20,14 +21,25 @@ def command(ctx: typer.Context) -> int:
     """
     from seal.engine.project import find_project
     from seal.engine.runs.ci import run_ci
+    from seal.headless.commands.check import show_findings
     from seal.headless.progress import Progress
+    from seal.headless.reports import github
     from seal.headless.rounds import conclude
 
     credentials_env, arguments = take_credentials_env(ctx.args)
     project = find_project(needs_tilt=True)
-    gate = run_ci(project, arguments, credentials_env, Progress(plain=True, prefix="seal: "))
+    try:
+        gate = run_ci(project, arguments, credentials_env, Progress(plain=True, prefix="seal: "))
+    except SealError as error:
+        github.publish_error(error)
+        if not isinstance(error, FindingsError):
+            raise
+        show_findings(error.findings)
+        message = f"The gate did not start: {len(error.findings)} finding(s)."
+        raise SealError("config", message, "Put them right; `seal check` runs the same rules.") from None
     if gate.report is None:
         output.say(f"Everything is ready. This is no verdict on the promises: {gate.unjudged}.")
         return 0
+    github.publish(gate.tree, gate.report)
     output.say()
     return conclude(gate.tree, gate.report, as_json=False, was_round=gate.report.scope == "round")

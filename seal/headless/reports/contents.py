@@ -8,7 +8,7 @@ from seal.engine.insight.explain import Explainer, Explanation
 from seal.engine.insight.loop import Loop
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Report, Result, Verdict
-from seal.headless.verdicts import _SCOPES
+from seal.headless.verdicts import SCOPES
 
 MOST_EXPLAINED = 100
 """When more fail than this they share a cause, and the rest are listed with their reasons alone."""
@@ -68,7 +68,7 @@ class Contents:
 
     @property
     def notes(self) -> list[str]:
-        return [_SCOPES[self.report.scope], *self.report.notes]
+        return [SCOPES[self.report.scope], *self.report.notes]
 
     @property
     def loop(self) -> Loop | None:

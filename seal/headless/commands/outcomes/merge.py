@@ -31,7 +31,10 @@ def command(
     from seal.engine.project import find_project
     from seal.engine.runs.merging import merge_shards
     from seal.engine.tree.model import read_tree
+    from seal.headless.reports import github
 
     tree = read_tree(find_project(outcomes_dir=outcomes_dir))
     report = merge_shards(tree, directories, out.absolute() if out else None)
+    if not as_json:
+        github.publish(tree, report)
     return conclude(tree, report, as_json=as_json, was_round=False)

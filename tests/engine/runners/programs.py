@@ -1,0 +1,113 @@
+"""Drives a runner program the way the engine does in a pod: on a copy, and again after a crash."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from junitparser import JUnitXml
+
+from seal.engine import process
+from seal.engine.runners.frameworks import FRAMEWORKS
+
+
+def write_files(directory, files):
+    for name, text in files.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_text(textwrap.dedent(text).lstrip("\n"))
+
+
+@dataclass
+class Result:
+    directory: Path
+
+    def read(self, name):
+        return (self.directory / name).read_text()
+
+    @property
+    def verdict(self):
+        return self.read("passed") if (self.directory / "passed").exists() else "blamed"
+
+    @property
+    def reason(self):
+        return self.read("reason.txt").removesuffix("\n")
+
+    @property
+    def log(self):
+        return self.read("log.txt")
+
+    @property
+    def files(self):
+        return set(os.listdir(self.directory))
+
+    @property
+    def cases(self):
+        return [case for suite in JUnitXml.fromfile(str(self.directory / "junit.xml")) for case in suite]
+
+
+class Group:
+    """Its outcomes run in the order that `files` first names them."""
+
+    def __init__(self, kind, directory, files, **environment):
+        self.framework = FRAMEWORKS[kind]
+        self.copy = directory / "group"
+        self.results = directory / "results"
+        self.results.mkdir(parents=True)
+        self.program = shutil.copytree(self.framework.program_dir, directory / "program")
+        write_files(self.copy, files)
+        inside = (name.split("/") for name in files if not name.startswith("helpers/"))
+        self.names = list(dict.fromkeys("/".join(parts[:2]) for parts in inside if len(parts) > 2))
+        self.environment = {
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]]),
+            "HOME": str(directory),
+            "SEAL_BASE_URL": "http://app.test",
+            "SEAL_RESULTS": str(self.results),
+            **environment,
+        }
+
+    def __getitem__(self, name):
+        return Result(self.results / name)
+
+    @property
+    def verdicts(self):
+        return {name: self[name].verdict for name in self.names}
+
+    def run(self, *runner_args, only=None):
+        pending = list(only or self.names)
+        while pending:
+            self._start(runner_args, pending)
+            pending = [name for name in pending if self[name].verdict == "blamed"]
+            if (self.results / "done").exists():
+                assert not pending
+            else:
+                (blamed,) = [name for name in pending if self[name].directory.exists()]
+                pending.remove(blamed)
+        return self
+
+    def _start(self, runner_args, names):
+        """A test that is about to hang leaves a file named `hanging`, which stands in for the timeout."""
+        command = [*self.framework.command(str(self.program)), *runner_args, "--", *names]
+        child = subprocess.Popen(command, cwd=self.copy, env=self.environment, start_new_session=True)
+        deadline = time.monotonic() + 120
+        try:
+            while child.poll() is None:
+                assert time.monotonic() < deadline
+                if (self.copy / "hanging").exists():
+                    (self.copy / "hanging").unlink()
+                    os.killpg(child.pid, signal.SIGTERM)
+                    child.wait(10)
+                time.sleep(0.01)
+        finally:
+            process.end_group(child)
+
+    def debug(self, name, *arguments, checkout=None):
+        command = self.framework.debug_command(checkout or self.copy, name, arguments)
+        environment = {key: value for key, value in self.environment.items() if key != "SEAL_RESULTS"}
+        return subprocess.run(
+            command, cwd=self.copy, env=environment, capture_output=True, text=True, input=""
+        )

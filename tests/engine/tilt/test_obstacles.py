@@ -1,0 +1,161 @@
+"""The states that a session passes through too quickly for a cluster test to stop it in."""
+
+from dataclasses import replace
+
+import pytest
+
+from seal.engine.cluster.kubectl import Container, Pod
+from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.state import (
+    TILTFILE,
+    Build,
+    Image,
+    LiveUpdate,
+    Resource,
+    State,
+    Watch,
+    unmet_dependencies,
+)
+from seal.engine.tilt.watched_files import Edit
+from seal.engine.tilt.wiring import Service, Wiring
+
+STARTED, BUILT, EDITED, NOW = 100, 110, 120, 130
+CONTAINER = Container("api", "c1", "registry/api:one", True, 0, None)
+POD = Pod("api-1", "default", BUILT + 1, "Running", "Running", False, True, "aaa", (CONTAINER,), ())
+BUILD = Build(BUILT, BUILT + 1, None, synced=False)
+API = Resource(
+    name="api",
+    targets=("image:api", "k8s:api"),
+    objects=(("api", "deployment"),),
+    disabled=False,
+    starts_itself=True,
+    updates_itself=True,
+    building=False,
+    pending=False,
+    held_by=(),
+    builds=(BUILD,),
+    runtime="ok",
+    ready_since=BUILT + 2,
+    pods=(POD,),
+    shown_pod="api-1",
+    applied=BUILT + 1,
+    manifests="image: registry/api:one\ntilt.dev/pod-template-hash: aaa\n",
+)
+LOCAL = replace(API, targets=(), runtime="not_applicable", pods=(), shown_pod=None, manifests="")
+SYNC = Build(EDITED + 0.1, EDITED + 1, None, synced=True)
+
+
+def remedies(*others, event=0, synced=None, settled=False, edit=None, image_built=BUILT, named=(), **changes):
+    tiltfile = replace(LOCAL, name=TILTFILE, builds=(replace(BUILD, started=STARTED),))
+    resources = {resource.name: resource for resource in (tiltfile, replace(API, **changes), *others)}
+    state = State(
+        resources,
+        [Watch("image:api", "image:api", (), (), STARTED, event)],
+        {"image:api": Image(image_built, "registry/api:one", "registry/api:one")},
+        {} if synced is None else {("api", "image:api"): LiveUpdate(False, synced)},
+        Wiring(services=[Service("api", "", None, settled, None, None, None, [])]),
+    )
+    situation = Situation(state, {"image:api": edit} if edit else {}, frozenset(named), STARTED, NOW)
+    return [obstacle.remedy for obstacle in situation.obstacles()]
+
+
+def pod(**changes):
+    return replace(POD, **changes)
+
+
+UNREADY = (replace(CONTAINER, ready=False),)
+CASES = {
+    "serving": ({}, None),
+    "building": ({"building": True}, Remedy.WAIT),
+    "not built yet": ({"builds": ()}, Remedy.AWAIT_READY),
+    "started by hand, and not": ({"builds": (), "starts_itself": False}, None),
+    "started by hand, and named": ({"builds": (), "starts_itself": False, "named": ["api"]}, Remedy.TRIGGER),
+    "failed": ({"builds": (replace(BUILD, error="no"),)}, Remedy.GIVE_UP),
+    "failed before the last edit": (
+        {"builds": (replace(BUILD, error="no"),), "event": EDITED},
+        Remedy.REBUILD,
+    ),
+    "failed after the last edit": (
+        {"builds": (Build(NOW, NOW, "no", False),), "event": EDITED},
+        Remedy.GIVE_UP,
+    ),
+    "an edit that Tilt has not heard of": ({"edit": Edit("a", NOW, True)}, Remedy.REBUILD),
+    "perhaps a deletion": ({"edit": Edit("a", NOW - 0.1, False)}, Remedy.WAIT),
+    "no deletion after all": ({"edit": Edit("a", EDITED, False)}, None),
+    "heard of, and not yet pending": ({"event": EDITED}, Remedy.REBUILD),
+    "pending": ({"pending": True}, Remedy.TRIGGER),
+    "synced": ({"event": EDITED, "synced": {"c1": EDITED}, "builds": (SYNC, BUILD)}, Remedy.REBUILD),
+    "synced and settled": ({"event": EDITED, "synced": {"c1": EDITED}, "settled": True}, None),
+    "synced up to the edit before": (
+        {"event": EDITED, "synced": {"c1": BUILT}, "settled": True},
+        Remedy.REBUILD,
+    ),
+    "synced into a container since restarted": (
+        {"event": EDITED, "synced": {"c0": EDITED}, "settled": True},
+        Remedy.REBUILD,
+    ),
+    "never settled": (
+        {
+            "event": EDITED,
+            "synced": {"c1": EDITED},
+            "settled": True,
+            "builds": (replace(SYNC, error="no"), BUILD),
+        },
+        Remedy.GIVE_UP,
+    ),
+    "rebuilt to the same image": ({"event": EDITED, "synced": {}, "image_built": NOW}, Remedy.REPLACE_PODS),
+    "a pod of an earlier session": ({"synced": {}, "pods": (pod(created=STARTED - 5),)}, Remedy.REPLACE_PODS),
+    "such a pod that nothing syncs into": ({"pods": (pod(created=STARTED - 5),)}, None),
+    "built and not applied": ({"applied": BUILT - 1}, Remedy.TRIGGER),
+    "applied with the image before": ({"manifests": API.manifests.replace("one", "zero")}, Remedy.TRIGGER),
+    "Tilt still shows the old pod": ({"pods": (pod(template="old"),)}, Remedy.AWAIT_READY),
+    "the old pod is still ending": ({"pods": (POD, pod(name="api-0", deleting=True))}, Remedy.AWAIT_READY),
+    "an old pod has ended": ({"pods": (POD, pod(name="api-0", template="old", phase="Failed"))}, None),
+    "another replica is not ready": (
+        {"pods": (POD, pod(name="api-2", containers=UNREADY))},
+        Remedy.AWAIT_READY,
+    ),
+    "crashed once": ({"runtime": "error", "pods": (pod(containers=UNREADY),)}, Remedy.AWAIT_READY),
+    "crashes again and again": (
+        {"runtime": "error", "pods": (pod(containers=(replace(UNREADY[0], restarts=2),)),)},
+        Remedy.GIVE_UP,
+    ),
+    "its image cannot be pulled": (
+        {"runtime": "error", "pods": (pod(status="ErrImagePull"),)},
+        Remedy.GIVE_UP,
+    ),
+    "disabled": ({"disabled": True, "building": True}, None),
+}
+
+
+@pytest.mark.parametrize(("changes", "remedy"), CASES.values(), ids=CASES)
+def test_a_state_has_its_remedy(changes, remedy):
+    assert remedies(**changes) == ([remedy] if remedy else [])
+
+
+def test_a_failed_local_step_stops_a_run_and_a_failed_button_does_not():
+    failed = replace(LOCAL, name="compile", builds=(replace(BUILD, error="no"),))
+    assert remedies(failed) == [Remedy.GIVE_UP]
+    assert remedies(replace(failed, starts_itself=False, updates_itself=False)) == []
+
+
+def test_what_waits_for_a_reset_is_awaited_only_after_it():
+    reset = replace(LOCAL, name="seal_reset_db", builds=(), starts_itself=False)
+    seed = replace(LOCAL, name="seed", builds=(), held_by=("seal_reset_db",))
+    assert remedies(reset, seed, replace(seed, name="index", held_by=("seed",))) == []
+    assert remedies(replace(reset, builds=(BUILD,)), seed) == [Remedy.AWAIT_READY]
+
+
+def test_only_resource_deps_count_as_waiting_for_something():
+    on = [{"name": "seal_outcomes"}]
+    assert unmet_dependencies({"waiting": {"reason": "waiting-for-dep", "on": on}}) == ("seal_outcomes",)
+    assert unmet_dependencies({"waiting": {"reason": "tiltfile-reload", "on": on}}) == ()
+
+
+def test_a_pod_that_started_before_its_secret_was_applied_is_replaced():
+    manifests = f"{API.manifests}{VALUES_DIGEST}: x\n"
+    secrets = replace(LOCAL, name="uncategorized", applied=BUILT + 5)
+    assert remedies(secrets, manifests=manifests) == [Remedy.REPLACE_PODS]
+    assert remedies(replace(secrets, applied=BUILT), manifests=manifests) == []
+    assert remedies(secrets, manifests=manifests, pods=(pod(created=BUILT + 6),)) == []
