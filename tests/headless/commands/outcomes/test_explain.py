@@ -8,7 +8,7 @@ from seal.engine.record.reading import read_results
 from seal.headless.explanations import preview_failures
 from tests.evidence import PNG, SLUG, STORE, TRACEBACK, leave, run_suite
 from tests.mcp.support import start
-from tests.runners.programs import Group
+from tests.engine.runners.programs import Group
 
 
 @pytest.fixture
