@@ -52,6 +52,10 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
             )
             raise SealError("config", message, "Rename it with letters, digits, spaces, `.`, `_` and `-`.")
     providers = [use.provider for use in provider_uses(project) if use.env_files]
+    # A CLI that is named by its path is part of the checkout.
+    to_install = [
+        provider for provider in providers if "/" not in provider.cli or provider.cli.startswith("/")
+    ]
     requirement = install.requirement("mcp" if _grades_mcp(project) else None)
     source_unknown = install.UNKNOWN_SOURCE in requirement
     text = _template(f"{platform}.yml.j2").render(
@@ -59,6 +63,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
         prefix=prefix,
         variables=variables,
         providers=providers,
+        to_install=to_install,
         install=f"pip install {shlex.quote(requirement)}",
         source_unknown=source_unknown,
         versions=_VERSIONS,
@@ -66,9 +71,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
         deploys=project.uses_tilt or not project.outcomes_dir.is_dir(),
     )
     to_do = [f"Replace {install.UNKNOWN_SOURCE} with where you install Seal from."] * source_unknown
-    to_do += [
-        f"Install {provider.cli} and give it a token, where the job says TODO." for provider in providers
-    ]
+    to_do += [f"Set up {provider.cli} and its token, where the job says TODO." for provider in providers]
     return Job(text, [*to_do, f"Save it as {JOB_PATHS[platform]}, and require the check `{REQUIRED_CHECK}`."])
 
 

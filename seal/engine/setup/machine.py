@@ -17,7 +17,7 @@ from seal.engine.setup.suggestions import Suggestion
 
 Status = Literal["ok", "note", "problem", "skipped"]
 
-PATIENCE_SECONDS = 5.0
+PATIENCE_SECONDS = 8.0
 TILT_VERSION = "0.36.3"
 NEW_CLUSTER = "kind create cluster"
 

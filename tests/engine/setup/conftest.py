@@ -49,7 +49,9 @@ def machine(tmp_path, monkeypatch):
 def api_server():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            server.asked.append(self.path)
+            # The kubectl of Google's SDK asks this at every start, to choose which kubectl to be.
+            if self.path != "/version?timeout=5s":
+                server.asked.append(self.path)
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b'{"gitVersion": "v1.34.9"}')
