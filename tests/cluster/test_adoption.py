@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +61,17 @@ CMD ["sh", "-c", "trap exit TERM; httpd -f -p 8000 -h /app & wait"]
     assert directory.seal("outcomes", "run", "--json").verdicts == {
         "smoke/site/the-application-answers": "PASS"
     }
+
+
+def test_a_dockerfile_alone_is_gated_on_a_cluster_that_tilt_does_not_know(directory):
+    kubeconfig = Path(os.environ["KUBECONFIG"])
+    kubeconfig.write_text(kubeconfig.read_text().replace("kind-seal", "team-lab"))
+    server = 'trap exit TERM; echo "$GREETING" >/tmp/index.html; httpd -f -p 3000 -h /tmp & wait'
+    directory.write({"Dockerfile": f"FROM busybox\nEXPOSE 3000\nCMD {server}\n"}).spawn("init", "--yes")
+    check = "outcomes/smoke/site/the-application-answers/check.sh"
+    directory.write({"services/project/.env": "GREETING=hi\n"}).edit(check, "/\n", "/ | grep -x hi\n")
+    suggestions = directory.seal("doctor", "--json").json["suggestions"]
+    (flags,) = [suggestion["flags"] for suggestion in suggestions if suggestion["id"] == "context:unsafe"]
+    assert "might be a production" in directory.ci().err
+    gate = directory.ci(*flags)
+    assert gate.code == 0, gate.out + gate.err

@@ -126,7 +126,9 @@ def objects_of(service: Service) -> list[Object]:
         "envFrom": [{"secretRef": {"name": f"{name}-env"}}],
         "readinessProbe": tcp_probe(service.port),
     }
-    pod = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}}
+    # A run waits until the old pod is gone, and a server that ignores SIGTERM would take 30 s to go.
+    running = {"terminationGracePeriodSeconds": 1, "containers": [container]}
+    pod = {"metadata": {"labels": {"app": name}}, "spec": running}
     spec = {"selector": {"matchLabels": {"app": name}}, "template": pod}
     secret = {"name": f"{name}-env", "annotations": {FILL_FROM: name}}
     return [
@@ -144,7 +146,10 @@ def first_promise(path: str, *, starter: bool) -> dict[str, str]:
     """An outcome tree with one promise, by path from its root. Its runner needs no more than busybox."""
     fetch = f'wget -q -O - "$SEAL_BASE_URL"{shlex.quote(path)}'
     if starter:
-        slug, check = "smoke/site/the-page-greets-me", f"{fetch} | grep 'Hello, world'"
+        slug, check = (
+            "smoke/site/the-page-greets-me",
+            f"page=$({fetch})\necho \"$page\" | grep 'Hello, world'",
+        )
         prompt = '# the page greets me\n\nI open the home page, and it says "Hello, world".\n'
     else:
         slug, check = "smoke/site/the-application-answers", fetch
