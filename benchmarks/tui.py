@@ -129,22 +129,14 @@ def prepare(root: Path) -> list[str]:
 
 
 def first_frames(root: Path, repeats: int) -> None:
-    empty, promises, verdicts = [], [], []
+    empty, ours = [], []
     for _ in range(repeats):
         with terminal([sys.executable, "-c", EMPTY_APP], root) as app:
             empty.append(app.until("ready to go"))
         with terminal([SEAL, "tui"], root) as tui:
-            promises.append(tui.until("promise-1 holds"))
-        with terminal([SEAL, "tui"], root) as tui:
-            verdicts.append(tui.until("GREEN"))
-    baseline = statistics.median(empty)
-    at_most(
-        "the first frame with promises, against an empty Textual app",
-        statistics.median(promises),
-        baseline,
-        2,
-    )
-    at_most("the first frame with every verdict, against the same", statistics.median(verdicts), baseline, 2)
+            ours.append(tui.until("GREEN"))
+    work = "the first frame with every verdict, against an empty Textual app"
+    at_most(work, statistics.median(ours), statistics.median(empty), 2)
 
 
 def keys_and_idling(root: Path, slugs: list[str], repeats: int) -> float:

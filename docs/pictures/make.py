@@ -19,7 +19,7 @@ from seal.tui.app import SealApp
 from seal.tui.feed import Feed
 
 HERE = Path(__file__).parent
-SIZE = (132, 32)
+SIZE = (140, 34)
 FONTS = "ui-monospace, SFMono-Regular, Menlo, Consolas, DejaVu Sans Mono, Liberation Mono"
 
 
@@ -47,7 +47,8 @@ async def take_pictures(project: Project) -> None:
                 svg = re.sub(
                     r"@font-face \{.*?\}", "", app.export_screenshot(title="seal tui"), flags=re.DOTALL
                 )
-                (HERE / f"{name}.svg").write_text(svg.replace("Fira Code", FONTS), encoding="utf-8")
+                svg = svg.replace("Fira Code", FONTS).replace("<svg ", '<svg xml:space="preserve" ', 1)
+                (HERE / f"{name}.svg").write_text(svg, encoding="utf-8")
 
 
 if __name__ == "__main__":

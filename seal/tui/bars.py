@@ -92,7 +92,8 @@ def _loop(board: Board, with_trend: bool) -> Text:
         return Text()
     reds = [len(this.red) for this in loop.rounds]
     if not loop.red:
-        words = f"loop ended in round {len(reds)}" if len(reds) > 1 else "no loop"
+        last = f"last round {look.ago(loop.rounds[-1].run.finished or 0)}"
+        words = f"loop ended in round {len(reds)}" if len(reds) > 1 else last
     else:
         going = bool(board.going and board.going.kind == "round")
         words = f"round {len(reds) + going} of {loop.limits.rounds}"

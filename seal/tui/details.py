@@ -85,15 +85,16 @@ def _body(part: "Section") -> list[Line]:
         words, _, path = part.body.rpartition("\n")
         rest = words.partition("\n")[2] if words.startswith("#") else words
         return [*code.prompt(rest), plain(path.strip("()"), MUTED)]
+    if part.kind == "places":
+        places = (line.partition("  ") for line in part.body.split("\n"))
+        return [line for at, _, source in places for line in (plain(at, "cyan"), plain(f"  {source}"))]
     lines = [plain(line) for line in part.body.split("\n")]
     for line in lines:
         if part.kind == "next":
             line.highlight_regex(r"^.*?(?=  #)", "cyan")
             line.highlight_regex(r"  #.*", MUTED)
-        elif part.kind == "places":
-            line.highlight_regex(r"^.*?:\d+", "cyan")
         elif part.kind in ("failure", "service", "output"):
-            line.highlight_regex(r"^(?:E |not ok |[\w.]*(?:Error|Exception)\b).*", "red")
+            line.highlight_regex(r"^(?:E |> |not ok |[\w.]*(?:Error|Exception)\b).*", "red")
     return list(lines)
 
 

@@ -10,7 +10,6 @@ from seal.engine.verdicts import Report
 from seal.tui import look
 from seal.tui.look import MUTED, apart, fit, plain
 
-_LABEL_COLUMNS = 11
 _ROOM_FOR_DURATION = 56
 
 
@@ -72,7 +71,6 @@ class PromiseTree:
         quiet = result is None or result.stale or not outcome.translated
         name = plain(outcome.headline or slug.rpartition("/")[2], MUTED if quiet else "")
         right = Text.assemble(("flaky ", "yellow") if slug in board.flaky else "", (label, style))
-        right.pad_left(max(0, _LABEL_COLUMNS - right.cell_len))
         if width >= _ROOM_FOR_DURATION:
             right.append(f" {look.duration(result.seconds if result else None):>6}", MUTED)
         if rounds := min(self._rounds, max(4, (width - 50) // 3)):

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
@@ -32,7 +31,7 @@ _NO_PROMISES = (
 class DashboardView(View):
     def build(self) -> None:
         self._promises = PromiseTree()
-        self._on_services = False
+        self._last_list: object = None
         self._details: Details | None = None
         self.rows = Rows("Promises", self._promises.draw, id="promises")
         self.services = Rows("Services", self._draw_service, self._draw_columns, id="services")
@@ -114,11 +113,9 @@ class DashboardView(View):
     def on_resize(self) -> None:
         self._show_services()
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if event.widget is not self.detail:
-            self._on_services = event.widget is self.services
-            self._show_services()
-            self.show_selection()
+    def on_descendant_focus(self) -> None:
+        self._show_services()
+        self.show_selection()
 
     def on_rows_pressed(self, event: Rows.Pressed) -> None:
         key = self.rows.selected
@@ -159,6 +156,13 @@ class DashboardView(View):
         )
         self.app.push_screen(LogScreen({service.name: lambda: child.output}, "Log", child.close))
         return None
+
+    @property
+    def _on_services(self) -> bool:
+        """Asks the screen, since a key that was typed ahead arrives before the news of a change of focus."""
+        if self.screen.focused in (self.rows, self.services):
+            self._last_list = self.screen.focused
+        return self._last_list is self.services
 
     def _show_services(self) -> None:
         """On a small terminal they take one line, until they have the focus."""

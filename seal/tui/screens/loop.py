@@ -65,7 +65,7 @@ class LoopView(View):
         ]
 
     def selection(self) -> str | None:
-        if not self.rows.has_focus:
+        if self.screen.focused is not self.rows:
             raise Cannot("Select a promise in the grid first: tab goes there.")
         return self.rows.selected
 
