@@ -65,7 +65,7 @@ def test_naming_resources_on_the_command_line(broken):
 def test_filtering_out_the_service_so_that_its_old_pod_is_tested(broken):
     append(
         broken,
-        "config.set_enabled_resources(['seal_outcomes', 'seal_outcome_tests_shell', 'seal_reset_site'])",
+        "config.set_enabled_resources(['seal_gate_hold', 'seal_outcome_tests_shell', 'seal_reset_site'])",
     )
     assert_red(broken.ci(), "site is disabled")
 
@@ -107,7 +107,7 @@ def test_writing_results_from_the_tiltfile(broken):
 
 
 def test_releasing_tilt_before_the_verdict(broken):
-    release = "until tilt trigger --port=$TILT_PORT seal_gate_verdict; do :; done; sleep 600"
+    release = "until tilt trigger --port=$TILT_PORT seal_outcomes; do :; done; sleep 600"
     port = free_port()
     append(broken, f"local_resource('release', serve_cmd='{release}')")
     assert broken.spawn("ci", env={"TILT_PORT": str(port)}).code == 1

@@ -68,7 +68,7 @@ def test_diagnose_and_vet_name_each_planted_fault_and_no_sound_test(site_up):
         {f"shell/many/n{number:02}": "wget -q -O - $SEAL_BASE_URL/ | grep hello" for number in range(30)}
         | {
             "shell/many/n11": in_site("touch /tmp/dirty; echo ok") + " | grep ok",
-            "shell/zoo/a-polluted": f"{in_site('echo ok; ls /tmp')} >/tmp/seen; grep ok /tmp/seen; ! grep dirty /tmp/seen",
+            "shell/zoo/a-polluted": f"{in_site('test -e /tmp/dirty || echo clean')} | grep clean",
             "shell/zoo/b-broken": "wget -q -O - $SEAL_BASE_URL/ | grep farewell",
             "shell/zoo/c-flaky": f"n=$({in_site(count)}); [ $((n % 3)) != 0 ]",
             "shell/zoo/d-asserts-nothing": "wget -q -O - $SEAL_BASE_URL/ || true",
@@ -334,3 +334,20 @@ def test_a_run_keeps_to_its_own_session_and_the_cluster_that_it_started_with(sit
             assert site.spawn("outcomes", "run").code == 1
     assert "reset" not in (tmp_path / "other/tilt.log").read_text()
     tear_down(other)
+
+
+def test_an_old_pod_that_ignores_sigterm_is_not_waited_out(site):
+    site.edit("services/site/Dockerfile", "trap exit TERM; ", "")
+    site.edit("k8s/dev/site.yaml", "      terminationGracePeriodSeconds: 1\n", "")
+
+    def grace():
+        return site.kubectl("get", "deploy/site", "--output=jsonpath={..terminationGracePeriodSeconds}")
+
+    with running(site.edit("services/site/Tiltfile", "settled='true', ", "")):
+        assert site.round().code == 0
+        assert grace() == "2"
+        assert site.write({PAGE: "broken\n"}).round().verdicts == {GREETS: "FAIL"}
+    site.restore()
+    site.edit("k8s/dev/site.yaml", "      terminationGracePeriodSeconds: 1\n", "")
+    assert site.ci("--", "--build_type", "runtime").code == 0
+    assert grace() == "30"

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seal.engine.errors import SealError
-from seal.engine.git.touched import Touched, find_touched
 from seal.engine.insight.review_diffs import Differ, FileDiff
 from seal.engine.insight.review_files import HelperUse, ShownFile, runner_files, show_file
 from seal.engine.insight.review_reach import Reach, ReviewItem
@@ -12,6 +11,7 @@ from seal.engine.insight.review_settled import Settled, Settler
 from seal.engine.tree.digest import digest_files
 from seal.engine.tree.model import PROMPT, QUARANTINE, Tree
 from seal.engine.tree.selection import find_outcome
+from seal.engine.tree.touched import Touched, find_touched
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from seal.engine.errors import SealError
 from seal.engine.git.repo import split_paths
-from seal.engine.git.touched import Touched
 from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values, is_env_file
+from seal.engine.tree.touched import Touched
 
 _KINDS = {"100644": "a plain file", "100755": "executable", "120000": "a link", "160000": "a submodule"}
 

@@ -7,11 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from seal.engine.errors import FindingsError
-from seal.engine.git.touched import Touched
 from seal.engine.insight.review_diffs import Differ
 from seal.engine.insight.review_files import HelperUse, show_file
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.model import HELPERS, PROMPT, QUARANTINE, Outcome, Tree, headline_of
+from seal.engine.tree.touched import Touched
 
 REST_OF_TREE = "(the rest of the tree)"
 """The slug of the item that holds changed files which reach no promise."""

@@ -30,7 +30,8 @@ from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
 from seal.engine.tilt.launching import Discovery, discover, keep_credentials, tilt_environment
 from seal.engine.tilt.secrets import scrubbed_errors
 from seal.engine.tilt.session import Session, find_session
-from seal.engine.tiltfile.plan import GATE_VARIABLE
+from seal.engine.tilt.state import State
+from seal.engine.tilt.wiring import GATE_VARIABLE
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report
 
@@ -110,19 +111,17 @@ def _drive(
     deployment = Deployment(tree, session, groups, emit)
     with contextlib.closing(deployment), Ending(session) as ending:
 
-        def once_deployed() -> None:
-            state = deployment.ready.state
+        def look_over(state: State) -> None:
             refuse_filtered(state)
-            refuse_edits_since(project, start)
             namespaces = {pod.namespace for resource in state.resources.values() for pod in resource.pods}
-            if namespaces:
-                cluster = session.cluster
+            if cluster := session.known_cluster:
                 refuse_leftovers(
                     cluster, listable_kinds(cluster), project_label(project), identity, namespaces
                 )
+            refuse_edits_since(project, start)
 
         try:
-            report = pass_gate(project, deployment, run, emit, once_deployed)
+            report = pass_gate(project, deployment, run, emit, look_over)
             if report is None or report.green:
                 open_gate(session)
                 if tilt.wait():

@@ -51,6 +51,8 @@ class Deployment:
         self._catch_up = CatchUp(session, self._named, emit, runners_only)
         self._connections: dict[str, Connection] = {}
         self._ready: Situation | None = None
+        self._with_runners = True
+        self._has_run = False
 
     @property
     def latest(self) -> Situation | None:
@@ -67,10 +69,13 @@ class Deployment:
     def wiring(self) -> Wiring:
         return self.ready.state.wiring
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, with_runners: bool = True) -> None:
+        self._with_runners = with_runners
         with self._errors_scrubbed():
             self._ready = self._catch_up.wait()
         self._refuse_bad_wiring(self._ready.state)
+        if self.session.known_cluster is None:
+            self.session.cluster_error()
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Mapping[Path, Mapping[str, str]], Scrubber]:
         return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
@@ -80,7 +85,7 @@ class Deployment:
             started = time.monotonic()
             self._emit(Waiting(f"the reset of {reset.name}"))
             run_step(self._tree.project, self.session, reset.resource)
-            self.catch_up()
+            self.catch_up(with_runners=self._with_runners)
             self._emit(ResetFinished(reset.name, time.monotonic() - started))
 
     def run_in_pod(self, job: Job) -> Messages:
@@ -98,6 +103,7 @@ class Deployment:
             program = framework_program(job, self.wiring.runners)
         connection = self._connection(group, resource.split_pods()[0][0])
         del self._connections[group]
+        self._has_run = True
         self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
         yield from run_in_pod(connection, program, job, self._newly_ready_addresses())
 
@@ -156,9 +162,9 @@ class Deployment:
         self.session.api.close()
 
     def _named(self, state: State) -> frozenset[str]:
-        if self._ready is None:
+        if not self._has_run:
             self._connect_ahead(state, self._groups)
-        runners = frozenset(map(runner_resource, self._groups))
+        runners = frozenset(map(runner_resource, self._groups if self._with_runners else ()))
         if self._runners_only:
             return runners
         deps = state.wiring.runners.resource_deps if state.wiring.runners else []

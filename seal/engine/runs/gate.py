@@ -1,11 +1,12 @@
 """The gate inside a session: ready, reset, service tests, reset, outcomes.
 
-Tilt is held open meanwhile by `seal_outcomes`, which waits for a resource that only a green gate starts.
+Tilt is held open meanwhile by a resource that waits for `seal_outcomes`, which only a green gate starts.
 """
 
 import contextlib
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
@@ -17,11 +18,12 @@ from seal.engine.runs.environment import Environment, cluster_groups
 from seal.engine.runs.shards import asked_shard
 from seal.engine.runs.suite import Request, Run, begin_run
 from seal.engine.text import some
+from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
 from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.triggers import CONFIG_CHANGED
-from seal.engine.tilt.wiring import HOLD_RESOURCE
+from seal.engine.tilt.wiring import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
 
@@ -35,30 +37,38 @@ def pass_gate(
     deployment: Deployment,
     run: Run | None,
     emit: Listener,
-    once_deployed: Callable[[], None] = lambda: None,
+    look_over: Callable[[State], None] = lambda state: None,
 ) -> Report | None:
-    """Take a session through the gate. Without a `run`, that is all but the outcomes."""
-    environment = Environment(run.tree, run.groups, deployment) if run else None
-    if environment:
-        environment.prepare()
-    else:
-        deployment.catch_up()
-    steps = [service.test_resources for service in deployment.wiring.services if service.test_resources]
-    if steps:
-        deployment.reset()
-        # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
-        for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
-            emit(Waiting(resource))
-            run_step(project, deployment.session, resource)
-        deployment.catch_up()
-    if run and run.outcomes:
-        deployment.reset()
-    once_deployed()
+    """Take a session through the gate. Without a `run`, that is all but the outcomes.
+
+    `look_over` may refuse what was deployed. It runs beside the resets, and must not use the session's API.
+    """
+    # The runners' pods go on starting while resets and service tests run.
+    deployment.catch_up(with_runners=False)
+    with ThreadPoolExecutor(1) as pool:
+        early = pool.submit(look_over, deployment.ready.state)
+        steps = [service.test_resources for service in deployment.wiring.services if service.test_resources]
+        if steps:
+            deployment.reset()
+            # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
+            for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
+                emit(Waiting(resource))
+                run_step(project, deployment.session, resource)
+        if run and run.outcomes:
+            deployment.reset()
+        environment = Environment(run.tree, run.groups, deployment) if run else None
+        (environment.prepare if environment else deployment.catch_up)()
+        # What waits for a reset had not been deployed at the first look.
+        if early.exception():
+            look_over(deployment.ready.state)
     return run.perform(environment) if run and environment else None
 
 
 def open_gate(session: Session) -> None:
-    session.api.trigger(HOLD_RESOURCE, CONFIG_CHANGED)
+    session.api.trigger(VERDICT_RESOURCE, CONFIG_CHANGED)
+    # Left to run, it would cost Tilt another quarter of a second.
+    with contextlib.suppress(SessionEnded):
+        session.api.patch("configmaps", f"{HOLD_RESOURCE}-disable", {"data": {"isDisabled": "true"}})
 
 
 def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[Tree, Report]:

@@ -69,7 +69,7 @@ class Api:
 
     def __init__(self, address: Address) -> None:
         self.address = address
-        self._headers = {"Authorization": f"Bearer {address.token}", "Content-Type": "application/json"}
+        self._headers = {"Authorization": f"Bearer {address.token}"}
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._tls.load_verify_locations(cadata=address.authority)
         self._connection = self._connect(_TIMEOUT_SECONDS)
@@ -82,6 +82,9 @@ class Api:
 
     def create(self, kind: str, body: Object) -> None:
         self._request("POST", kind, body)
+
+    def patch(self, kind: str, name: str, changes: Object) -> None:
+        self._request("PATCH", f"{kind}/{quote(name, safe='')}", changes)
 
     def delete(self, kind: str, name: str) -> None:
         self._request("DELETE", f"{kind}/{quote(name, safe='')}")
@@ -139,12 +142,12 @@ class Api:
         return http.client.HTTPSConnection(host, timeout=timeout, context=self._tls)
 
     def _request(self, method: str, path: str, body: Object | None = None) -> Object | None:
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers, payload = {**self._headers, "Content-Type": content_type}, json.dumps(body) if body else None
         # The server closes a connection that has been idle, as one is while tests run.
         for may_retry in (self._connection.sock is not None, False):
             try:
-                self._connection.request(
-                    method, f"{_PREFIX}/{path}", json.dumps(body) if body else None, self._headers
-                )
+                self._connection.request(method, f"{_PREFIX}/{path}", payload, headers)
                 response = self._connection.getresponse()
                 content = response.read()
                 break

@@ -43,7 +43,6 @@ class CatchUp:
         self._first_seen: dict[tuple[str, Remedy], float] = {}
         self._asked: dict[str, float] = {}
         self._attempts: Counter[str] = Counter()
-        self._replaced: set[str] = set()
         self.latest: Situation | None = None
 
     def look(self) -> Situation:
@@ -60,7 +59,7 @@ class CatchUp:
         self._first_seen.clear()
         with contextlib.ExitStack() as stack:
             changed = None
-            while obstacles := (situation := self.look()).obstacles() or self._pods_still_listed(situation):
+            while obstacles := (situation := self.look()).obstacles():
                 changed = changed or stack.enter_context(self._session.api.watching(*_WATCHED))
                 self._refuse_dead_ends(situation, obstacles)
                 self._say(obstacles)
@@ -70,16 +69,6 @@ class CatchUp:
                 changed.wait(LOOK_AGAIN_SECONDS)
                 changed.clear()
         return situation
-
-    def _pods_still_listed(self, situation: Situation) -> list[Obstacle]:
-        return [
-            Obstacle(resource.name, f"a fresh pod of {resource.name}", Remedy.AWAIT_READY)
-            for resource in situation.needed()
-            if any(
-                pod.name in self._replaced and pod.created < self._asked[resource.name] - 1
-                for pod in resource.pods
-            )
-        ]
 
     def _say(self, obstacles: list[Obstacle]) -> None:
         # What has not started yet waits for one of the others.
@@ -141,7 +130,6 @@ class CatchUp:
     def _replace(self, obstacle: Obstacle) -> None:
         self._asked[obstacle.resource] = time.time()
         for pod in obstacle.pods:
-            self._replaced.add(pod.name)
             self._session.cluster.output(
                 "delete", "pod", pod.name, pod.flag, "--wait=false", "--ignore-not-found"
             )

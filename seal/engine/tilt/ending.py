@@ -38,7 +38,7 @@ class Ending:
                 resource = latest.state.resources.get(name) if latest else None
                 built = target["name"].endswith(":update")
                 pods = tuple(resource.split_pods()[0]) if resource and not built else ()
-                what = f"{name} {'failed' if built else 'cannot start'}: {error}"
+                what = f"{name} {'failed' if built or all(pod.ended for pod in pods) else 'cannot start'}: {error}"
                 return explain_obstacle(
                     what, Obstacle(name, what, Remedy.GIVE_UP, pods=pods), self._cluster()
                 )

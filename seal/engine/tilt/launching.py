@@ -18,7 +18,7 @@ from seal.engine.tilt.flags import parse_flags, saved_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
 from seal.engine.tilt.session import find_session
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
-from seal.engine.tilt.wiring import Wiring, read_wiring
+from seal.engine.tilt.wiring import GATE_VARIABLE, Wiring, read_wiring
 
 _EVALUATION_SECONDS = 900
 
@@ -39,7 +39,7 @@ def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, st
         # The Tiltfile's first line runs `seal`, which `path/to/seal up` has not put on PATH.
         "PATH": os.pathsep.join([*_launcher_directory(), os.environ.get("PATH", os.defpath)]),
         # These describe one session, so none is inherited from another.
-        **{name: "" for name in (KEEPER_VARIABLE, "SEAL_GATE", "SEAL_CI") if name in os.environ},
+        **{name: "" for name in (KEEPER_VARIABLE, GATE_VARIABLE, "SEAL_CI") if name in os.environ},
     }
 
 

@@ -17,6 +17,7 @@ STALL_SECONDS = 3
 _POD_START_SECONDS = 0.25
 _CANNOT_START = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _CRASH_LOOP_RESTARTS = 2
+_FIRST_BACK_OFF_SECONDS = 10
 
 
 class Remedy(Enum):
@@ -139,7 +140,7 @@ class Situation:
         if live_update is None or live_update.failed or image is None:
             remedy = Remedy.REBUILD if image else Remedy.TRIGGER
             yield Obstacle(name, f"{name} to take up its changes", remedy, patience)
-        elif not (self._settles(watch) and resource.updates_itself) or resource.runtime == "error":
+        elif not (self._settles(watch) and resource.updates_itself) or any(map(_is_down, resource.pods)):
             yield Obstacle(
                 name, f"{name} to be rebuilt: a live update is synced, not serving", Remedy.REBUILD
             )
@@ -168,16 +169,21 @@ class Situation:
             yield Obstacle(name, f"a fresh pod of {name}", Remedy.REPLACE_PODS, pods=doubtful)
         for pod in current:
             if self._cannot_recover(resource, pod):
-                yield Obstacle(name, f"{name} cannot start: {_trouble(pod)}", Remedy.GIVE_UP, pods=(pod,))
+                verb = "failed" if pod.ended else "cannot start"
+                yield Obstacle(name, f"{name} {verb}: {_trouble(pod)}", Remedy.GIVE_UP, pods=(pod,))
         unready = tuple(pod for pod in current if not pod.ended and not pod.ready)
         shown = next((pod for pod in current if pod.name == resource.shown_pod), None)
         # Tilt judges by the newest pod alone, and for a moment after a deploy by the one before it.
         lagging = resource.shown_pod is not None and (shown is None or (shown.ready and bool(unready)))
         if resource.runtime not in ("ok", "not_applicable") or lagging:
             state = f" ({_trouble(unready[0])})" if unready else ""
-            yield Obstacle(name, f"{name} to be ready{state}", Remedy.AWAIT_READY, pods=unready)
+            is_job = not resource.long_lived and any(kind == "job" for _, kind in resource.objects)
+            what = f"{name} to finish" if is_job else f"{name} to be ready{state}"
+            yield Obstacle(name, what, Remedy.AWAIT_READY, pods=unready)
         if old:
-            yield Obstacle(name, f"the old pod of {name} to end", Remedy.AWAIT_READY, pods=tuple(old))
+            # Connections that other services keep open would still reach its code.
+            what = f"the old pod of {name} to end (within its terminationGracePeriodSeconds)"
+            yield Obstacle(name, what, Remedy.AWAIT_READY, pods=tuple(old))
 
     def _may_hold_other_code(self, resource: Resource, pod: Pod) -> bool:
         """Whether a pod's image and manifest may not be all there is to what it runs."""
@@ -201,10 +207,16 @@ class Situation:
         return False
 
     def _cannot_recover(self, resource: Resource, pod: Pod) -> bool:
-        if resource.runtime != "error" or pod.name != resource.shown_pod:
+        if pod.name != resource.shown_pod:
             return False
-        stuck = any(reason in pod.status for reason in _CANNOT_START)
-        return stuck or pod.phase == "Failed" or pod.restarts >= _CRASH_LOOP_RESTARTS
+        if any(reason in pod.status for reason in _CANNOT_START):
+            return True
+        if not _crash_looping(pod):
+            return pod.phase == "Failed" and resource.runtime == "error"
+        # It may only have come up before its database. Kubernetes doubles the pause between its attempts.
+        last_attempt = pod.created + _FIRST_BACK_OFF_SECONDS * (2 ** min(pod.restarts - 1, 20) - 1)
+        others = (r for r in self.needed() if r.pods and not r.name.startswith(OWN_PREFIX))
+        return all(0 < r.ready_since < last_attempt or any(map(_crash_looping, r.pods)) for r in others)
 
     def _settles(self, watch: Watch) -> bool:
         return any(
@@ -215,6 +227,16 @@ class Situation:
 
     def _last_full_build(self, resource: Resource) -> float:
         return next((build.started for build in resource.builds if not build.synced and not build.error), 0)
+
+
+def _is_down(pod: Pod) -> bool:
+    """Nothing can be synced into a container that has crashed."""
+    return not pod.ended and any(container.trouble and container.restarts for container in pod.containers)
+
+
+def _crash_looping(pod: Pod) -> bool:
+    crashed = (container for container in pod.containers if container.trouble and not pod.ended)
+    return any(container.restarts >= _CRASH_LOOP_RESTARTS for container in crashed)
 
 
 def _repository(image: str) -> str:

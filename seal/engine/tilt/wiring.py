@@ -4,13 +4,21 @@ The extension leaves each declaration in Tilt's API as a ConfigMap, which never 
 """
 
 import json
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+GATE_VARIABLE = "SEAL_GATE"
 OWN_PREFIX = "seal_"
 VERDICT_RESOURCE = "seal_outcomes"
-HOLD_RESOURCE = "seal_gate_verdict"
+HOLD_RESOURCE = "seal_gate_hold"
+
+
+def driving_gate() -> dict[str, Any] | None:
+    """From the `seal ci` that started this Tilt and drives it: its `id`, and the `groups` that it will run."""
+    text = os.environ.get(GATE_VARIABLE)
+    return dict(json.loads(text)) if text else None
 
 
 def runner_resource(group: str) -> str:

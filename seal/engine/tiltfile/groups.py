@@ -8,8 +8,7 @@ from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.pod_manifest import runner_deployment, runner_image
-from seal.engine.tilt.wiring import runner_resource
-from seal.engine.tiltfile.plan import gate_request
+from seal.engine.tilt.wiring import driving_gate, runner_resource
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.model import NAME, QUARANTINE, Tree, read_tree
 
@@ -28,7 +27,7 @@ def groups_plan(project: Project, namespace: str | None, user: int | None) -> di
     except SealError as error:
         plan["warnings"].append(f"{error.message} {error.fix}")
         return plan
-    wanted = (gate_request() or {}).get("groups", [])
+    wanted = (driving_gate() or {}).get("groups", [])
     busybox = os.environ.get("SEAL_BUSYBOX_IMAGE") or "busybox"
     for runner in runners:
         group: dict[str, Any] = {"name": runner.name, "resource": runner_resource(runner.name), "build": None}

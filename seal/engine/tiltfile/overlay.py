@@ -1,6 +1,7 @@
 """An overlay as a session deploys it: filled, and marked as this project's."""
 
 import os
+import re
 from typing import Any
 
 from seal.engine.cluster.leftovers import GATE_LABEL, PROJECT_LABEL, project_label
@@ -8,11 +9,15 @@ from seal.engine.errors import SealError
 from seal.engine.manifests.fill import fill, services_to_fill
 from seal.engine.manifests.objects import Object, dump_objects, parse_objects
 from seal.engine.manifests.overlays import overlay_names
-from seal.engine.manifests.workloads import pod_template
+from seal.engine.manifests.workloads import containers, pod_template
 from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.keeper import KEEPER_VARIABLE
 from seal.engine.tilt.secrets import resolve_in_session
-from seal.engine.tiltfile.plan import gate_request
+from seal.engine.tilt.wiring import driving_gate
+
+# A run waits for a service's old pod to end. Most development servers ignore SIGTERM as a container's first
+# process, and would hold each rebuild for Kubernetes' default of 30 s.
+DEVELOPMENT_GRACE_SECONDS = 2
 
 
 def refuse_unknown_overlay(project: Project, name: str) -> None:
@@ -23,8 +28,11 @@ def refuse_unknown_overlay(project: Project, name: str) -> None:
         raise SealError("config", f"There is no overlay `{name}` in {where}/.", fix)
 
 
-def deployable(project: Project, built: str) -> dict[str, Any]:
-    """`built` is what kustomize printed. Without a keeper, as under a bare `tilt`, nothing is filled."""
+def deployable(project: Project, built: str, developed: list[str]) -> dict[str, Any]:
+    """`built` is what kustomize printed, and `developed` the images that are rebuilt as people edit.
+
+    Without a keeper, as under a bare `tilt`, nothing is filled.
+    """
     objects = parse_objects(built)
     services = services_to_fill(objects)
     env_files = {name: project.services_dir / name / ".env" for name in services}
@@ -33,12 +41,14 @@ def deployable(project: Project, built: str) -> dict[str, Any]:
         resolved, _ = resolve_in_session(project, keeper, list(env_files.values()))
         values = {name: resolved[path] for name, path in env_files.items()}
     fill(project, objects, values, _digest_key(project))
-    gate, label = gate_request(), project_label(project)
+    gate, label = driving_gate(), project_label(project)
     namespaces = set()
     for obj in objects:
         _metadata(obj, "labels").update({PROJECT_LABEL: label, **({GATE_LABEL: gate["id"]} if gate else {})})
         if template := pod_template(obj):
             namespaces.add(obj["metadata"].get("namespace"))
+            if obj["kind"] == "Deployment" and any(_untagged(c) in developed for c in containers(template)):
+                template["spec"].setdefault("terminationGracePeriodSeconds", DEVELOPMENT_GRACE_SECONDS)
             if gate:
                 # A gate tests no pod, and trusts no finished Job, that was there before it.
                 _metadata(template, "annotations")[GATE_LABEL] = gate["id"]
@@ -48,6 +58,10 @@ def deployable(project: Project, built: str) -> dict[str, Any]:
         "namespace": namespaces.pop() if len(namespaces) == 1 else None,
         "watch": [str(path) for path in (*env_files.values(), project.root / "seal-credentials-config.json")],
     }
+
+
+def _untagged(container: Object) -> str:
+    return re.sub(r":[^/]*$", "", str(container.get("image")))
 
 
 def _metadata(obj: Object, field: str) -> Object:

@@ -1,6 +1,5 @@
 """What the extension must know when it loads: the flags, the overlays, and whether a gate is running."""
 
-import json
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,22 +8,19 @@ from typing import Any
 from seal.engine.project import WORKSPACE, Project
 from seal.engine.tilt.flags import parse_flags, parses_its_own_flags, saved_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE
-from seal.engine.tilt.session import find_session
-
-GATE_VARIABLE = "SEAL_GATE"
-
-
-def gate_request() -> dict[str, Any] | None:
-    """From the `seal ci` that started this Tilt and drives it: its `id`, and the `groups` that it will run."""
-    text = os.environ.get(GATE_VARIABLE)
-    return dict(json.loads(text)) if text else None
+from seal.engine.tilt.wiring import driving_gate
 
 
 def session_plan(project: Project, command_line: Sequence[str], subcommand: str) -> dict[str, Any]:
-    session = find_session(project, os.getppid()) if subcommand in ("up", "ci") else None
-    arguments = session.arguments() if session else tiltfile_arguments(command_line)
+    arguments = tiltfile_arguments(command_line)
+    # `tilt args` changes them while a session runs.
+    if subcommand == "up":
+        from seal.engine.tilt.session import find_session
+
+        session = find_session(project, os.getppid())
+        arguments = session.arguments() if session else arguments
     flags = parse_flags(arguments, saved_flags(project))
-    driven = gate_request() is not None
+    driven = driving_gate() is not None
     asked = bool(os.environ.get("SEAL_CI")) if flags.run_outcomes is None else flags.run_outcomes
     return {
         "flags": asdict(flags),

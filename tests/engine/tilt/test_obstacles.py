@@ -65,6 +65,10 @@ def pod(**changes):
 
 
 UNREADY = (replace(CONTAINER, ready=False),)
+CRASHING = {
+    "runtime": "pending",
+    "pods": (pod(containers=(replace(UNREADY[0], restarts=2, trouble="Error"),)),),
+}
 CASES = {
     "serving": ({}, None),
     "building": ({"building": True}, Remedy.WAIT),
@@ -117,10 +121,7 @@ CASES = {
         Remedy.AWAIT_READY,
     ),
     "crashed once": ({"runtime": "error", "pods": (pod(containers=UNREADY),)}, Remedy.AWAIT_READY),
-    "crashes again and again": (
-        {"runtime": "error", "pods": (pod(containers=(replace(UNREADY[0], restarts=2),)),)},
-        Remedy.GIVE_UP,
-    ),
+    "crashes again and again": (CRASHING, Remedy.GIVE_UP),
     "its image cannot be pulled": (
         {"runtime": "error", "pods": (pod(status="ErrImagePull"),)},
         Remedy.GIVE_UP,
@@ -132,6 +133,15 @@ CASES = {
 @pytest.mark.parametrize(("changes", "remedy"), CASES.values(), ids=CASES)
 def test_a_state_has_its_remedy(changes, remedy):
     assert remedies(**changes) == ([remedy] if remedy else [])
+
+
+def test_a_crash_loop_is_final_only_once_it_has_crashed_with_all_else_up():
+    database = replace(API, name="db", targets=("k8s:db",))
+    assert remedies(database, **CRASHING) == [Remedy.GIVE_UP]
+    assert remedies(replace(database, ready_since=NOW), **CRASHING) == [Remedy.AWAIT_READY]
+    assert (
+        remedies(replace(database, ready_since=0, runtime="pending"), **CRASHING) == [Remedy.AWAIT_READY] * 2
+    )
 
 
 def test_a_failed_local_step_stops_a_run_and_a_failed_button_does_not():

@@ -30,8 +30,8 @@ def command(outcomes_dir: OutcomesDir = None, since: Since = None, as_json: AsJs
       seal outcomes touched               since this branch left the default branch
       seal outcomes touched --since HEAD  only what is not committed
     """
-    from seal.engine.git.touched import find_touched
     from seal.engine.project import find_project
+    from seal.engine.tree.touched import find_touched
 
     touched = find_touched(find_project(outcomes_dir=outcomes_dir), since)
     paths, base = touched.paths, touched.base
