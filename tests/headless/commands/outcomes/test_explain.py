@@ -6,9 +6,9 @@ import pytest
 
 from seal.engine.record.reading import read_results
 from seal.headless.explanations import preview_failures
+from tests.engine.runners.programs import Group
 from tests.evidence import PNG, SLUG, STORE, TRACEBACK, leave, run_suite
 from tests.mcp.support import start
-from tests.engine.runners.programs import Group
 
 
 @pytest.fixture
