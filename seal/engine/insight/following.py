@@ -2,27 +2,27 @@
 
 import contextlib
 import os
-import pickle
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
-from seal.engine import process
 from seal.engine.errors import SealError
+from seal.engine.insight.ahead import Ahead
 from seal.engine.insight.board import UNREADABLE, Board, outline, with_history, with_verdicts
+from seal.engine.insight.file_events import watch_project
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.lock import is_held
 from seal.engine.record.reading import Judge
 from seal.engine.record.results import Results
 from seal.engine.record.store import RECORD_NAME, Record, open_record
-from seal.engine.tree.model import Tree, is_leaving
+from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Result
 
 _POLL_SECONDS = 0.05
-_UNWATCHED_SECONDS = 3
+_DRAWING_SECONDS = 0.1
 _WORTH_READING_ALONE = 200
 
 
@@ -38,30 +38,26 @@ class Follower:
         self._judge: Judge | None = None
         self._recorded: dict[str, Result] = {}
         self._rested = 0.0
-        self._ahead: tuple[int, int] | None = None
+        self._ahead: Ahead[Board] | None = None
 
     def start_ahead(self) -> None:
         """Take the first reading on another core, while this process starts up. Call before any thread."""
-        ours, theirs = os.pipe()
-        if child := os.fork():
-            os.close(theirs)
-            self._ahead = (child, ours)
-            return
-        try:
-            os.close(ours)
+
+        def first_board() -> Board:
             self._publish = id
             board = self._read()
-            # A new tree holds no parsed config, which it would take pydantic to unpickle.
-            with open(theirs, "wb") as pipe:
-                pickle.dump(replace(board, tree=Tree(self._project, board.tree.groups)), pipe)
-        finally:
-            os._exit(0)
+            # A new tree holds no parsed config, whose models this process has yet to build.
+            return replace(board, tree=Tree(self._project, board.tree.groups))
+
+        with contextlib.suppress(OSError):
+            self._ahead = Ahead(first_board)
 
     def follow(self) -> None:
         """Returns after `stop`."""
         with contextlib.closing(self._record):
             self._record.changed()
-            board = self._read_ahead() or self._read()
+            first = self._ahead.result() if self._ahead else None
+            board = self._show(first) if first else self._read()
             self._watcher.start()
             while not self._stop.wait(_POLL_SECONDS):
                 killed = board.going and not is_held(self._project)
@@ -77,23 +73,11 @@ class Follower:
     def read_again(self) -> None:
         self._edited.set()
 
-    def _read_ahead(self) -> Board | None:
-        if self._ahead is None:
-            return None
-        child, descriptor = self._ahead
-        try:
-            with open(descriptor, "rb") as pipe:
-                return self._show(pickle.loads(pipe.read()))
-        except (EOFError, pickle.UnpicklingError):
-            return None
-        finally:
-            os.waitpid(child, 0)
-
     def _read(self) -> Board:
         self._edited.clear()
         began = time.monotonic()
         # The record goes first: a verdict that arrives meanwhile is then taken up by the next look.
-        run, self._recorded = self._progress()
+        run, self._recorded = self._progress(unless_finished=True)
         edition = self._board.edition + 1 if self._board else 1
         board = replace(outline(self._project), run=run, reached=frozenset(self._recorded), edition=edition)
         board, self._judge = with_verdicts(board), None
@@ -105,6 +89,8 @@ class Follower:
     def _catch_up(self, board: Board) -> Board:
         """Read just the verdicts that the record says are new, and everything once the run is over."""
         run, recorded = self._progress()
+        if run and board.run and (board.run.id, board.run.status) == (run.id, "finished"):
+            return self._read()
         known = self._recorded if run and board.run and run.id == board.run.id else {}
         fresh = [slug for slug, result in recorded.items() if known.get(slug) != result]
         going = run is not None and run.status == "running"
@@ -128,11 +114,13 @@ class Follower:
         fresh = {slug: self._judge.read(outcomes[slug]) for slug in slugs if slug in outcomes}
         return replace(board, report=replace(board.report, results=list((board.results | fresh).values())))
 
-    def _progress(self) -> tuple[queries.Run | None, dict[str, Result]]:
+    def _progress(self, *, unless_finished: bool = False) -> tuple[queries.Run | None, dict[str, Result]]:
         if self._artifact:
             return None, {}
         with contextlib.suppress(SealError), open_record(self._project) as record:
             if run := queries.latest_run(record, self._project):
+                if unless_finished and run.status == "finished":
+                    return run, {}
                 return run, {result.slug: result for result in queries.verdicts_of(record, run.id)}
         return None, {}
 
@@ -142,51 +130,10 @@ class Follower:
         return board
 
     def _watch_files(self) -> None:
-        from watchfiles import watch
-
-        project = self._project
-        parts = (project.outcomes_dir, project.results_dir, project.k8s_dir)
-        outside = [path for path in parts if path.is_dir() and not path.is_relative_to(project.root)]
-        events = watch(
-            project.root,
-            *outside,
-            watch_filter=None,
-            debounce=300,
-            stop_event=self._stop,
-            rust_timeout=500,
-            yield_on_timeout=True,
-            ignore_permission_denied=True,
-        )
-        with contextlib.suppress(OSError, RuntimeError, SealError):
-            for count, changes in enumerate(events):
-                # What changed before the watch began was seen by nobody.
-                if count == 0 or self._matters(path for _, path in changes):
-                    self._edited.set()
-        # The system has no more watches to give.
-        while not self._stop.wait(_UNWATCHED_SECONDS):
+        # Setting up the watches holds the interpreter's lock throughout, so the first board is drawn first.
+        self._stop.wait(_DRAWING_SECONDS)
+        for _ in watch_project(self._project, self._stop, lambda: bool(self._board and self._board.going)):
             self._edited.set()
-
-    def _matters(self, paths: Iterable[str]) -> bool:
-        project, others = self._project, []
-        workspace, results = f"{project.workspace.parent}/", f"{project.results_dir}/"
-        going = self._board and self._board.going
-        for path in paths:
-            if "/.git/" in path:
-                if path.endswith(("/HEAD", "/index")):
-                    return True
-            elif f"{path}/".startswith(results):
-                if not going:
-                    return True
-            elif not f"{path}/".startswith(workspace):
-                in_tree = path.startswith(f"{project.outcomes_dir}/")
-                if path.endswith("/.env") or (in_tree and not any(map(is_leaving, path.split("/")[-2:]))):
-                    return True
-                others.append(os.fsencode(path) + b"\0")
-        if not others:
-            return False
-        command = ["git", "--no-optional-locks", "check-ignore", "--stdin", "-z"]
-        ignored = process.run(command, cwd=project.root, stdin=b"".join(others)).stdout
-        return ignored.count(b"\0") < len(others)
 
 
 class _OpenRecord:
