@@ -14,7 +14,6 @@ from seal.headless.verdicts import VerdictDocument, style_of, verdict_document
 _MOST_PREVIEWS = 3
 _PREVIEW_LINES = 7
 _PREVIEW_BYTES = 800
-_PREVIEWED: tuple[SectionKind, ...] = ("places", "service", "page", "cluster")
 
 
 class SectionDocument(TypedDict):
@@ -72,7 +71,7 @@ def preview_failures(tree: Tree, report: Report) -> None:
         explanation = explainer.explain(tree.outcomes[result.slug], result)
         verdict, *rest = explanation.sections
         output.note("\n", (result.slug, "red"), "\n", _indented(verdict.body.split("\n")[:1]))
-        shown = [section for section in rest if section.kind in _PREVIEWED][:2]
+        shown = explanation.causes[:2]
         for section in shown or [section for section in rest if section.kind == "failure"][:1]:
             lines = clip(section.body, _PREVIEW_BYTES, _PREVIEW_LINES).split("\n")
             output.note("  ", (section.title, "bold"), "\n", _indented(lines, "    "))

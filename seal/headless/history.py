@@ -4,7 +4,8 @@ from collections import Counter
 
 from typing_extensions import TypedDict
 
-from seal.engine.insight.history import Cause, Flip, History
+from seal.engine.insight.history import Flip, History
+from seal.engine.insight.words import Cause
 from seal.engine.record.queries import Observation
 from seal.engine.verdicts import RunKind, Verdict
 from seal.headless import output

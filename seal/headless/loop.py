@@ -5,7 +5,8 @@ from itertools import groupby
 
 from typing_extensions import TypedDict
 
-from seal.engine.insight.loop import Cycle, Loop, Round, Stop
+from seal.engine.insight.loop import Cycle, Loop, Round
+from seal.engine.insight.words import Stop
 from seal.engine.record.queries import Run
 from seal.engine.record.store import RunStatus
 from seal.engine.text import some

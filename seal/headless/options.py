@@ -41,6 +41,19 @@ CredentialsEnv = Annotated[
         help="The credentials environment. Default: $SEAL_CREDENTIALS_ENV, or the project's default_env.",
     ),
 ]
+Owner = Annotated[
+    str | None,
+    typer.Option(
+        metavar="@TEAM",
+        help="Who owns the promises. Default: the usual owner in CODEOWNERS, or your email in git.",
+    ),
+]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--since", metavar="REF", help="Measure from where HEAD left REF. Default: the default branch."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 Slug = Annotated[str, typer.Argument(help="<group>/<epic>/<outcome>", autocompletion=complete_slug)]
 Slugs = Annotated[

@@ -45,6 +45,13 @@ def note(*pieces: Piece) -> None:
     _write(sys.stderr, pieces)
 
 
+def complain(reason: str, fix: str | None = None) -> None:
+    """Why a command fails."""
+    note(("seal: ", "red"), reason)
+    if fix is not None:
+        note(("fix: ", "bold"), fix)
+
+
 def emit(document: Mapping[str, object], *, ok: bool = True) -> int:
     """Print a command's one JSON object, and give the exit code that goes with it."""
     text = json.dumps({"schema": SCHEMA, "ok": ok, **document})
@@ -53,19 +60,26 @@ def emit(document: Mapping[str, object], *, ok: bool = True) -> int:
 
 
 def fail(error: SealError, *, as_json: bool) -> int:
-    note(("seal: ", "red"), error.message)
-    note(("fix: ", "bold"), error.fix)
+    complain(error.message, error.fix)
     if as_json:
         emit({"error": ErrorDocument(kind=error.kind, message=error.message, fix=error.fix)}, ok=False)
     return 1
 
 
-def colourful(stream: TextIO) -> bool:
+def on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def in_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def _colourful(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def _write(stream: TextIO, pieces: tuple[Piece, ...]) -> None:
-    colour = colourful(stream)
+    colour = _colourful(stream)
     parts = []
     for piece in pieces:
         text, style = (piece, "") if isinstance(piece, str) else piece
@@ -76,6 +90,6 @@ def _write(stream: TextIO, pieces: tuple[Piece, ...]) -> None:
 
 def _without_workflow_commands(text: str) -> str:
     """GitHub Actions obeys a line that starts with `::`, and `##[` anywhere, whoever's words they are."""
-    if os.environ.get("GITHUB_ACTIONS") != "true":
+    if not in_github_actions():
         return text
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text).replace("##[", "## [")

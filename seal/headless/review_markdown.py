@@ -6,12 +6,13 @@ from seal.engine.insight.review import Review
 from seal.engine.insight.review_files import ShownFile
 from seal.engine.text import some
 from seal.headless import markdown
+from seal.headless.review_text import STATES
+from seal.headless.verdicts import full_label
 
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of over 65,536."""
 
 _MOST_ROWS = 100
-_STATES = {"good": "✓", "bad": "✗", "open": "?"}
 
 
 def review_markdown(reviews: list[Review], base: str | None, *, touched: bool) -> str:
@@ -55,7 +56,7 @@ def _row(review: Review) -> list[str]:
     return [
         f"{markdown.cell_code(item.slug)} {markdown.text(item.headline[:120])}",
         f"**{changes}**" if item.weakens_the_gate else changes,
-        settled.result.label + ("" if settled.result.stamped else " (unstamped)") if settled else "",
+        full_label(settled.result) if settled else "",
         vet,
     ]
 
@@ -66,7 +67,7 @@ def _section(review: Review, shown: set[str], *, whole: bool) -> Iterator[str]:
     if review.settled:
         points = review.settled.points
         yield "\n".join(
-            f"- {_STATES[p.state]} {p.topic}: {markdown.text(p.text.replace('`', ''))}" for p in points
+            f"- {STATES[p.state][0]} {p.topic}: {markdown.text(p.text.replace('`', ''))}" for p in points
         )
     added = {diff.path for diff in review.diffs if diff.status == "added"}
     files = [review.prompt, *((*review.translation, *review.helpers) if whole else ())]

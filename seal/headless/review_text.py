@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from seal.engine.insight.review import Review
+from seal.engine.insight.review import LEFT_TO_JUDGE, Review
 from seal.engine.insight.review_files import ShownFile
 from seal.engine.text import printable
 from seal.headless import output
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 SIDE_BY_SIDE_COLUMNS = 120
 
-_STATES = {"good": ("✓", "green"), "bad": ("✗", "red"), "open": ("?", "yellow")}
+STATES = {"good": ("✓", "green"), "bad": ("✗", "red"), "open": ("?", "yellow")}
 
 
 def show_reviews(reviews: list[Review], base: str | None, no_base: str | None) -> None:
@@ -34,10 +34,10 @@ def show_reviews(reviews: list[Review], base: str | None, no_base: str | None) -
         if review.settled:
             output.say("\n", ("Settled mechanically", "bold"))
             for point in review.settled.points:
-                glyph, style = _STATES[point.state]
+                glyph, style = STATES[point.state]
                 output.say((f"  {glyph} {point.topic:10}", style), f"  {point.text}")
     if any(review.translation for review in reviews):
-        output.say("\nLeft for you: would the test fail if the promise were broken, and only then?")
+        output.say("\n", LEFT_TO_JUDGE)
     if base is None:
         output.say(f"There is no diff. {no_base}")
     elif any(review.diffs for review in reviews):

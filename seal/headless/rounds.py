@@ -1,11 +1,16 @@
 """How a run or a reading ends: its verdicts, why the first failures failed, and any reason to stop."""
 
+from typing import TYPE_CHECKING
+
 from seal.engine.errors import SealError
-from seal.engine.insight.loop import Loop, Stop, read_loop
+from seal.engine.insight.words import Stop
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
 from seal.headless import output
 from seal.headless.verdicts import ReportDocument, explain_red, report_document, show_report
+
+if TYPE_CHECKING:
+    from seal.engine.insight.loop import Loop
 
 
 class RunDocument(ReportDocument):
@@ -30,12 +35,14 @@ def conclude(tree: Tree, report: Report, *, as_json: bool, was_round: bool) -> i
         from seal.headless.loop import reasons_to_stop
 
         for reason in reasons_to_stop(loop):
-            output.note(("seal: ", "red"), f"This loop should stop: {reason}")
+            output.complain(f"This loop should stop: {reason}")
     return 0 if report.green else 1
 
 
-def _loop(tree: Tree) -> Loop | None:
+def _loop(tree: Tree) -> "Loop | None":
     """A loop that cannot be read must not cost the report its verdicts."""
+    from seal.engine.insight.loop import read_loop
+
     try:
         return read_loop(tree.project)
     except SealError as error:

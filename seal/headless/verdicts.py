@@ -4,7 +4,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from seal.engine.tree.model import Tree
+from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Report, Result, Verdict
 from seal.headless import output
 
@@ -46,6 +46,15 @@ class ReportDocument(TypedDict):
     notes: list[str]
 
 
+def promise_document(outcome: Outcome) -> PromiseDocument:
+    return PromiseDocument(
+        slug=outcome.slug,
+        headline=outcome.headline,
+        translated=outcome.translated,
+        quarantined=outcome.quarantined,
+    )
+
+
 def report_document(tree: Tree, report: Report) -> ReportDocument:
     outcomes = [verdict_document(tree, result) for result in report.results]
     return ReportDocument(scope=report.scope, outcomes=outcomes, problems=report.problems, notes=report.notes)
@@ -66,6 +75,11 @@ def verdict_document(tree: Tree, result: Result) -> VerdictDocument:
         evidence=[tree.project.relative(path) for path in result.evidence()],
         timing=VerdictTiming(started=result.started, seconds=result.seconds),
     )
+
+
+def full_label(result: Result) -> str:
+    """For a place with no room for the note about unstamped results."""
+    return result.label + ("" if result.stamped else " (unstamped)")
 
 
 def style_of(result: Result) -> str:
@@ -99,8 +113,8 @@ def show_report(tree: Tree, report: Report) -> None:
 def explain_red(report: Report) -> None:
     """Say on stderr why a report is not green."""
     for problem in report.problems:
-        output.note(("seal: ", "red"), problem)
+        output.complain(problem)
     failing = [result for result in report.results if result.fails_the_run]
     if failing:
         names = ", ".join(result.slug for result in failing[:5]) + (", ..." if len(failing) > 5 else "")
-        output.note(("seal: ", "red"), f"{len(failing)} promise(s) were not seen to hold: {names}")
+        output.complain(f"{len(failing)} promise(s) were not seen to hold: {names}")

@@ -13,7 +13,7 @@ from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, 
 
 if TYPE_CHECKING:
     from seal.engine.insight.dossier import Dossier
-    from seal.engine.insight.explain import Place, Section
+    from seal.engine.insight.explain_packet import Place, Section
 
 _MOST_FLIPS = 5
 _MOST_LISTED = 50

@@ -1,7 +1,6 @@
 """Opening the dashboard on this terminal."""
 
 import contextlib
-import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,6 @@ from seal.tui.feed import Feed
 
 if TYPE_CHECKING:
     from seal.tui.app import SealApp
-
-
-def on_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def open_dashboard(

@@ -103,6 +103,16 @@ def test_everyday_commands_load_nothing_heavy(checkout, words):
     assert not loaded & {"rich", "textual", "jinja2", "yaml", "junitparser", "mcp", "seal.mcp", "watchfiles"}
 
 
+def test_a_green_round_loads_nothing_that_explains_or_lists(checkout):
+    checkout.promises({"g/e/it": "true"}).commit()
+    ran = checkout.spawn("outcomes", "run", "--all", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("| ")[2].strip() for line in ran.err.splitlines()}
+    assert ran.code == 0
+    assert {name for name in loaded if name.startswith("seal.engine.insight.")} == {
+        "seal.engine.insight.words"
+    }
+
+
 def test_a_closed_pipe_is_no_traceback(checkout):
     checkout.promises({f"g/e/n{number}": None for number in range(3)})
     with checkout.start("outcomes") as listing:

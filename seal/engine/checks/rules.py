@@ -1,8 +1,10 @@
 """Running all five rules on a project."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import get_args
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 from seal.engine.errors import Finding, Rule, SealError
 from seal.engine.manifests.overlays import build_overlay, overlay_names
@@ -29,7 +31,24 @@ def check_project(project: Project, credentials_env: str | None = None) -> list[
     return sorted(dict.fromkeys(found), key=lambda finding: RULES.index(finding.rule))
 
 
-def untried_rules(project: Project, findings: list[Finding]) -> dict[Rule, str]:
+@dataclass(frozen=True, slots=True)
+class RuleState:
+    rule: Rule
+    state: Literal["passed", "failed", "untried"]
+    words: str
+    """How many findings it has, or why it was not tried."""
+
+
+def rule_states(project: Project, findings: list[Finding]) -> Iterator[RuleState]:
+    untried = _untried_rules(project, findings)
+    for rule in RULES:
+        if count := sum(finding.rule == rule for finding in findings):
+            yield RuleState(rule, "failed", f"{count:,} finding{'s' * (count > 1)}")
+        else:
+            yield RuleState(rule, "untried" if rule in untried else "passed", untried.get(rule, ""))
+
+
+def _untried_rules(project: Project, findings: list[Finding]) -> dict[Rule, str]:
     """The rules that must not be called passed just because they found nothing, and why."""
     untried: dict[Rule, str] = {}
     if not _checks_manifests(project):

@@ -6,7 +6,7 @@ from functools import cached_property
 from seal.engine.errors import SealError
 from seal.engine.insight.explain_evidence import EvidenceFiles
 from seal.engine.insight.explain_failure import Failure
-from seal.engine.insight.explain_packet import Explanation, Place, Section, clip, fit
+from seal.engine.insight.explain_packet import Explanation, Section, clip, fit
 from seal.engine.insight.explain_rounds import describe_breaking, loop_behind
 from seal.engine.insight.explain_sources import Sources
 from seal.engine.insight.loop import Loop
@@ -16,17 +16,13 @@ from seal.engine.text import some
 from seal.engine.tree.model import PROMPT, Outcome, Tree
 from seal.engine.verdicts import Result, Verdict
 
-__all__ = ["Explainer", "Explanation", "Place", "Section", "explain"]
-
 _MOST_FILES = 12
 _MOST_APPLICATION_LINES = 4
 _PROMISE_BYTES = 1200
 
 
-def explain(tree: Tree, outcome: Outcome, result: Result | None = None) -> Explanation:
-    """Explain `result`, or else the outcome's result on disk. It writes nothing."""
-    if result:
-        return Explainer(tree).explain(outcome, result)
+def explain(tree: Tree, outcome: Outcome) -> Explanation:
+    """Explain the outcome's result on disk. It writes nothing."""
     reading = read_results(tree, [outcome])
     return Explainer(tree).explain(outcome, reading.results[0], reading.problems)
 

@@ -68,6 +68,11 @@ class Explanation:
     command: str
     """The next command to type: for a translated promise, the one that runs it again."""
 
+    @property
+    def causes(self) -> list[Section]:
+        """The sections that point past the failed assertion, at what made it fail."""
+        return [part for part in self.sections if part.kind in ("places", "service", "page", "cluster")]
+
 
 def fit(sections: Sequence[Section]) -> tuple[Section, ...]:
     """The sections that say something, within the packet's size. Short ones stay whole; the rest share."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from seal.engine.insight.words import Cause
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Observation
@@ -12,8 +12,6 @@ from seal.engine.record.store import open_record
 from seal.engine.verdicts import Verdict
 
 RECENT_RUNS = 10
-
-Cause = Literal["application", "test", "neither"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
+from seal.engine.insight.words import Stop
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Run, current_branch
@@ -13,8 +13,6 @@ from seal.engine.record.store import open_record
 from seal.engine.tree.model import Tree
 
 LONGEST_PAUSE_SECONDS = 3600
-
-Stop = Literal["cycle", "iterations", "minutes"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,8 @@ from seal.engine.tree.model import PROMPT, QUARANTINE, Tree
 from seal.engine.tree.selection import find_outcome
 from seal.engine.tree.touched import Touched, find_touched
 
+LEFT_TO_JUDGE = "Left for you: would the test fail if the promise were broken, and only then?"
+
 
 @dataclass(frozen=True, slots=True)
 class Review:

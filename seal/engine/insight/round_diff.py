@@ -10,7 +10,6 @@ from seal.engine.project import Project
 
 @dataclass(frozen=True, slots=True)
 class RoundDiff:
-    number: int
     patch: str
     """With paths from the project root."""
     secret: list[str]
@@ -32,7 +31,6 @@ def read_diff(project: Project, loop: Loop, number: int) -> RoundDiff:
         raise SealError("environment", f"What changed before round {number} is unknown: {why}.", fix)
     patch, left_out = store.diff(before, after)
     return RoundDiff(
-        number,
         patch.decode(errors="replace"),
         [path for path in left_out if holds_secrets(path)],
         [path for path in left_out if not holds_secrets(path)],

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from seal import install
-from seal.engine.checks.rules import RULES, check_project, untried_rules
+from seal.engine.checks.rules import RULES, check_project, rule_states
 from seal.engine.credentials.env_file import read_env_file
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
@@ -18,7 +18,7 @@ from seal.engine.setup import machine
 from seal.engine.setup.ci_jobs import JOB_PATHS, runs_the_gate
 from seal.engine.setup.file_fixes import suggest_committing_env_files, suggest_for_files
 from seal.engine.setup.init import plan_init
-from seal.engine.setup.machine import Probe
+from seal.engine.setup.machine import Probe, Status
 from seal.engine.setup.overlay_fixes import suggest_for_overlays
 from seal.engine.setup.ownership import find_owner, suggest_owners, suggest_protection
 from seal.engine.setup.suggestions import Draft, Suggestion
@@ -27,6 +27,7 @@ from seal.engine.setup.wiring_fixes import REGISTER, suggest_wiring
 from seal.engine.tilt.flags import parse_flags, saved_flags
 from seal.engine.tree.model import Group, Tree, read_tree
 
+_STATUSES: dict[str, Status] = {"passed": "ok", "failed": "problem", "untried": "skipped"}
 _FOR_THE_CLUSTER = ("tilt", "kubectl", "kustomize", "docker", "context", "cluster")
 
 
@@ -148,13 +149,7 @@ def _check(project: Project, credentials_env: str | None) -> tuple[list[Probe], 
         findings = check_project(project, credentials_env)
     except SealError as error:
         return [Probe(rule, "problem", f"not checked: {error.message}") for rule in RULES], []
-    untried, checks = untried_rules(project, findings), []
-    for rule in RULES:
-        if count := sum(finding.rule == rule for finding in findings):
-            checks.append(Probe(rule, "problem", f"{count} finding{'s' * (count > 1)}"))
-        else:
-            checks.append(Probe(rule, "skipped", untried[rule]) if rule in untried else Probe(rule, "ok", ""))
-    return checks, findings
+    return [Probe(r.rule, _STATUSES[r.state], r.words) for r in rule_states(project, findings)], findings
 
 
 def _init_would_help(project: Project, findings: list[Finding]) -> bool:

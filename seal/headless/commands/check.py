@@ -1,13 +1,10 @@
-from typing import TYPE_CHECKING
-
 from typing_extensions import TypedDict
 
 from seal.engine.errors import Finding, Rule
 from seal.headless import output
 from seal.headless.options import AsJson, CredentialsEnv, K8sDir, OutcomesDir
 
-if TYPE_CHECKING:
-    from seal.engine.project import Project
+_STYLES = {"passed": "green", "failed": "red", "untried": "dim"}
 
 
 class FindingDocument(TypedDict):
@@ -40,7 +37,7 @@ def command(
       seal check --credentials_env prod --k8s-dir deploy
       seal check --json
     """
-    from seal.engine.checks.rules import check_project
+    from seal.engine.checks.rules import check_project, rule_states
     from seal.engine.project import find_project
 
     project = find_project(outcomes_dir=outcomes_dir, k8s_dir=k8s_dir)
@@ -49,7 +46,8 @@ def command(
         show_findings(findings)
     if as_json:
         return output.emit(Document(findings=[finding_document(each) for each in findings]), ok=not findings)
-    _show_rules(project, findings)
+    for each in rule_states(project, findings):
+        output.say(f"{each.rule:<14}", (each.words or "ok", _STYLES[each.state]))
     return 1 if findings else 0
 
 
@@ -71,16 +69,3 @@ def show_findings(findings: list[Finding]) -> None:
         output.note((f"{finding.place}: ", "bold"), message, (f" [{finding.rule}: {finding.code}]", "dim"))
         if not following or following.fix != finding.fix:
             output.note(("  fix: ", "cyan"), finding.fix, "\n")
-
-
-def _show_rules(project: "Project", findings: list[Finding]) -> None:
-    from seal.engine.checks.rules import RULES, untried_rules
-
-    untried = untried_rules(project, findings)
-    for rule in RULES:
-        count = sum(finding.rule == rule for finding in findings)
-        if count:
-            state = (f"{count} finding{'s' * (count > 1)}", "red")
-        else:
-            state = (untried[rule], "dim") if rule in untried else ("ok", "green")
-        output.say(f"{rule:<14}", state)

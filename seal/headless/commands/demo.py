@@ -28,13 +28,13 @@ def command(
       seal demo shop  keep the project, to go on with it
     """
     from seal.demo.story import isolate, write_shop
-    from seal.tui.launch import on_terminal, open_dashboard
+    from seal.tui.launch import open_dashboard
 
     isolate()
     with contextlib.ExitStack() as stack:
         place = directory or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-")), "shop")
         project = write_shop(Path(place).resolve())
-        if on_terminal():
+        if output.on_terminal():
             from seal.demo.director import direct
 
             code = open_dashboard(project, director=direct)

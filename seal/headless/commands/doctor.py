@@ -1,24 +1,15 @@
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
 from typing_extensions import TypedDict
 
 from seal.headless import output
 from seal.headless.commands.check import FindingDocument, finding_document, show_findings
-from seal.headless.options import AsJson, CredentialsEnv
+from seal.headless.options import AsJson, CredentialsEnv, Owner
 from seal.headless.suggestions import SuggestionDocument, show_suggestions, suggestion_document
 
 if TYPE_CHECKING:
     from seal.engine.setup.doctor import Examination
     from seal.engine.setup.machine import Probe
-
-Owner = Annotated[
-    str | None,
-    typer.Option(
-        metavar="@TEAM",
-        help="Who owns the promises. Default: the usual owner in CODEOWNERS, or your email in git.",
-    ),
-]
 
 _STYLES = {"ok": "green", "note": "yellow", "problem": "red", "skipped": "dim"}
 
@@ -67,7 +58,7 @@ def command(credentials_env: CredentialsEnv = None, owner: Owner = None, as_json
     else:
         _show(found)
     if found.problems:
-        output.note(("seal: ", "red"), f"The gate would not run. Put right: {', '.join(found.problems)}.")
+        output.complain(f"The gate would not run. Put right: {', '.join(found.problems)}.")
     return 1 if found.problems else 0
 
 

@@ -7,8 +7,7 @@ from typing_extensions import TypedDict
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.headless import output
-from seal.headless.commands.doctor import Owner
-from seal.headless.options import AsJson
+from seal.headless.options import AsJson, Owner
 from seal.headless.suggestions import SuggestionDocument, show_suggestions, suggestion_document
 
 

@@ -1,4 +1,5 @@
 from seal.engine.errors import SealError
+from seal.headless import output
 from seal.headless.options import OutcomesDir, ResultsDir
 
 
@@ -13,9 +14,9 @@ def command(outcomes_dir: OutcomesDir = None, results_dir: ResultsDir = None) ->
       seal tui --results-dir ~/Downloads/results  look at a CI artifact; nothing is run or recorded
     """
     from seal.engine.project import find_project
-    from seal.tui.launch import on_terminal, open_dashboard
+    from seal.tui.launch import open_dashboard
 
-    if not on_terminal():
+    if not output.on_terminal():
         fix = "`seal outcomes run` prints the verdicts and `seal outcomes loop` the loop; both take --json."
         raise SealError("usage", "The dashboard needs a terminal.", fix)
     project = find_project(outcomes_dir=outcomes_dir, results_dir=results_dir)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from seal.engine.insight.explain import Explainer, Explanation
+from seal.engine.insight.explain import Explainer
+from seal.engine.insight.explain_packet import Explanation
 from seal.engine.insight.loop import Loop
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Report, Result, Verdict
-from seal.headless.verdicts import SCOPES
+from seal.headless.verdicts import SCOPES, full_label
 
 MOST_EXPLAINED = 100
 """When more fail than this they share a cause, and the rest are listed with their reasons alone."""
@@ -37,7 +38,7 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return self.result.label + ("" if self.result.stamped else " (unstamped)")
+        return full_label(self.result)
 
     @property
     def reason(self) -> str:

@@ -22,7 +22,7 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def publish(tree: Tree, report: Report) -> None:
-    if not _in_actions():
+    if not output.in_github_actions():
         return
     from seal.headless.explanations import as_text
     from seal.headless.reports import summary
@@ -38,8 +38,7 @@ def publish(tree: Tree, report: Report) -> None:
         path, line = entry.outcome.directory / PROMPT if entry.outcome else None, 1
         message = f"{entry.headline}\n{entry.reason}"
         if explanation := entry.explanation:
-            causes = [s for s in explanation.sections if s.kind in ("places", "service", "page", "cluster")]
-            message += f"\n\n{as_text(causes)}"
+            message += f"\n\n{as_text(explanation.causes)}"
             if explanation.places:
                 path, line = project.root / explanation.places[0].path, explanation.places[0].line
         _annotate(f"{entry.label}: {entry.result.slug}", message, _position(project.root, path, line))
@@ -47,7 +46,7 @@ def publish(tree: Tree, report: Report) -> None:
 
 def publish_error(error: SealError) -> None:
     """For a gate that stopped before it had verdicts."""
-    if not _in_actions():
+    if not output.in_github_actions():
         return
     from seal.headless.reports.summary import within
 
@@ -64,10 +63,6 @@ def publish_error(error: SealError) -> None:
         parts = [markdown.block(error.message, "text"), markdown.text(error.fix)]
         _annotate("Seal reached no verdict", f"{error.message}\n{error.fix}")
     _add_to_summary(lambda room: within(["## ❌ Red: Seal reached no verdict", *parts], room))
-
-
-def _in_actions() -> bool:
-    return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def _project_root() -> Path:

@@ -1,6 +1,5 @@
 """The Checks screen: the findings of `seal check`, found again whenever a file changes."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
-from seal.engine.checks.rules import RULES, check_project, untried_rules
+from seal.engine.checks.rules import check_project, rule_states
 from seal.engine.errors import Finding
 from seal.engine.insight.review_files import as_text, is_env_file
 from seal.engine.project import Project
@@ -22,6 +21,7 @@ from seal.tui.widgets.pane import Drawing
 from seal.tui.widgets.rows import Rows
 
 _LINES_AROUND = 3
+_STATES = {"passed": "good", "failed": "bad", "untried": "off"}
 
 
 class ChecksView(View):
@@ -89,19 +89,13 @@ class ChecksView(View):
         )
 
     def _draw_rules(self, width: int, height: int) -> list[Text]:
-        findings = list((self._findings or {}).values())
-        counts = Counter(finding.rule for finding in findings)
-        untried = untried_rules(self.board.tree.project, findings)
         lines = []
-        for rule in RULES:
-            state, words = ("off", untried[rule]) if rule in untried else ("good", "passed")
-            if counts[rule]:
-                state, words = "bad", look.count(counts[rule], "finding")
-            elif self._findings is None:
+        for each in rule_states(self.board.tree.project, list((self._findings or {}).values())):
+            state, words = _STATES[each.state], each.words or "passed"
+            if self._findings is None:
                 state, words = "off", "not checked"
-            lines.append(
-                Text(" ") + look.fact(state, f"{rule:14}") + plain(words, "red" if counts[rule] else MUTED)
-            )
+            style = "red" if state == "bad" else MUTED
+            lines.append(Text(" ") + look.fact(state, f"{each.rule:14}") + plain(words, style))
         return lines
 
 

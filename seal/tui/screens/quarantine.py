@@ -1,6 +1,5 @@
 """The Quarantine screen: each reason, its age, and how the test has done since."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from textual.app import ComposeResult
 from seal.engine.insight.quarantines import ROUNDS_TO_LIFT, Quarantine
 from seal.engine.record.sheets import mark_of
 from seal.engine.tree.model import QUARANTINE
-from seal.headless.times import moment, span
+from seal.headless.promises import age_of
+from seal.headless.times import moment
 from seal.tui import look
 from seal.tui.details import first_lines
 from seal.tui.look import MUTED, apart, plain, prose
@@ -64,7 +64,6 @@ class QuarantineView(View):
 
     def _evidence(self, quarantine: Quarantine) -> list[Line]:
         runs = quarantine.runs
-        age = span(time.time() - quarantine.since) + (" or more" if quarantine.may_be_older else "")
         since = f"passed {quarantine.passed} of {look.count(len(runs), 'run')}" if runs else "it has not run"
         advice = prose(
             f"It has held for {quarantine.held_rounds} of the {ROUNDS_TO_LIFT} rounds that suggest lifting."
@@ -83,7 +82,7 @@ class QuarantineView(View):
         return [
             *first_lines(self.board, quarantine.slug),
             Text(),
-            labelled("age", plain(age), width=7),
+            labelled("age", plain(age_of(quarantine)), width=7),
             labelled("since", plain(since), width=7),
             labelled("", advice, width=7),
             *section("Reason", paragraphs(quarantine.reason)),

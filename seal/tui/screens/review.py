@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from seal.engine.insight.review import Review, Reviews
+from seal.engine.insight.review import LEFT_TO_JUDGE, Review, Reviews
 from seal.engine.insight.review_files import ShownFile
 from seal.engine.insight.review_reach import ReviewItem
 from seal.engine.record.marks import read_marks, set_mark
@@ -156,8 +156,7 @@ def _pages(reviews: Reviews, item: ReviewItem) -> tuple[Review, list[list[Line]]
     for point in review.settled.points if review.settled else ():
         settled.append(Hanging(look.fact(point.state, f"{point.topic:8} "), prose(point.text)))
     if review.translation:
-        left = "Left for you: would the test fail if the promise were broken, and only then?"
-        settled += [Text(), plain(left, MUTED)]
+        settled += [Text(), plain(LEFT_TO_JUDGE, MUTED)]
     diffs: list[Line] = []
     for diff in review.diffs:
         diffs += [Heading(f"{diff.status} {_short(diff.path, item.slug)}"), *paragraphs(diff.note, "yellow")]

@@ -32,5 +32,5 @@ def command(
     tree = read_tree(find_project(outcomes_dir=outcomes_dir))
     code = debug(tree, find_outcome(tree, slug), arguments or [], Progress(plain=True))
     if code:
-        output.note(("seal: ", "red"), f"The test framework exited {code}.")
+        output.complain(f"The test framework exited {code}.")
     return 1 if code else 0

@@ -5,7 +5,7 @@ import typer
 from seal.engine.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir
-from seal.headless.promises import PromisesDocument, promises_document, read_evidence, show_promises
+from seal.headless.promises_json import PromisesDocument, promises_document
 
 Document = PromisesDocument
 
@@ -33,6 +33,7 @@ def command(
         return 0
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
+    from seal.headless.promises import read_evidence, show_promises
 
     tree = read_tree(find_project(outcomes_dir=outcomes_dir))
     outcomes = [outcome for outcome in tree.outcomes.values() if not (untranslated and outcome.translated)]

@@ -65,5 +65,5 @@ def command(
         show_loop(loop)
     if loop.stop:
         why = "\n".join(reasons_to_stop(loop)) if as_json else ", ".join(loop.stop) + "."
-        output.note(("seal: ", "red"), f"This loop should stop: {why}")
+        output.complain(f"This loop should stop: {why}")
     return 1 if loop.stop else 0

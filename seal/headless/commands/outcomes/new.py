@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slug
-from seal.headless.verdicts import PromiseDocument
+from seal.headless.verdicts import PromiseDocument, promise_document
 
 
 class Document(TypedDict):
@@ -32,13 +32,7 @@ def command(
     project = project_to_write_in(outcomes_dir)
     new = new_promise(read_tree(project), slug, headline)
     if as_json:
-        written = read_tree(project).outcomes[new.slug]
-        promise = PromiseDocument(
-            slug=new.slug,
-            headline=new.headline,
-            translated=written.translated,
-            quarantined=written.quarantined,
-        )
+        promise = promise_document(read_tree(project).outcomes[new.slug])
         return output.emit(Document(outcomes=[promise], paths=[new.path], needs=list(new.needs)))
     output.say(f"Wrote {new.path}. Under its headline, say what a user does and what they then see.")
     for need in new.needs:

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 from seal.engine.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slug
-from seal.headless.verdicts import PromiseDocument
+from seal.headless.verdicts import PromiseDocument, promise_document
 
 
 class Document(TypedDict):
@@ -42,9 +42,8 @@ def command(
     path = editing.lift_quarantine(tree, outcome) if lift else editing.quarantine(tree, outcome, reason or "")
     if as_json:
         output.note(editing.NEEDS_APPROVAL)
-        promise = PromiseDocument(
-            slug=outcome.slug, headline=outcome.headline, translated=outcome.translated, quarantined=not lift
-        )
+        promise = promise_document(outcome)
+        promise["quarantined"] = not lift
         return output.emit(Document(outcomes=[promise], paths=[path]))
     if lift:
         output.say(f"Deleted {path}: a failure of {outcome.slug} fails the run again.")

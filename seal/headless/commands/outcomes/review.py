@@ -1,4 +1,3 @@
-import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -7,8 +6,7 @@ from typing_extensions import TypedDict
 
 from seal.engine.errors import SealError
 from seal.headless import output
-from seal.headless.commands.outcomes.touched import Since
-from seal.headless.options import AsJson, OutcomesDir, ResultsDir, complete_slug
+from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Since, complete_slug
 from seal.headless.review_json import ReviewDocument, outcome_documents, review_document
 from seal.headless.verdicts import VerdictDocument
 
@@ -58,7 +56,7 @@ def command(
 
     if sum((as_json, form is not None, interactive)) > 1:
         raise SealError("usage", "--json, --format and -i cannot be combined.", "Pass one of them.")
-    on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    on_terminal = output.on_terminal()
     browsing = interactive or not (slug or as_json or form or (touched and not on_terminal))
     if browsing and not on_terminal:
         raise SealError("usage", "Stepping through reviews needs a terminal.", _HEADLESS_FORMS)

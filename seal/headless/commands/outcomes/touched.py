@@ -1,17 +1,7 @@
-from typing import Annotated
-
-import typer
 from typing_extensions import TypedDict
 
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir
-
-Since = Annotated[
-    str | None,
-    typer.Option(
-        "--since", metavar="REF", help="Measure from where HEAD left REF. Default: the default branch."
-    ),
-]
+from seal.headless.options import AsJson, OutcomesDir, Since
 
 
 class Document(TypedDict):

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slug
-from seal.headless.verdicts import PromiseDocument
+from seal.headless.verdicts import PromiseDocument, promise_document
 
 
 class Document(TypedDict):
@@ -36,12 +36,7 @@ def command(
     outcome = find_outcome(tree, slug)
     brief = translation_brief(tree, outcome, rewrite)
     if as_json:
-        promise = PromiseDocument(
-            slug=outcome.slug,
-            headline=outcome.headline,
-            translated=outcome.translated,
-            quarantined=outcome.quarantined,
-        )
+        promise = promise_document(outcome)
         directory = tree.project.relative(outcome.directory)
         return output.emit(Document(outcomes=[promise], directory=directory, brief=brief))
     output.say(brief.rstrip("\n"))

@@ -3,7 +3,7 @@ from typing_extensions import TypedDict
 from seal.engine.record.store import VetFinding
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slugs
-from seal.headless.verdicts import PromiseDocument
+from seal.headless.verdicts import PromiseDocument, promise_document
 
 _WORDS = {
     "can-fail": ("can fail", "green"),
@@ -46,15 +46,8 @@ def command(slugs: Slugs = None, outcomes_dir: OutcomesDir = None, as_json: AsJs
     accused = [vetting.slug for vetting in vettings if vetting.finding == "cannot-fail"]
     if as_json:
         documents = [
-            VettedDocument(
-                slug=vetting.slug,
-                headline=tree.outcomes[vetting.slug].headline,
-                translated=True,
-                quarantined=tree.outcomes[vetting.slug].quarantined,
-                finding=vetting.finding,
-                why=vetting.why,
-            )
-            for vetting in vettings
+            VettedDocument(**promise_document(tree.outcomes[each.slug]), finding=each.finding, why=each.why)
+            for each in vettings
         ]
         output.emit(Document(outcomes=documents), ok=not accused)
     else:
@@ -64,6 +57,6 @@ def command(slugs: Slugs = None, outcomes_dir: OutcomesDir = None, as_json: AsJs
             output.say((f"{word:11}", style), f"  {vetting.slug:{width}}  {vetting.why}")
         output.say(f"\n{len(vettings)} translation(s) vetted, {len(accused)} cannot fail.")
     if accused:
-        output.note(("seal: ", "red"), f"These prove nothing: {', '.join(accused)}")
-        output.note(("fix: ", "bold"), f"seal outcomes translate --rewrite {accused[0]}")
+        fix = f"seal outcomes translate --rewrite {accused[0]}"
+        output.complain(f"These prove nothing: {', '.join(accused)}", fix)
     return 1 if accused else 0
