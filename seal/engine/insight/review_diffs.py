@@ -9,7 +9,8 @@ from functools import cached_property
 
 from seal.engine.errors import SealError
 from seal.engine.git.repo import split_paths
-from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values, is_env_file
+from seal.engine.git.snapshots import holds_secrets
+from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values
 from seal.engine.tree.touched import Touched
 
 _KINDS = {"100644": "a plain file", "100755": "executable", "120000": "a link", "160000": "a submodule"}
@@ -123,7 +124,7 @@ def _compare(path: str, old: _Version | None, new: _Version | None) -> FileDiff:
         notes.append(f"now {_KINDS[new.mode]}")
     if new_withheld:
         notes.append(new_withheld)
-    elif is_env_file(path):
+    elif holds_secrets(path):
         was, now = env_values(before), env_values(after)
         keys = [key for key in was | now if was.get(key) != now.get(key)]
         notes.append(f"values not shown; keys that differ: {', '.join(keys) or 'none'}")

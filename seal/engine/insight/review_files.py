@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 
 from seal.engine.checks.tree_runners import stays_inside
 from seal.engine.credentials.env_file import parse_dotenv
+from seal.engine.git.snapshots import holds_secrets
 from seal.engine.text import printable
 from seal.engine.tree.model import HELPERS, Group, Outcome, Tree
 
 MAX_SHOWN_BYTES = 256 * 1024
 
-_ENV_FILE = re.compile(r"\.env(?:\..*)?|.*\.env", re.DOTALL)
 _WORD = re.compile(r"[\w-]+")
 _REST_OF_STATEMENT = r"[^\n(]*(?:\([^()]*\))?[^\n]*"
 _NAMES_A_HELPER = re.compile(rf"\b{HELPERS}\b{_REST_OF_STATEMENT}")
@@ -47,7 +47,7 @@ def show_file(tree: Tree, path: str) -> ShownFile:
     except OSError as error:
         return ShownFile(shown, "", f"unreadable: {error.strerror}")
     text, withheld = as_text(data)
-    if not withheld and (is_env_file(path) or (file.is_symlink() and is_env_file(str(file.resolve())))):
+    if not withheld and (holds_secrets(path) or (file.is_symlink() and holds_secrets(str(file.resolve())))):
         return ShownFile(shown, "", f"values not shown; it sets {', '.join(env_values(text)) or 'nothing'}")
     return ShownFile(shown, text, withheld)
 
@@ -60,10 +60,6 @@ def as_text(data: bytes) -> tuple[str, str]:
         return "", "binary, not shown"
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
     return re.sub(r"[^\t\n -~]", lambda odd: printable(odd[0]) or ascii(odd[0])[1:-1], text), ""
-
-
-def is_env_file(path: str) -> bool:
-    return _ENV_FILE.fullmatch(os.path.basename(path)) is not None
 
 
 def env_values(text: str) -> dict[str, str]:

@@ -9,7 +9,8 @@ from textual.app import ComposeResult
 
 from seal.engine.checks.rules import check_project, rule_states
 from seal.engine.errors import Finding
-from seal.engine.insight.review_files import as_text, is_env_file
+from seal.engine.git.snapshots import holds_secrets
+from seal.engine.insight.review_files import as_text
 from seal.engine.project import Project
 from seal.engine.record.results import read_start
 from seal.tui import code, look
@@ -102,7 +103,7 @@ class ChecksView(View):
 def _excerpt(project: Project, finding: Finding) -> list[Line]:
     """The lines around a finding. A `.env` is never shown."""
     path = project.root / finding.path
-    if not finding.line or path.is_symlink() or is_env_file(finding.path):
+    if not finding.line or path.is_symlink() or holds_secrets(finding.path):
         return []
     text = as_text(read_start(str(path), 1 << 18) or b"")[0]
     lines = code.source(finding.path, text) if text else []

@@ -187,3 +187,11 @@ def test_markdown_fits_in_a_comment_and_says_what_it_left_out(project):
     comment = review(project, "--touched", "--format", "markdown")
     assert len(comment) < 65_536
     assert f"**Too long to show here:** {UNDO}" in comment
+
+
+def test_a_file_that_no_snapshot_keeps_shows_no_value_either(checkout):
+    checkout.promises({"g/e/it": "true"}).commit()
+    checkout.write({"outcomes/g/e/it/.envrc": "export TOKEN=not-for-a-comment\n"})
+    ran = checkout.seal("outcomes", "review", "--touched", "--format", "markdown")
+    assert "TOKEN" in ran.out
+    assert "not-for-a-comment" not in ran.out
