@@ -35,8 +35,7 @@ def findings(tree: Tree) -> list[Finding]:
     patterns = [directory_pattern(pointer) for pointer in pointers]
     patterns += [] if placement.prefix is None else [directory_pattern(placement.prefix)]
     lines = " and ".join(f"`{pattern} @your-team`" for pattern in patterns)
-    path = owners.path or (".github/CODEOWNERS" if owners.platform == "GitHub" else ".gitlab/CODEOWNERS")
-    shown = os.path.relpath(owners.top / path, tree.project.root)
+    shown = os.path.relpath(owners.top / owners.path_to_edit, tree.project.root)
     unread = f" {owners.platform} does not read {some(owners.shadowed)}." if owners.shadowed else ""
 
     def finding(code: str, message: str, line: int | None, fix: str) -> Finding:

@@ -8,9 +8,10 @@ from seal.engine.checks import group_root, translations, tree_runners
 from seal.engine.checks.translations import Fault
 from seal.engine.errors import Finding, FindingsError, SealError
 from seal.engine.git.placement import place
-from seal.engine.git.repo import find_repository, split_paths
+from seal.engine.git.repo import find_repository
 from seal.engine.text import read_text, some
 from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
+from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Group, Outcome, Tree, files_under
 
 Located = tuple[str, Fault]
@@ -76,7 +77,7 @@ def _bad_names(tree: Tree) -> Iterator[Located]:
         name = directory.rpartition("/")[2]
         if not NAME.fullmatch(name):
             message = f"`{name}` is not made of lowercase letters, digits and single hyphens."
-            better = "-".join(NAME.findall(name.lower()))
+            better = as_name(name)
             yield directory, Fault("bad-name", message, None, f"Rename it{better and f' to `{better}`'}.")
 
 
@@ -99,10 +100,7 @@ def _ignored(tree: Tree, files: list[str]) -> Iterator[Located]:
     prefix = place(repository.top, tree.directory).prefix if repository else None
     if repository is None or prefix is None:
         return
-    listing = repository.ask(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", prefix or "."
-    )
-    ignored = set(split_paths(listing.stdout))
+    ignored = set(repository.ignored(prefix or "."))
     lost = [
         file
         for file in files

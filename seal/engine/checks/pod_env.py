@@ -12,6 +12,7 @@ from seal.engine.manifests.workloads import (
     Read,
     containers,
     env_from_reads,
+    image_of,
     key_read,
     pod_reads,
     pod_template,
@@ -49,7 +50,7 @@ class _Container:
 
     def __init__(self, workload: Object, spec: Object, sources: Sources) -> None:
         self._title = f"The container `{spec.get('name')}` of {title_of(workload)}"
-        self.image = str(spec.get("image")).rpartition("/")[2].partition("@")[0].partition(":")[0]
+        self.image = image_of(spec).rpartition("/")[2]
         self._namespace = namespace_of(workload)
         self._sources = sources
         self._whole = list(env_from_reads(spec))

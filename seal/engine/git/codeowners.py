@@ -46,6 +46,11 @@ class CodeOwners:
     shadowed: tuple[str, ...] = ()
     """Other CODEOWNERS files, which the platform does not read."""
 
+    @property
+    def path_to_edit(self) -> str:
+        """`path`, or else where a new file belongs."""
+        return self.path or f".{self.platform.lower()}/CODEOWNERS"
+
     def ownership(self, path: str) -> Ownership:
         """Who must approve a change to the file at `path`."""
         return self._decide(self._start.follow(path))

@@ -92,6 +92,5 @@ def _gitlab_pattern(path: str) -> Pattern:
 
 
 def _parts(path: str) -> list[str]:
-    return re.sub(r"\\(.)", lambda escape: f"[{escape[1]}]" if escape[1] in "*?[" else escape[1], path).split(
-        "/"
-    )
+    unescaped = re.sub(r"\\(.)", lambda escape: f"[{escape[1]}]" if escape[1] in "*?[" else escape[1], path)
+    return unescaped.split("/")

@@ -37,6 +37,12 @@ class Repository:
         done = self.ask(*arguments)
         return None if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
 
+    def ignored(self, *paths: str) -> list[str]:
+        """The untracked files at or under `paths` that git ignores."""
+        return split_paths(
+            self.ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *paths).stdout
+        )
+
     def branch(self) -> str:
         """The current branch; empty on a detached head."""
         return (self.answer("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")

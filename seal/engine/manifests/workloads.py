@@ -1,5 +1,6 @@
 """The objects that run pods, and what their containers read from Secrets and ConfigMaps."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -34,6 +35,11 @@ def containers(template: Object) -> list[Object]:
     """Every container of a pod, the init containers first."""
     spec = mapping(template, "spec")
     return mappings(spec, "initContainers") + mappings(spec, "containers")
+
+
+def image_of(container: Object) -> str:
+    """Without its tag or digest."""
+    return re.sub(r"(:[^/@]*)?(@.*)?$", "", str(container.get("image") or ""), count=1)
 
 
 def env_from_reads(container: Object) -> Iterator[Read]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, parse_objects
 from seal.engine.manifests.overlays import build_overlay, kustomization_in, overlay_names
-from seal.engine.manifests.workloads import pod_template
+from seal.engine.manifests.workloads import image_of, pod_template
 from seal.engine.project import Project
 from seal.engine.text import read_text
 
@@ -80,11 +80,6 @@ def main_containers(objects: Iterable[Object]) -> Iterator[tuple[Object, Object]
 
 def servers(objects: Iterable[Object]) -> list[tuple[Object, Object]]:
     return [pair for pair in main_containers(objects) if pair[0].get("kind") not in ("Job", "CronJob")]
-
-
-def image_of(container: Object) -> str:
-    """Without its tag or digest."""
-    return re.sub(r"(:[^/@]*)?(@.*)?$", "", str(container.get("image") or ""), count=1)
 
 
 def pod_labels(workload: Object) -> Object:

@@ -17,6 +17,7 @@ from seal.engine.project import Project
 from seal.engine.setup.machine import TILT_VERSION
 from seal.engine.setup.ownership import REQUIRED_CHECK
 from seal.engine.text import printable, read_text
+from seal.engine.tree.model import read_tree
 
 JOB_PATHS = {"github": ".github/workflows/seal.yml", "gitlab": ".gitlab-ci.yml"}
 
@@ -68,7 +69,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
         source_unknown=source_unknown,
         versions=_VERSIONS,
         shards=shards,
-        deploys=project.uses_tilt or not project.outcomes_dir.is_dir(),
+        deploys=_deploys(project),
     )
     to_do = [f"Replace {install.UNKNOWN_SOURCE} with where you install Seal from."] * source_unknown
     to_do += [f"Set up {provider.cli} and its token, where the job says TODO." for provider in providers]
@@ -77,8 +78,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
 
 def agent_instructions(project: Project) -> str:
     tree = project.relative(project.outcomes_dir)
-    deploys = project.uses_tilt or not project.outcomes_dir.is_dir()
-    return _template("agent.md.j2").render(tree=tree, deploys=deploys)
+    return _template("agent.md.j2").render(tree=tree, deploys=_deploys(project))
 
 
 def runs_the_gate(top: Path) -> bool:
@@ -97,9 +97,12 @@ def runs_the_gate(top: Path) -> bool:
     return False
 
 
-def _grades_mcp(project: Project) -> bool:
-    from seal.engine.tree.model import read_tree
+def _deploys(project: Project) -> bool:
+    """A place with no project yet will get one with a cluster."""
+    return project.uses_tilt or not project.outcomes_dir.is_dir()
 
+
+def _grades_mcp(project: Project) -> bool:
     return any(runner.runner_type == "mcp" for runner in read_tree(project).config.runner)
 
 

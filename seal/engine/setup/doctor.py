@@ -10,7 +10,7 @@ from importlib.util import find_spec
 
 from seal import install
 from seal.engine.checks.rules import RULES, check_project, rule_states
-from seal.engine.credentials.env_file import read_env_file
+from seal.engine.credentials.env_file import ENV_NAME, read_env_file
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.project import Project
@@ -199,7 +199,7 @@ def _why_not(
     project, runner = tree.project, tree.runner(group.name)
     home = f"{project.relative(group.directory)}/"
     schemes = {
-        f"{entry.scheme}://" for entry in read_env_file(project, group.directory / ".env").entries.values()
+        f"{entry.scheme}://" for entry in read_env_file(project, group.directory / ENV_NAME).entries.values()
     }
     if runner is None:
         return "it has no runner"

@@ -14,12 +14,13 @@ from seal.engine.credentials.config import CredentialsConfig, Provider
 from seal.engine.credentials.declared import read_config
 from seal.engine.credentials.env_file import env_paths
 from seal.engine.errors import Finding, SealError
-from seal.engine.git.repo import find_repository, split_paths
+from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.application import for_development
 from seal.engine.setup.suggestions import Draft, Kind, Suggestion, lines_of, operand, with_lines
 from seal.engine.text import some
 from seal.engine.tree.config import CONFIG_NAME, LoopConfig, RunnerConfig, TreeConfig
+from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import NAME, Group, headline_of, read_tree
 
 _FIELDS = {
@@ -43,10 +44,7 @@ def suggest_committing_env_files(draft: Draft, project: Project) -> None:
     paths = [path for path in env_paths(project) if repository and path.is_relative_to(repository.top)]
     if not repository or not paths:
         return
-    listing = repository.ask(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *map(str, paths)
-    )
-    if ignored := [path.removeprefix(repository.prefix) for path in split_paths(listing.stdout)]:
+    if ignored := [path.removeprefix(repository.prefix) for path in repository.ignored(*map(str, paths))]:
         why = (
             f"git ignores {some(ignored)}, so CI would run without those keys. "
             "Once each holds references and no secret, commit it."
@@ -95,10 +93,8 @@ def _choose_environment(draft: Draft, project: Project, finding: Finding) -> Non
     if name := for_development(set.intersection(*offered) if offered else ["dev"]):
         config = json.loads(draft.text(CREDENTIALS_CONFIG))
         if config.get("default_env") != name:
-            why, flags = (
-                "References need a credentials environment, and none is selected.",
-                ("--credentials_env", name),
-            )
+            why = "References need a credentials environment, and none is selected."
+            flags = ("--credentials_env", name)
             new = _as_json({"default_env": name} | config | {"default_env": name})
             draft.edit(finding.code, "credentials", why, CREDENTIALS_CONFIG, new, flags)
 
@@ -134,9 +130,8 @@ def _drop_runners(draft: Draft, project: Project, finding: Finding) -> None:
     # While a group has no runner, this one may be meant for it.
     if all(tree.runner(name) for name, group in tree.groups.items() if group.outcomes):
         config = json.loads(draft.text(finding.path))
-        if (kept := [runner for runner in config["runner"] if runner["name"] in tree.groups]) != config[
-            "runner"
-        ]:
+        kept = [runner for runner in config["runner"] if runner["name"] in tree.groups]
+        if kept != config["runner"]:
             _edit(draft, finding, _as_json(config | {"runner": kept}))
 
 
@@ -153,7 +148,7 @@ def _drop_only(draft: Draft, project: Project, finding: Finding) -> None:
 
 def _rename(draft: Draft, project: Project, finding: Finding) -> None:
     parent, name = os.path.split(finding.path)
-    better = os.path.join(parent, "-".join(NAME.findall(name.lower())))
+    better = os.path.join(parent, as_name(name))
     taken = any(earlier.command.endswith(f" {operand(better)}") for earlier in draft.suggestions)
     if name.isascii() and not taken and not os.path.lexists(project.root / better):
         _run(draft, finding, "mv", operand(finding.path), operand(better))

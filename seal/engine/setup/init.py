@@ -10,14 +10,16 @@ from pathlib import Path
 from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, name_of
 from seal.engine.manifests.overlays import kustomization_in, overlay_names
+from seal.engine.manifests.workloads import image_of
 from seal.engine.project import Project
 from seal.engine.setup import application, scaffold
-from seal.engine.setup.application import DEFAULT_OVERLAY, front_door, image_of, read_manifest
+from seal.engine.setup.application import DEFAULT_OVERLAY, front_door, read_manifest
 from seal.engine.setup.ownership import first_codeowners
 from seal.engine.setup.scaffold import STARTER, Service
 from seal.engine.setup.survey import Survey, deployed_by, survey
 from seal.engine.setup.tiltfiles import TILTFILE, Tiltfiles, read_tiltfiles
 from seal.engine.text import read_text
+from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import NAME, files_under
 
 _USUAL_PORT = 8080
@@ -171,7 +173,7 @@ def _services(project: Project, dockerfiles: list[str], objects: list[Object]) -
     services: dict[str, Service] = {}
     for dockerfile in dockerfiles:
         context = os.path.dirname(dockerfile) or "."
-        words = "-".join(NAME.findall((project.root / context).resolve().name.lower()))[:50].rstrip("-")
+        words = as_name((project.root / context).resolve().name)[:50].rstrip("-")
         name = words if words[:1].isalpha() else f"app-{words}".rstrip("-")
         alike = [image for image in images if name in image.rpartition("/")[2]]
         if len(dockerfiles) == 1 and not alike:

@@ -12,7 +12,7 @@ from seal.engine.errors import Finding
 from seal.engine.manifests.claims import FILL_FROM, annotation, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, title_of
 from seal.engine.manifests.overlays import kustomization_in, overlay_names
-from seal.engine.manifests.workloads import containers, env_from_reads, pod_template
+from seal.engine.manifests.workloads import containers, env_from_reads, image_of, pod_template
 from seal.engine.project import Project
 from seal.engine.setup import application
 from seal.engine.setup.scaffold import as_yaml, tcp_probe
@@ -62,7 +62,7 @@ class _Overlay:
             reads = {(read.kind, read.name) for read in env_from_reads(container)}
             unread = [obj for obj in filled if (obj["kind"], name_of(obj)) not in reads]
             beside = all(namespace_of(obj) == namespace_of(workload) for obj in filled)
-            if application.image_of(container).rpartition("/")[2] == service and beside:
+            if image_of(container).rpartition("/")[2] == service and beside:
                 if not filled:
                     self._generate(file, workload)
                 sources = [(obj["kind"], self._source_name(obj)) for obj in unread]

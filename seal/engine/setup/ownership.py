@@ -18,7 +18,6 @@ from seal.engine.text import some
 PLACEHOLDER = "@your-org/your-team"
 REQUIRED_CHECK = "seal"
 
-_NEW_FILE = {"GitHub": ".github/CODEOWNERS", "GitLab": ".gitlab/CODEOWNERS"}
 _PIPELINE = {
     "GitHub": {".github/workflows/": ".github/workflows/seal.yml"},
     "GitLab": {".gitlab-ci.yml": ".gitlab-ci.yml", ".gitlab/": ".gitlab/seal.yml"},
@@ -129,7 +128,7 @@ def _is_owner(owners: CodeOwners, words: str) -> bool:
 
 
 def _shown(project: Project, owners: CodeOwners) -> str:
-    return os.path.relpath(owners.top / (owners.path or _NEW_FILE[owners.platform]), project.root)
+    return os.path.relpath(owners.top / owners.path_to_edit, project.root)
 
 
 def _lines(owners: CodeOwners, patterns: Sequence[str], owner: str, section: str = "") -> str:
@@ -147,7 +146,7 @@ def _tree_patterns(project: Project, owners: CodeOwners) -> list[str]:
 def _own_file(owners: CodeOwners) -> list[tuple[str, str]]:
     """The file, and each place where a new one would be read instead of it."""
     places = LOCATIONS[owners.platform]
-    read_first = places[: places.index(owners.path or _NEW_FILE[owners.platform]) + 1]
+    read_first = places[: places.index(owners.path_to_edit) + 1]
     return [(f"/{path}", path) for path in read_first]
 
 

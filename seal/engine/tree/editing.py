@@ -83,6 +83,11 @@ def lift_quarantine(tree: Tree, outcome: Outcome) -> str:
     return tree.project.relative(path)
 
 
+def as_name(words: str) -> str:
+    """The nearest valid name for a group, an epic or an outcome. It may be empty."""
+    return "-".join(NAME.findall(words.lower()))
+
+
 def runner_needed(tree: Tree, group: str) -> str:
     """What to do for a group that has no runner."""
     from seal.engine.tree.config import CONFIG_NAME
@@ -101,7 +106,7 @@ def runner_needed(tree: Tree, group: str) -> str:
 def _refuse_bad_slug(slug: str) -> None:
     names = slug.split("/")
     if len(names) != 3 or not all(NAME.fullmatch(name) for name in names):
-        better = ["-".join(NAME.findall(name.lower())) for name in names]
+        better = list(map(as_name, names))
         example = "/".join(better) if len(better) == 3 and all(better) else "ui/cart/an-item-can-be-removed"
         fix = f"Use three names of lowercase letters, digits and single hyphens, such as `{example}`."
         raise SealError("usage", f"`{slug}` is not <group>/<epic>/<outcome>.", fix)
