@@ -20,7 +20,8 @@ Located = tuple[str, Fault]
 
 def findings(tree: Tree) -> list[Finding]:
     """Every fault in the tree. With a broken config, those that do not depend on a group's runner."""
-    files = [file for file in files_under(str(tree.directory)) if not _hidden_above_outcome(file)]
+    every_file = list(files_under(str(tree.directory)))
+    files = [file for file in every_file if not _hidden_above_outcome(file)]
     found: list[Finding] = []
     faults: list[Located] = []
     try:
@@ -32,7 +33,7 @@ def findings(tree: Tree) -> list[Finding]:
         found += error.findings
     faults += _misplaced([file for file in files if file not in dockerfiles], types)
     faults += _bad_names(tree)
-    faults += _links(tree)
+    faults += _links(tree, every_file)
     faults += _ignored(tree, files)
     for group in tree.groups.values():
         faults += _of_group(group, types.get(group.name))
@@ -81,9 +82,9 @@ def _bad_names(tree: Tree) -> Iterator[Located]:
             yield directory, Fault("bad-name", message, None, f"Rename it{better and f' to `{better}`'}.")
 
 
-def _links(tree: Tree) -> Iterator[Located]:
-    root = os.path.realpath(tree.directory)
-    for file in files_under(root):
+def _links(tree: Tree, files: list[str]) -> Iterator[Located]:
+    root = str(tree.directory)
+    for file in files:
         is_env = file.count("/") == 1 and file.endswith("/.env")
         if (_hidden_above_outcome(file) and not is_env) or not os.path.islink(f"{root}/{file}"):
             continue

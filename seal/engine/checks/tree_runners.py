@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from seal.engine.checks.translations import Fault
 from seal.engine.config_file import line_of
@@ -40,8 +39,9 @@ def faults(tree: Tree) -> list[tuple[str, Fault]]:
 
 def stays_inside(tree: Tree, path: str) -> bool:
     """Whether `path`, from the tree's root and with links followed, is among what the tree's checks see."""
-    root, target = os.path.realpath(tree.directory), Path(os.path.realpath(tree.directory / path))
-    return target.is_relative_to(root) and not any(map(is_leaving, target.relative_to(root).parts))
+    root = os.path.join(os.path.realpath(tree.directory), "")
+    target = f"{os.path.realpath(os.path.join(root, path))}/"
+    return target.startswith(root) and not any(map(is_leaving, target.removeprefix(root).split("/")))
 
 
 def _of_build(tree: Tree, runner: RunnerConfig, config: str, index: int) -> Iterator[tuple[str, Fault]]:

@@ -35,19 +35,20 @@ class ShownFile:
 
 def show_file(tree: Tree, path: str) -> ShownFile:
     """The file at `path` from the tree's root, named from the project's."""
-    file = tree.directory / path
+    file = os.path.join(tree.directory, path)
     shown = tree.project.relative(file)
     if not stays_inside(tree, path):
         return ShownFile(shown, "", "a link that leaves the tree")
-    if not file.is_file():
-        return ShownFile(shown, "", f"a link to {os.readlink(file)}" if file.is_symlink() else "missing")
+    is_link = os.path.islink(file)
+    if not os.path.isfile(file):
+        return ShownFile(shown, "", f"a link to {os.readlink(file)}" if is_link else "missing")
     try:
-        with file.open("rb") as opened:
+        with open(file, "rb") as opened:
             data = opened.read(MAX_SHOWN_BYTES + 1)
     except OSError as error:
         return ShownFile(shown, "", f"unreadable: {error.strerror}")
     text, withheld = as_text(data)
-    if not withheld and (holds_secrets(path) or (file.is_symlink() and holds_secrets(str(file.resolve())))):
+    if not withheld and (holds_secrets(path) or (is_link and holds_secrets(os.path.realpath(file)))):
         return ShownFile(shown, "", f"values not shown; it sets {', '.join(env_values(text)) or 'nothing'}")
     return ShownFile(shown, text, withheld)
 

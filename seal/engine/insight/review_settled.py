@@ -34,7 +34,6 @@ class Point:
 class Settled:
     """The facts, and `points`, which put them in words. `owners` is empty if any file has none."""
 
-    findings: tuple[Finding, ...]
     owners: tuple[str, ...]
     result: Result
     vetting: Vetting | None
@@ -47,11 +46,18 @@ class Settler:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._root = f"{tree.project.relative(tree.directory)}/"
+        self._results: dict[str, Result] = {}
+        self._vettings: dict[str, Vetting | None] = {}
 
     def of(self, outcome: Outcome, helpers: list[str]) -> Settled:
         findings = self._findings_of(outcome, helpers)
         own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
         owners, owned = self._owners_of([*own, *helpers])
+        if outcome.slug not in self._results:
+            # One review is spared the whole suite's results, and many are spared a call of git each.
+            outcomes = list(self._tree.outcomes.values()) if self._results else [outcome]
+            self._results = _read_results(self._tree, outcomes)
+            self._vettings = _read_vettings(self._tree, outcomes)
         result, vetting = self._results[outcome.slug], self._vettings.get(outcome.slug)
         points = [Point("checks", "bad", f"{f.place}: {f.message} {f.fix}") for f in findings]
         points = points or [Point("checks", "good", "`seal check` finds nothing wrong in its files")]
@@ -61,7 +67,7 @@ class Settler:
         if outcome.quarantined:
             reason = show_file(self._tree, f"{outcome.slug}/{QUARANTINE}")
             points.append(Point("quarantine", "bad", " ".join(reason.text.split()) or reason.withheld))
-        return Settled(findings, owners, result, vetting, tuple(points))
+        return Settled(owners, result, vetting, tuple(points))
 
     @cached_property
     def _findings(self) -> list[Finding]:
@@ -71,19 +77,6 @@ class Settler:
     def _codeowners(self) -> tuple[CodeOwners, str | None]:
         codeowners = read_codeowners(self._tree.project.root)
         return codeowners, place(codeowners.top, self._tree.directory).prefix
-
-    @cached_property
-    def _results(self) -> dict[str, Result]:
-        try:
-            return {result.slug: result for result in read_results(self._tree).results}
-        except SealError as error:
-            reason = f"the results cannot be judged: {error.message}"
-        return {
-            slug: Result(slug, Verdict.NONE, outcome.quarantined, reason)
-            if outcome.translated
-            else Result(slug, Verdict.UNTRANSLATED, outcome.quarantined)
-            for slug, outcome in self._tree.outcomes.items()
-        }
 
     def _findings_of(self, outcome: Outcome, helpers: list[str]) -> tuple[Finding, ...]:
         """Those in its directory, in helpers that it uses, and in what its whole epic or group rests on."""
@@ -114,12 +107,25 @@ class Settler:
         )
         return owners, Point("owners", "good", f"{', '.join(owners)}, by {codeowners.path}")
 
-    @cached_property
-    def _vettings(self) -> dict[str, Vetting | None]:
-        digests, outcomes = Digests(self._tree), self._tree.outcomes
-        with contextlib.suppress(FindingsError), open_record(self._tree.project) as record:
-            return {slug: record.vetting(slug, digests.of(outcome)) for slug, outcome in outcomes.items()}
-        return {}
+
+def _read_results(tree: Tree, outcomes: list[Outcome]) -> dict[str, Result]:
+    try:
+        return {result.slug: result for result in read_results(tree, outcomes).results}
+    except SealError as error:
+        reason = f"the results cannot be judged: {error.message}"
+    return {
+        outcome.slug: Result(outcome.slug, Verdict.NONE, outcome.quarantined, reason)
+        if outcome.translated
+        else Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
+        for outcome in outcomes
+    }
+
+
+def _read_vettings(tree: Tree, outcomes: list[Outcome]) -> dict[str, Vetting | None]:
+    digests = Digests(tree)
+    with contextlib.suppress(FindingsError), open_record(tree.project) as record:
+        return {outcome.slug: record.vetting(outcome.slug, digests.of(outcome)) for outcome in outcomes}
+    return {}
 
 
 def _verdict_point(result: Result) -> Point:
