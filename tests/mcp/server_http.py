@@ -5,7 +5,7 @@ import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-TOKENS = {"alice-token-1234": "alice", "bob-token-5678": "bob"}
+TOKENS = {"user-a-token-1234": "user-a", "user-b-token-5678": "user-b"}
 VERSIONS = ("2025-03-26", "2025-11-25", "2026-07-28")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 SCOPE = {"tools": {"describe_table": "table"}, "allow": ["sales.public."]}
 BEARER = {"Authorization": "Bearer {bearer}"}
-IDENTITIES = {"a": "alice-token-1234", "b": "bob-token-5678"}
+IDENTITIES = {"a": "user-a-token-1234", "b": "user-b-token-5678"}
 
 
 def free_port():

@@ -186,7 +186,7 @@ def test_a_server_that_takes_minted_tokens_on_trust_fails_without_the_cap(grade)
 
 
 def test_a_fixed_header_cannot_show_that_identities_stay_apart(grade):
-    fixed = {"headers": {"Authorization": "Bearer alice-token-1234"}, "identities": {}}
+    fixed = {"headers": {"Authorization": "Bearer user-a-token-1234"}, "identities": {}}
     report = grade(**fixed)
     assert unsound(report) == {"session-owner": "inconclusive", "upstream-credential": "inconclusive"}
     assert (report["grade"], report["exitCode"]) == ("A*", 0)

@@ -153,7 +153,7 @@ def test_init_asks_at_a_terminal(mcp, serve, monkeypatch, answer, written):
 
 def test_init_saves_flags_but_no_token(mcp, serve):
     url = serve(auth="tokens").url
-    assert mcp(f"init --from-url {url} --header 'Authorization: Bearer alice-token-1234' --yes").code == 0
+    assert mcp(f"init --from-url {url} --header 'Authorization: Bearer user-a-token-1234' --yes").code == 0
     headers = {"Authorization": "${MCP_AUTHORIZATION}"}
     assert yaml.safe_load(FILE.read_text()) == {"fail_under": "B", "url": url, "headers": headers}
 

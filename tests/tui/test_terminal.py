@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import signal
-import time
 
 import pytest
 
@@ -12,15 +11,9 @@ from seal.demo import director
 from seal.demo.story import write_shop
 from tests.projects import Checkout
 from tests.tui.driver import dashboard, gated, has_ended, in_terminal, piloted
+from tests.waiting import eventually
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_without_a_terminal_it_names_the_headless_command(checkout):
@@ -54,10 +47,10 @@ def test_however_it_ends_its_run_ends_too(checkout, tmp_path, number):
     with in_terminal(checkout.promises({"api/a/waits": waits}).root, "outcomes", "review") as terminal:
         terminal.sees("Settled mechanically", "0 of 1 read")
         terminal.press("r")
-        wait_for(pid.exists)
+        eventually(pid.exists)
         os.kill(terminal.pid, number)
         terminal.sees(f"ended with {128 + number}")
-        wait_for(lambda: has_ended(pid))
+        eventually(lambda: has_ended(pid))
 
 
 @needs_tmux
@@ -66,9 +59,9 @@ def test_closing_its_terminal_ends_it_and_its_run(checkout, tmp_path):
     with in_terminal(checkout.promises({"api/a/waits": waits}).root, "tui") as terminal:
         terminal.sees("NOT RUN")
         terminal.press("a")
-        wait_for(pid.exists)
+        eventually(pid.exists)
         (tmp_path / "tui.pid").write_text(str(terminal.pid))
-    wait_for(lambda: has_ended(pid) and has_ended(tmp_path / "tui.pid"))
+    eventually(lambda: has_ended(pid) and has_ended(tmp_path / "tui.pid"))
 
 
 def test_the_demo_prints_a_real_loop_and_leaves_a_sound_project(checkout):

@@ -3,7 +3,6 @@ import select
 import signal
 import subprocess
 import termios
-import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from seal.engine.errors import SealError
 from tests.projects import SEAL
 from tests.stores import calls, resolve, with_store
+from tests.waiting import eventually
 
 HANGS = '#!/bin/sh\nsleep 60 &\necho "$$ $! $2" > started.tmp; mv started.tmp started\nwait\n'
 
@@ -19,13 +19,6 @@ def failure(checkout):
     with pytest.raises(SealError) as raised:
         resolve(checkout)
     return f"{raised.value.message}\n{raised.value.fix}"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def assert_nothing_is_left(checkout):

@@ -1,0 +1,10 @@
+"""Waiting for what another process does."""
+
+import time
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
