@@ -1,7 +1,9 @@
 """Reading what people write, and showing it safely."""
 
+import errno
 import os
 import re
+import stat
 
 from seal.engine.errors import SealError
 
@@ -12,14 +14,32 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,200
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class TooLarge(ValueError):
+    """A file past the limit for its kind."""
+
+
+def read_bounded(path: str | os.PathLike[str], most: int) -> bytes:
+    """All of a plain file of up to `most` bytes. A pipe or a device, which may never end, is an `OSError`."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        facts = os.fstat(descriptor)
+        if not stat.S_ISREG(facts.st_mode):
+            reason = "Is a directory" if stat.S_ISDIR(facts.st_mode) else "Is a pipe or a device"
+            raise OSError(errno.EINVAL, reason, path)
+        if facts.st_size > most:
+            raise TooLarge(path)
+        return os.read(descriptor, facts.st_size)
+    finally:
+        os.close(descriptor)
+
+
 def read_text(path: str | os.PathLike[str], shown_as: str | None = None) -> str:
     """The text of a file that a person wrote: UTF-8, without its byte order mark, lines ending in LF."""
     name = shown_as or os.fspath(path)
     try:
-        with open(path, "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_TEXT_BYTES:
-                raise SealError("config", f"{name} is larger than 4 MiB.", f"Shorten {name}.")
-            text = file.read().decode("utf-8-sig")
+        text = read_bounded(path, MAX_TEXT_BYTES).decode("utf-8-sig")
+    except TooLarge:
+        raise SealError("config", f"{name} is larger than 4 MiB.", f"Shorten {name}.") from None
     except UnicodeDecodeError:
         raise SealError("config", f"{name} is not UTF-8 text.", f"Save {name} as UTF-8.") from None
     except OSError as error:

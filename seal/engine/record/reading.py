@@ -13,6 +13,7 @@ from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import PASSED_FILE, Report, Result, Verdict, verdict_in
 
 UNKNOWN_CHANGE = "(files unknown)"
+_MAX_PASSED_BYTES = 64
 
 
 class Judge:
@@ -54,8 +55,8 @@ class Judge:
         return result_of(outcome, stamp, location, self.changed_since(stamp.application))
 
     def _read_at(self, outcome: Outcome, location: str) -> Result:
-        passed = read_start(f"{location}/{PASSED_FILE}", 64)
-        said = verdict_in(passed or b"")
+        passed = read_start(f"{location}/{PASSED_FILE}", _MAX_PASSED_BYTES + 1)
+        said = verdict_in(passed) if passed and len(passed) <= _MAX_PASSED_BYTES else Verdict.NONE
         try:
             stamp = read_stamp(location)
         except ValueError:

@@ -7,24 +7,33 @@ outcomes/<slug>/{passed,stamp.json,...}  a verdict and its evidence
 outcomes/<slug>.first-run/               the failure that `--confirm` ran again
 """
 
+import contextlib
 import dataclasses
+import errno
 import json
 import os
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, get_args
 
 from seal.engine.errors import SealError
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.project import Project, make_untracked
+from seal.engine.text import read_bounded
+from seal.engine.tree.model import MAX_DEPTH
 from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, RunKind, Verdict
 
 FORMAT = 1
 FIRST_RUN = ".first-run"
 RUNNER_LOG = "runner.log"
 _MAX_STAMP_BYTES = 64 * 1024
+_MAX_RUN_BYTES = 16 * 1024 * 1024
+_MAX_APPLICATION_BYTES = 256 * 1024 * 1024
+# In lowercase, since a disk may not tell the cases apart.
+_OWN_NAMES = (PASSED_FILE, STAMP_FILE, f".{STAMP_FILE}.partial")
+_BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +48,10 @@ class Stamp:
     started: float
     seconds: float
 
+    def __post_init__(self) -> None:
+        texts = (self.test, self.application, self.run, "" if self.reason is None else self.reason)
+        _require(self.verdict is not Verdict.UNTRANSLATED, texts, (self.started, self.seconds))
+
 
 @dataclass(frozen=True, slots=True)
 class RunFile:
@@ -50,6 +63,22 @@ class RunFile:
     shard: str | None = None
     finished: float | None = None
     problems: list[str] = dataclasses.field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        sound = self.kind in get_args(RunKind) and type(self.selection) is type(self.problems) is list
+        shard = "" if self.shard is None else self.shard
+        texts = (self.id, self.application, shard, *self.selection, *self.problems)
+        _require(sound, texts, (self.started, 0 if self.finished is None else self.finished))
+
+
+def _require(sound: bool, texts: Iterable[object], seconds: Iterable[object]) -> None:
+    """These files come back from other machines and from people's editors, so nothing in them is assumed."""
+    if not (
+        sound
+        and all(isinstance(text, str) for text in texts)
+        and all(isinstance(number, int | float) and abs(number) < 1e10 for number in seconds)
+    ):
+        raise ValueError("a field of the wrong type")
 
 
 class Results:
@@ -66,7 +95,7 @@ class Results:
         """The last run, if there was one. Raises `SealError` if its file cannot be understood."""
         path = self.directory / "run.json"
         try:
-            return RunFile(**_fields(path.read_bytes(), path))
+            return RunFile(**_fields(read_bounded(path, _MAX_RUN_BYTES), path))
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (ValueError, TypeError):
@@ -74,9 +103,10 @@ class Results:
             raise SealError("environment", f"{path} is damaged.", fix) from None
 
     def application(self, digest: str) -> list[bytes] | None:
+        path = self._applications / os.path.basename(digest)
         try:
-            return (self._applications / os.path.basename(digest)).read_bytes().split(b"\0")[:-1]
-        except OSError:
+            return read_bounded(path, _MAX_APPLICATION_BYTES).split(b"\0")[:-1]
+        except (OSError, ValueError):
             return None
 
     def begin(self, run: RunFile) -> None:
@@ -110,14 +140,21 @@ class Results:
             (directory / PASSED_FILE).write_bytes(b"1\n" if stamp.verdict is Verdict.PASS else b"0\n")
 
     def save_evidence(self, place: str, name: str, data: bytes) -> bool:
-        """Write a runner's file under an outcome or a group, unless its name leads elsewhere."""
+        """Write a runner's file under an outcome or a group, unless its name leads elsewhere or nowhere."""
         path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or path.parts[:1] in ((), (PASSED_FILE,), (STAMP_FILE,)):
+        if path.is_absolute() or ".." in path.parts or "\0" in name:
+            return False
+        if not 0 < len(path.parts) <= MAX_DEPTH or path.parts[0].casefold() in _OWN_NAMES:
             return False
         target = Path(self.location(place), path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("ab" if name == RUNNER_LOG else "wb") as file:
-            file.write(data)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("ab" if name == RUNNER_LOG else "wb") as file:
+                file.write(data)
+        except OSError as error:
+            if error.errno in _BAD_NAME:
+                return False
+            raise
         return True
 
     def set_aside(self, slug: str) -> None:
@@ -128,19 +165,21 @@ class Results:
         if os.path.realpath(location) != str(self.directory.resolve()) + location[len(str(self.directory)) :]:
             message = f"{location} leads through a link, and a run would clear what it points to."
             raise SealError("config", message, f"Remove the link under {self.directory}.")
+        # A `passed` that outlived its stamp, in a run killed here, would be read as it stands.
+        with contextlib.suppress(OSError):
+            os.unlink(f"{location}/{PASSED_FILE}")
         shutil.rmtree(location)
 
 
 def read_stamp(location: str) -> Stamp | None:
     """The stamp in an outcome's results. Raises `ValueError` if there is one and it is damaged."""
     path = f"{location}/{STAMP_FILE}"
-    data = read_start(path, _MAX_STAMP_BYTES)
-    if data is None:
-        return None
     try:
-        fields = _fields(data, path)
+        fields = _fields(read_bounded(path, _MAX_STAMP_BYTES), path)
         return Stamp(verdict=Verdict(fields.pop("verdict")), **fields)
-    except (TypeError, KeyError) as error:
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, TypeError, KeyError) as error:
         raise ValueError(path) from error
 
 
@@ -186,7 +225,10 @@ def _document(value: Stamp | RunFile) -> bytes:
 
 
 def _fields(data: bytes, path: object) -> dict[str, Any]:
-    fields = json.loads(data.decode())
+    try:
+        fields = json.loads(data.decode())
+    except RecursionError:
+        raise ValueError(path) from None
     version = fields.pop("format", None) if isinstance(fields, dict) else None
     if not isinstance(version, int):
         raise ValueError(path)

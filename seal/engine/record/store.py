@@ -70,6 +70,12 @@ MIGRATIONS = [
     """
 ]
 
+_FIXES = {
+    **dict.fromkeys(("FULL", "IOERR"), "Check the disk's free space."),
+    **dict.fromkeys(("READONLY", "CANTOPEN", "PERM"), "Make it and its directory writable, with free space."),
+    **dict.fromkeys(("BUSY", "LOCKED", "PROTOCOL"), "Close the program that holds it open, then try again."),
+}
+
 RunStatus = Literal["running", "finished", "failed", "interrupted", "killed"]
 VetFinding = Literal["can-fail", "cannot-fail", "unknown"]
 
@@ -166,8 +172,9 @@ def open_record(project: Project, *, create: bool = False) -> Iterator[Record]:
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise
     except sqlite3.DatabaseError as error:
-        damaged = error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
-        fix = "Move it away; it holds history, and no verdict." if damaged else "Check the disk's free space."
+        # Text that is not UTF-8 is refused by Python, and has no name from SQLite.
+        cause = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").partition("_")[0]
+        fix = _FIXES.get(cause, "Move it away; it holds history, and no verdict.")
         raise SealError("environment", f"The record {path} cannot be used: {error}.", fix) from None
 
 

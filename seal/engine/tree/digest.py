@@ -2,9 +2,12 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterable
 
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree, files_under
+
+_BLOCK_BYTES = 1 << 16
 
 
 class Digests:
@@ -54,8 +57,10 @@ def _content_digest(path: str) -> bytes:
     except OSError:
         return b"unreadable"
     try:
-        while block := os.read(descriptor, 1 << 16):
+        while block := os.read(descriptor, _BLOCK_BYTES):
             digest.update(block)
+            if len(block) == _BLOCK_BYTES and not stat.S_ISREG(os.fstat(descriptor).st_mode):
+                return b"endless"
     except IsADirectoryError:
         return os.fsencode(os.readlink(path)) if os.path.islink(path) else b"directory"
     finally:
