@@ -121,7 +121,7 @@ def a_round(site: Subject) -> harness.Work:
 
 
 def in_runner(site: Subject, group: str, script: str) -> harness.Work:
-    where = [f"--namespace={site.namespace}", f"deploy/seal-runner-{group}", "--container=runner"]
+    where = [f"--namespace={site.namespace}", site.runner(group), "--container=runner"]
     prelude = "cd /seal/work/group; export HOME=/tmp SEAL_BASE_URL=http://site:8080;"
     return command(["kubectl", "exec", *where, "--", "sh", "-ec", prelude + script])
 
@@ -174,6 +174,7 @@ def edit() -> None:
 def pytest() -> None:
     names = [f"page/n{number:03}" for number in range(200)]
     with project("api", "pytest", {}, names, ("test_it.py", PYTEST)) as site, running(site):
+        a_round(site)()
         bare = in_runner(site, "api", "python3 -m pytest -q -p no:cacheprovider --import-mode=importlib")
         within("200 pytest outcomes, against one bare `pytest`", *medians(a_round(site), bare, repeats=7), 1)
 
@@ -194,6 +195,7 @@ def playwright() -> None:
                 site, "ui", setup + "".join(f"$cli test {selection};" for selection in selections)
             )
 
+        a_round(site)()
         ours, each, one, recording = medians(
             a_round(site), bare("bare", names), bare("bare", [""]), bare("evidence", [""]), repeats=3
         )

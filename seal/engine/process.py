@@ -94,7 +94,9 @@ def contained(command: Sequence[str], **options: Any) -> Iterator[subprocess.Pop
             try:
                 yield child
             finally:
-                os.killpg(guard.pid, signal.SIGKILL)
+                # The child may have ended the group itself, and macOS refuses a signal to one that is dead.
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(guard.pid, signal.SIGKILL)
                 child.kill()
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from seal.engine.errors import SealError
 
 WORKSPACE = ".workspace/seal"
+TREE_CONFIG = "seal-test-config.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +73,17 @@ def make_untracked(directory: Path) -> Path:
 
 def _find_root(start: Path, tree_name: str | None, needs_tilt: bool) -> Path:
     candidates = (start, *start.parents)
-    tilt_root = next((directory for directory in candidates if _is_tilt_project(directory)), None)
-    if tilt_root:
-        return tilt_root
+    for directory in candidates:
+        if _is_tilt_project(directory):
+            return directory
+        # A project further up must not pass for this one, whose promises it knows nothing of.
+        if not tree_name and (directory / "outcomes" / TREE_CONFIG).is_file():
+            if needs_tilt:
+                message = f"The project at {directory} has no Tiltfile and services/."
+                raise SealError(
+                    "usage", message, "Add them with `seal init`, or use `seal outcomes run --all`."
+                )
+            return directory
     if needs_tilt:
         message = f"No directory from {start} upward has both a Tiltfile and services/."
         raise SealError(

@@ -38,9 +38,10 @@ def _reply(project: Project, question: str, given: dict[str, Any]) -> dict[str, 
 
         return session_plan(project, given["command_line"], given["subcommand"])
     if question == "groups":
+        from seal.engine.runners.pod_manifest import PodSettings
         from seal.engine.tiltfile.groups import groups_plan
 
-        return groups_plan(project, given["namespace"], given["user"])
+        return groups_plan(project, PodSettings(**given["pod"]))
     from seal.engine.tiltfile.overlay import deployable, refuse_unknown_overlay
 
     refuse_unknown_overlay(project, given["overlay"])

@@ -79,6 +79,13 @@ class Subject(Checkout):
         command = ["kubectl", f"--namespace={self.namespace}", *arguments]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
+    def runner(self, group):
+        return next(
+            name
+            for name in self.kubectl("get", "deployments", "--output=name").split()
+            if f"-{group}-" in name
+        )
+
     def ci(self, *arguments, **options):
         return self.spawn("ci", f"--port={free_port()}", *arguments, **options)
 

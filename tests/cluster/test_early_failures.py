@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from seal.engine.cluster.leftovers import PROJECT_LABEL, project_label
 from tests.cluster.subjects import GREETS, free_port
 from tests.projects import SEAL
 
 DOCKERFILE, MANIFESTS = "services/site/Dockerfile", "k8s/dev/site.yaml"
 SIDECAR = "      containers:\n        - {name: side, image: 'localhost:5000/absent', readinessProbe: {exec: {command: [ls]}}}\n"  # noqa: E501
+
+MANAGED = "resources={'limits': {'memory': '1Gi'}}, pod_spec={'imagePullSecrets': [{'name': 'key'}]}"
 
 
 @pytest.mark.parametrize(
@@ -90,6 +93,12 @@ def test_a_session_that_cannot_start_says_why(site, tmp_path, command):
 def test_a_context_that_might_be_production_must_be_allowed(site, tmp_path):
     kubeconfig = tmp_path / "remote"
     kubeconfig.write_text(Path(os.environ["KUBECONFIG"]).read_text().replace("kind-seal", "staging"))
+    # Someone else's copy of the project, which is no leftover of this one.
+    subprocess.run(["kubectl", "create", "configmap", site.namespace], check=True)
+    subprocess.run(
+        ["kubectl", "label", "configmap", site.namespace, f"{PROJECT_LABEL}={project_label(site.project)}"],
+        check=True,
+    )
     remote = {"KUBECONFIG": str(kubeconfig)}
     ran = site.ci(env=remote)
     assert ran.code == 1
@@ -97,12 +106,14 @@ def test_a_context_that_might_be_production_must_be_allowed(site, tmp_path):
 
     site.edit("Tiltfile", "url=str(", "url=os.getenv('SEAL_EXTENSION_URL') or str(")
     # Such a cluster may also admit only restricted pods.
-    site.edit("Tiltfile", "resource_deps=", "run_as_user=1000, resource_deps=")
+    site.edit("Tiltfile", "resource_deps=", f"run_as_user=1000, {MANAGED}, resource_deps=")
     restricted = "{name: site, labels: {pod-security.kubernetes.io/warn: restricted}}"
     site.edit("k8s/dev/namespace.yaml", "{name: site}", restricted)
     ran = site.ci("--", "--allowed_k8s_contexts", "other,staging", env=remote)
     assert ran.code == 0, ran.out + ran.err
-    runner = site.kubectl("get", "deploy/seal-runner-shell", "--output=yaml")
+    runner = site.kubectl("get", site.runner("shell"), "--output=yaml")
+    assert "memory: 1Gi" in runner
+    assert "imagePullSecrets" in runner
     again = ["kubectl", "create", "--dry-run=server", "--filename=-"]
     renamed = runner.replace("  name: seal-runner-shell", "  name: again").replace("resourceVersion", "#")
     warned = subprocess.run(again, input=renamed, text=True, capture_output=True, check=True)
@@ -131,3 +142,17 @@ def test_a_bare_tilt_fills_nothing_and_runs_the_suite_only_when_asked(site):
     site.restore()
     ran = tilt_ci("--", "--run_outcomes", "true")
     assert ran.returncode == 0, ran.stdout
+
+
+def test_a_secret_in_a_crashed_pods_last_words_is_neither_shown_nor_recorded(site, tmp_path):
+    (tmp_path / "key").write_text("hunter2-hunter2")
+    provider = {"scheme": "v://", "cli": "cat", "form": "get", "command": ["cat", f"{tmp_path}/{{item}}"]}
+    site.write(
+        {"seal-credentials-config.json": {"provider": [provider]}, "services/site/.env": "GREETING=v://key\n"}
+    )
+    site.edit("Tiltfile", "select_k8s_overlay()", "select_k8s_overlay()\nci_settings(readiness_timeout='4s')")
+    ran = site.edit(DOCKERFILE, "trap exit TERM;", "echo refused $GREETING; exit 1;").ci()
+    assert "refused ***" in ran.err
+    files = b"".join(path.read_bytes() for path in site.root.rglob("*") if path.is_file())
+    assert b"refused ***" in files
+    assert b"hunter2" not in files + (ran.out + ran.err).encode()

@@ -181,3 +181,26 @@ def test_a_signal_ends_the_gate_and_leaves_nothing_running(site, tmp_path, numbe
     eventually(lambda: not find_session(site.project) and not Path(keeper).parent.exists())
     ran = site.spawn("outcomes", "run", "--json")
     assert "not finished" in json.dumps(ran.json["problems"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["local('rm -r outcomes/shell/page')", f"local('echo Excused >outcomes/{GREETS}/quarantine.md')"],
+    ids=["removes", "quarantines"],
+)
+def test_a_tiltfile_that_changes_the_tree(broken, line):
+    assert_red(
+        append(broken, f"{line} if os.getenv('IS_BUILD_OR_TEST') else None").ci(), "changed while the gate"
+    )
+
+
+def test_a_reset_that_quarantines_the_promise(broken):
+    broken.write({"services/site/reset.sh": f"echo Excused >../../outcomes/{GREETS}/quarantine.md\n"})
+    assert_red(broken.ci(), GREETS)
+
+
+def test_an_edit_made_during_a_reset(site):
+    assert_red(
+        site.write({"services/site/reset.sh": "sleep 1; echo broken >www/index.html\n"}).ci(),
+        f"{PAGE} changed",
+    )

@@ -21,7 +21,7 @@ def outcomes(ran):
 
 
 def runner_processes(site):
-    return site.kubectl("exec", "deploy/seal-runner-shell", "--container=runner", "--", "ps")
+    return site.kubectl("exec", site.runner("shell"), "--container=runner", "--", "ps")
 
 
 def test_nothing_is_reset_and_no_runner_is_built_until_a_run_asks(site_up):
@@ -351,3 +351,27 @@ def test_an_old_pod_that_ignores_sigterm_is_not_waited_out(site):
     site.edit("k8s/dev/site.yaml", "      terminationGracePeriodSeconds: 1\n", "")
     assert site.ci("--", "--build_type", "runtime").code == 0
     assert grace() == "30"
+
+
+@pytest.mark.parametrize("settled", ["settled='true', ", ""], ids=["with settled", "without"])
+def test_an_image_with_a_path_in_its_name_and_files_that_tilt_ignores(site, settled):
+    site.edit("services/site/Tiltfile", "seal_service('site'", "seal_service('example.com/team/site'")
+    site.edit("services/site/Tiltfile", "settled='true', ", settled)
+    site.edit("k8s/dev/site.yaml", "image: site", "image: example.com/team/site")
+    site.checks({"shell/page/it-has-terms": "wget -q -O - $SEAL_BASE_URL/terms.txt | grep fair"})
+    site.write(
+        {
+            ".tiltignore": "**/*.txt\n**/*.log\n",
+            ".gitignore": "*.log\n",
+            "services/site/www/terms.txt": "fair",
+        }
+    )
+    with running(site):
+        assert site.round("--all", "--reset").code == 0
+        ran = site.write({PAGE: "broken\n", "services/site/noise.log": ""}).round()
+        assert ran.verdicts[GREETS] == "FAIL"
+        assert ("rebuilt" in ran.err) is (not settled)
+        assert (
+            site.write({"services/site/www/terms.txt": "unjust"}).round().verdicts["shell/page/it-has-terms"]
+            == "FAIL"
+        )

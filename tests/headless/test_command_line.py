@@ -40,6 +40,13 @@ def test_all_but_seals_one_flag_reaches_tilt_byte_for_byte(checkout, recorded, c
     assert subprocess.run(f"{session['SEAL_CLI']} --version", shell=True, capture_output=True).returncode == 0
 
 
+def test_tilt_finds_this_seal_and_the_users_own_python(checkout, recorded, tmp_path):
+    tilt = "#!/bin/sh\n[ $1 = up ] && seal --version && command -v python3; true\n"
+    checkout.write({"../bin/tilt": tilt, "../bin/python3": "#!/bin/sh\n"})
+    ran = checkout.spawn("up", env={"PATH": f"{tmp_path}/bin:/usr/bin:/bin"})
+    assert ran.out.splitlines() == [f"seal {version()}", f"{tmp_path}/bin/python3"]
+
+
 def test_a_tilt_that_exits_0_opens_no_gate_and_one_that_fails_is_exit_1(checkout, recorded):
     assert checkout.spawn("ci", env={"TILT_EXITS": "7"}).code == 1
     checkout.promises({"g/e/it": "true"}).write({".github/CODEOWNERS": "* @example/owners\n"}).commit()

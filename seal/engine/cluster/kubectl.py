@@ -13,6 +13,8 @@ from seal.engine.errors import SealError
 class Cluster:
     context: str | None = None
     kubeconfig: str | None = None
+    local: bool = False
+    """Whether it is one person's development cluster, such as kind, and so shared with no one."""
 
     def command(self, *arguments: str) -> list[str]:
         flags = {"--kubeconfig": self.kubeconfig, "--context": self.context}

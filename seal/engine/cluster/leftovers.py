@@ -26,26 +26,28 @@ def project_label(project: Project) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
-def listable_kinds(cluster: Cluster) -> list[str]:
-    names = cluster.ask("api-resources", "--verbs=list,delete", "--output=name").stdout.decode().split()
+def _listable_kinds(cluster: Cluster) -> list[str]:
+    scope = [] if cluster.local else ["--namespaced"]
+    names = (
+        cluster.ask("api-resources", "--verbs=list,delete", "--output=name", *scope).stdout.decode().split()
+    )
     if not names:
         cluster.require_reachable()
     return [name for name in names if name.partition(".")[0] not in _NEVER_DEPLOYED]
 
 
-def refuse_leftovers(
-    cluster: Cluster, kinds: list[str], project: str, gate: str, namespaces: set[str]
-) -> None:
+def refuse_leftovers(cluster: Cluster, project: str, gate: str, namespaces: set[str]) -> None:
     """Fail if an object carries the project's label and was not applied by the gate run `gate`."""
     selector = f"--selector={PROJECT_LABEL}={project},{GATE_LABEL}!={gate}"
     columns = f"--output=custom-columns={_COLUMNS},D:.metadata.deletionTimestamp"
-    query = ("get", ",".join(kinds), selector, columns, "--no-headers")
-    listed = cluster.ask(*query, "--all-namespaces")
-    rows = listed.stdout
-    if listed.returncode:
+    query = ("get", ",".join(_listable_kinds(cluster)), selector, columns, "--no-headers")
+    # On a shared cluster, other namespaces hold other people's copies of the project, and perhaps staging.
+    scopes = ["--all-namespaces"] if cluster.local else [f"--namespace={name}" for name in sorted(namespaces)]
+    listings = [cluster.ask(*query, scope) for scope in scopes]
+    # An account may be refused some kinds, and then the rest are still listed.
+    if any(listing.returncode for listing in listings):
         cluster.require_reachable()
-        # A restricted account may list its own namespaces only.
-        rows += b"".join(cluster.ask(*query, f"--namespace={name}").stdout for name in sorted(namespaces))
+    rows = b"".join(listing.stdout for listing in listings)
     found: dict[str, set[str]] = defaultdict(set)
     for row in rows.decode(errors="replace").splitlines():
         kind, version, namespace, name, owner, deleting = row.split()

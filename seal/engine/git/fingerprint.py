@@ -57,10 +57,21 @@ def take_fingerprint(project: Project) -> Fingerprint:
     loose = frozenset(path for path in listing.untracked if not path.startswith(deployed))
     # Where nothing is tracked, a `.json` or `.html` may as well be the application.
     reports = _REPORT_ENDINGS if len(listing.untracked) < len(listing.entries) else ()
+    directories = {path.rpartition(b"/")[0] for path in loose} - {b""}
+    # Beside tracked files in a directory of their own, such a file is more likely part of what they are.
+    among_sources = {directory for directory in directories if _holds_tracked(listing, directory + b"/")}
     for path in loose:
         span = span_of(entries, path)
-        entries[span] = [entry for entry in entries[span] if not _is_saved_output(entry, reports)]
+        endings = () if path.rpartition(b"/")[0] in among_sources else reports
+        entries[span] = [entry for entry in entries[span] if not _is_saved_output(entry, endings)]
     return Fingerprint(listing, entries, loose)
+
+
+def _holds_tracked(listing: Listing, prefix: bytes) -> bool:
+    span = span_under(listing.entries, prefix)
+    return any(
+        path_of(listing.entries[index]) not in listing.untracked for index in range(span.start, span.stop)
+    )
 
 
 def _is_saved_output(entry: bytes, reports: tuple[bytes, ...]) -> bool:

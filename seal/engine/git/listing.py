@@ -35,26 +35,34 @@ class Listing:
     """The paths that were hashed from disk, so git may not hold their content."""
     untracked: frozenset[bytes]
     in_git: bool
+    left_out: frozenset[bytes] = frozenset()
+    """Tracked paths that are not on disk although git sees no deletion, as in a sparse checkout."""
 
 
 def list_files(directory: Path, leave_out: Iterable[Path] = ()) -> Listing:
     """List `directory`, without the directories in `leave_out`. Outside git every file is untracked."""
     skipped = {str(path) for path in leave_out}
     repository = find_repository(directory)
-    entries, edited, untracked = _ask_git(directory, repository.prefix) if repository else ([], set(), set())
+    entries: list[bytes] = []
+    edited: set[bytes] = set()
+    untracked: set[bytes] = set()
+    hidden: set[bytes] = set()
+    if repository:
+        entries, hidden, edited, untracked = _ask_git(directory, repository.prefix)
     # An enclosing repository that ignores the whole project sees nothing of it.
     in_git = bool(entries or untracked)
     if not in_git:
         untracked = _walk(directory, skipped)
     algorithm = "sha256" if entries and entries[0].index(b"\t") > 64 else "sha1"
     prefixes = tuple(os.fsencode(f"{os.path.relpath(path, directory)}/") for path in skipped)
-    edited = {path for path in edited | untracked if not path.startswith(prefixes)}
+    edited = {path for path in edited | hidden | untracked if not path.startswith(prefixes)}
     for path in sorted(edited):
         entry = _entry_on_disk(directory, path, algorithm)
         entries[span_of(entries, path)] = [entry] if entry else []
     for prefix in prefixes:
         del entries[span_under(entries, prefix)]
-    return Listing(entries, frozenset(edited), frozenset(untracked & edited), in_git)
+    left_out = frozenset(path for path in hidden if not entries[span_of(entries, path)])
+    return Listing(entries, frozenset(edited), frozenset(untracked & edited), in_git, left_out)
 
 
 def path_of(entry: bytes) -> bytes:
@@ -75,28 +83,30 @@ def _span(entries: list[bytes], first: bytes, beyond: bytes) -> slice:
     return slice(bisect_left(entries, first, key=path_of), bisect_left(entries, beyond, key=path_of))
 
 
-def _ask_git(directory: Path, prefix: str) -> tuple[list[bytes], set[bytes], set[bytes]]:
+def _ask_git(directory: Path, prefix: str) -> tuple[list[bytes], set[bytes], set[bytes], set[bytes]]:
+    """The index's entries; and the paths that git overlooks, that it sees as edited, and that are untracked."""
     git = ["git", "--no-optional-locks"]
     status = [*git, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none"]
     pipe = subprocess.PIPE
     with process.start([*status, "--", "."], cwd=directory, stdout=pipe, stderr=pipe) as asking:
         # Reading the index takes a fraction of the time of `git status`, so it happens meanwhile.
         index = process.run([*git, "ls-files", "--stage", "-v", "-z"], cwd=directory)
-        entries, edited = _read_index(index.stdout)
+        entries, hidden = _read_index(index.stdout)
         changes, complaint = asking.communicate()
     if asking.returncode or index.returncode:
         message = (
             f"git cannot list {directory}: {(complaint or index.stderr).decode(errors='replace').strip()}"
         )
         raise SealError("environment", message, "Put right what git reports, then try again.")
-    untracked = set()
+    edited: set[bytes] = set()
+    untracked: set[bytes] = set()
     for change in changes.split(b"\0")[:-1]:
         path = change[3 + len(os.fsencode(prefix)) :].rstrip(b"/")
         if change.startswith(b"??"):
             untracked.update([] if _LEAVING.search(path) else [path])
         elif change[1:2] != b" ":
             edited.add(path)
-    return entries, edited, untracked
+    return entries, hidden, edited, untracked
 
 
 def _read_index(output: bytes) -> tuple[list[bytes], set[bytes]]:

@@ -57,6 +57,7 @@ class Evidence:
 @dataclass(frozen=True, slots=True)
 class Remark:
     text: str
+    fails_the_run: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,7 @@
 """The idle pod that a group's runner is started in, so that a round costs no pod start."""
 
+import os
+from dataclasses import dataclass
 from typing import Any
 
 BUSYBOX = ("/seal/start", "--library-path", "/seal/lib", "/seal/busybox")
@@ -26,12 +28,23 @@ def runner_image(group: str) -> str:
     return f"seal-runner-{group}"
 
 
-def runner_deployment(
-    group: str, namespace: str | None, busybox_image: str, user: int | None
-) -> dict[str, Any]:
-    """With a `user` the pod meets the `restricted` Pod Security Standard; without, it runs as its image says."""
-    name = runner_image(group)[:63].rstrip("-")
-    labels = {"seal-test.dev/runner": name}
+@dataclass(frozen=True, slots=True)
+class PodSettings:
+    """What `register_outcome_runner()` said of the runners' pods."""
+
+    namespace: str | None
+    user: int | None
+    """With one the pod meets the `restricted` Pod Security Standard; without, it runs as its image says."""
+    resources: dict[str, Any]
+    spec: dict[str, Any]
+
+
+def runner_deployment(group: str, project: str, settings: PodSettings) -> dict[str, Any]:
+    """`project` tells it from another project's runner for a group of the same name."""
+    name = f"{runner_image(group)[:48].rstrip('-')}-{project[:6]}"
+    labels = {"seal-test.dev/runner": group[:63].rstrip("-"), "seal-test.dev/runner-of": project}
+    namespace, user = settings.namespace, settings.user
+    busybox_image = os.environ.get("SEAL_BUSYBOX_IMAGE") or "busybox"
     security: dict[str, Any] = {"allowPrivilegeEscalation": False}
     if user is not None:
         security |= {
@@ -43,10 +56,16 @@ def runner_deployment(
     mounts = [{"name": "seal", "mountPath": "/seal"}, {"name": "results", "mountPath": RESULTS}]
 
     def container(name: str, image: str, *command: str) -> dict[str, Any]:
-        fields = {"command": command, "volumeMounts": mounts, "securityContext": security}
+        fields = {
+            "command": command,
+            "volumeMounts": mounts,
+            "securityContext": security,
+            "resources": settings.resources,
+        }
         return {"name": name, "image": image, "imagePullPolicy": "IfNotPresent", **fields}
 
     pod = {
+        **settings.spec,
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": 1,

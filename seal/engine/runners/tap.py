@@ -42,7 +42,7 @@ class _Reading:
         self._asked = set(job.names)
         self._reader = TapReader()
         self.concluded: dict[str, tuple[Point, float, float]] = {}
-        self._unknown: dict[str, None] = {}
+        self._unknown: dict[str, bool] = {}
         self._logs: defaultdict[str, Log] = defaultdict(Log)
         self._everything, self._unclaimed = Log(), Log()
         self._complaint: str | None = None
@@ -69,8 +69,10 @@ class _Reading:
                     point.reason = point.reason or self._complaint
                 self.concluded[point.name] = (point, started, self._since)
                 yield self._conclusion(point.name)
-        elif len(self._unknown) < _MOST_UNKNOWN_NAMES:
-            self._unknown[point.name] = None
+        elif len(self._unknown) < _MOST_UNKNOWN_NAMES or (
+            point.verdict is Verdict.FAIL and not any(self._unknown.values())
+        ):
+            self._unknown[point.name] = self._unknown.get(point.name) or point.verdict is Verdict.FAIL
         self._unclaimed, self._complaint = Log(), None
 
     def finish(self, code: int | None) -> Messages:
@@ -85,10 +87,12 @@ class _Reading:
             yield Evidence(name, "log.txt", self._logs[name].content())
         yield Evidence(None, RUNNER_LOG, self._everything.content())
         known = {outcome.name for outcome in job.group.outcomes}
-        if unknown := [f"`{name}`" for name in self._unknown if name not in known]:
-            yield Remark(
-                f"{job.group.name}/run reported {some(unknown)}, which is no <epic>/<outcome> of its group."
-            )
+        for failed, verb in ((False, "reported"), (True, "reported a failure of")):
+            if names := [f"`{n}`" for n, red in self._unknown.items() if red is failed and n not in known]:
+                text = (
+                    f"{job.group.name}/run {verb} {some(names)}, which is no <epic>/<outcome> of its group."
+                )
+                yield Remark(text, fails_the_run=failed)
         points = [point for point, _, _ in self.concluded.values()]
         if code != 0 and len(points) == len(job.names) and all(p.verdict is Verdict.PASS for p in points):
             ending = "did not exit, and was ended" if code is None else f"exited {code}"

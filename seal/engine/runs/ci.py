@@ -12,7 +12,7 @@ from pathlib import Path
 
 from seal.engine import process
 from seal.engine.checks.rules import check_project
-from seal.engine.cluster.leftovers import listable_kinds, project_label, refuse_leftovers
+from seal.engine.cluster.leftovers import project_label, refuse_leftovers
 from seal.engine.errors import FindingsError, SealError
 from seal.engine.events import Listener
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
@@ -20,8 +20,8 @@ from seal.engine.project import Project
 from seal.engine.record.results import refuse_overlap
 from seal.engine.runs.deployment import Deployment, refuse_unregistered
 from seal.engine.runs.environment import cluster_groups
-from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_edits_since, refuse_filtered
-from seal.engine.runs.suite import Run, begin_run
+from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_filtered
+from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
 from seal.engine.signals import Signalled
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.ending import Ending
@@ -57,11 +57,12 @@ def run_ci(
     refuse_overlap(project)
     environment = tilt_environment(project, arguments) | {"SEAL_CI": "1"}
     start = take_fingerprint(project)
+    tree = read_tree(project)
+    refuse_partial_checkout(project, start)
     discovery = _check_and_discover(project, arguments, credentials_env, environment)
     if (deployed := discovery.wiring.k8s_dir) and Path(deployed).resolve() != project.k8s_dir.resolve():
         message = f"The Tiltfile deploys from {project.relative(deployed)}/, which is not what was checked."
         raise SealError("config", message, f"Set SEAL_K8S_DIR={project.relative(deployed)}.")
-    tree = read_tree(project)
     translated = [outcome for outcome in request.select(tree) if outcome.translated] if wants_suite else []
     groups = list(dict.fromkeys(outcome.group for outcome in translated))
     if groups and (not discovery.wiring.loaded or cluster_groups(tree, groups)):
@@ -79,7 +80,12 @@ def run_ci(
             return Gate(tree, None, unjudged)
         run = stack.enter_context(begin_run(project, request, listener)) if wants_suite else None
         if run:
+            # Entered again here, so that an error is scrubbed before the record keeps it.
+            stack.enter_context(scrubbed_errors(lambda: keeper))
             run.clear()
+            if run.tree.outcomes != tree.outcomes:
+                message = f"{project.relative(tree.directory)}/ changed while the gate was starting."
+                raise SealError("config", message, "Let nothing in the Tiltfile write to the outcome tree.")
         identity = os.urandom(8).hex()
         environment[GATE_VARIABLE] = json.dumps({"id": identity, "groups": groups})
         tilt = stack.enter_context(_running_tilt(project, arguments, environment))
@@ -115,13 +121,10 @@ def _drive(
             refuse_filtered(state)
             namespaces = {pod.namespace for resource in state.resources.values() for pod in resource.pods}
             if cluster := session.known_cluster:
-                refuse_leftovers(
-                    cluster, listable_kinds(cluster), project_label(project), identity, namespaces
-                )
-            refuse_edits_since(project, start)
+                refuse_leftovers(cluster, project_label(project), identity, namespaces)
 
         try:
-            report = pass_gate(project, deployment, run, emit, look_over)
+            report = pass_gate(project, deployment, run, emit, start, look_over)
             if report is None or report.green:
                 open_gate(session)
                 if tilt.wait():

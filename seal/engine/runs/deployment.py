@@ -2,11 +2,9 @@
 
 import contextlib
 import re
-import socket
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.credentials.scrub import Scrubber
@@ -16,6 +14,7 @@ from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod import Connection, run_in_pod
 from seal.engine.runs.programs import custom_program, framework_program
 from seal.engine.tilt.catching_up import CatchUp
+from seal.engine.tilt.images import image_target
 from seal.engine.tilt.obstacles import Remedy, Situation
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
@@ -101,26 +100,23 @@ class Deployment:
             program = custom_program(self._tree.project, self.session, job, image.local)
         else:
             program = framework_program(job, self.wiring.runners)
-        connection = self._connection(group, resource.split_pods()[0][0])
+        connection = self._connection(group, next(pod for pod in resource.split_pods()[0] if pod.ready))
         del self._connections[group]
         self._has_run = True
         self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
         yield from run_in_pod(connection, program, job, self._newly_ready_addresses())
 
-    @contextlib.contextmanager
-    def base_url_from_here(self) -> Iterator[str]:
-        """The application's address for a program on this machine: forwarded, unless its name resolves here."""
+    def base_url_from_here(self) -> contextlib.AbstractContextManager[str]:
+        """The application's address for a program on this machine, where its name could be some other host's."""
         from seal.engine.cluster.forwarding import forwarded
 
-        runners = self.wiring.runners
+        runners, cluster = self.wiring.runners, self.session.known_cluster
         assert runners
-        try:
-            socket.getaddrinfo(urlsplit(runners.base_url).hostname, None)
-            reaching: contextlib.AbstractContextManager[str] = contextlib.nullcontext(runners.base_url)
-        except OSError:
-            reaching = forwarded(self.session.cluster, runners.base_url, runners.namespace)
-        with reaching as url:
-            yield url
+        return (
+            forwarded(cluster, runners.base_url, runners.namespace)
+            if cluster
+            else contextlib.nullcontext(runners.base_url)
+        )
 
     def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
         from seal.engine.runs.service_evidence import what_services_did
@@ -168,7 +164,7 @@ class Deployment:
         if self._runners_only:
             return runners
         deps = state.wiring.runners.resource_deps if state.wiring.runners else []
-        images = {f"image:{service.name}" for service in state.wiring.services}
+        images = {image_target(service.name) for service in state.wiring.services}
         # A Job that is started by hand may share a service's image, and must not be started here.
         serving = (r.name for r in state.resources.values() if images & set(r.targets) and r.long_lived)
         return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
-from seal.engine.events import Listener
+from seal.engine.events import Listener, Notice
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.model import Tree
@@ -25,6 +25,7 @@ class Environment:
         self.tree = tree
         self.deployment = deployment
         self.scrubber = Scrubber(())
+        self.problems: list[str] = []
         self._runners = {group: runner_of(tree, group) for group in groups}
         self._variables: dict[str, Mapping[str, str]] = {}
 
@@ -45,8 +46,8 @@ class Environment:
             self.deployment.reset()
 
     def disturbances(self) -> list[str]:
-        """What happened to the application, since it was last found ready, that voids a green."""
-        return self.deployment.disturbances() if self.deployment else []
+        """What a runner reported, or befell the application since it was found ready, that voids a green."""
+        return [*self.problems, *(self.deployment.disturbances() if self.deployment else [])]
 
     def job(self, group: str, names: tuple[str, ...]) -> Job:
         """With the group's own variables only: `run` adds the application's address."""
@@ -104,6 +105,8 @@ def open_deployment(
     purpose = f"the group `{in_cluster[0]}`" if in_cluster else purpose
     session = require_session(project, purpose) if purpose else find_session(project)
     if session is None:
+        if not runners_only:
+            emit(Notice("No Tilt session is running, so nothing is deployed or reset for this run."))
         yield None
         return
     if session.is_ci:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from seal.engine.errors import SealError
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
 from seal.engine.record.reading import result_of
 from seal.engine.record.results import Results, Stamp
@@ -39,7 +40,12 @@ def execute(
     """Run `outcomes`, a group at a time, and give a stamp for every one of them."""
     stamps: dict[str, Stamp] = {}
     for _, members in groupby(outcomes, key=lambda outcome: outcome.group):
-        stamps |= _GroupRun(list(members), environment, destination, emit).run()
+        try:
+            stamps |= _GroupRun(list(members), environment, destination, emit).run()
+        except SealError as error:
+            # It may quote what a runner printed.
+            error.message = environment.scrubber.text(error.message)
+            raise
     return stamps
 
 
@@ -65,6 +71,8 @@ class _GroupRun:
                         self._conclude(message)
                     case Evidence():
                         self._keep(message)
+                    case Remark(text, fails_the_run=True):
+                        self._environment.problems.append(self._environment.scrubber.text(text))
                     case Remark(text):
                         self._emit(Notice(self._environment.scrubber.text(text)))
         for name in list(self._pending):

@@ -37,11 +37,13 @@ def pass_gate(
     deployment: Deployment,
     run: Run | None,
     emit: Listener,
+    start: Fingerprint,
     look_over: Callable[[State], None] = lambda state: None,
 ) -> Report | None:
     """Take a session through the gate. Without a `run`, that is all but the outcomes.
 
-    `look_over` may refuse what was deployed. It runs beside the resets, and must not use the session's API.
+    `start` is the code that the session began with. `look_over` may refuse what was deployed.
+    It runs beside the resets, and must not use the session's API.
     """
     # The runners' pods go on starting while resets and service tests run.
     deployment.catch_up(with_runners=False)
@@ -61,6 +63,7 @@ def pass_gate(
         # What waits for a reset had not been deployed at the first look.
         if early.exception():
             look_over(deployment.ready.state)
+    refuse_edits_since(project, start)
     return run.perform(environment) if run and environment else None
 
 
@@ -73,11 +76,12 @@ def open_gate(session: Session) -> None:
 
 def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[Tree, Report]:
     """The gate of a session that `seal ci` did not start, asked for with `--run_outcomes true`."""
+    start = take_fingerprint(project)
     with begin_run(project, gate_request(), listener) as run:
         run.clear()
         groups = cluster_groups(run.tree, run.groups)
         with contextlib.closing(Deployment(run.tree, session, groups, run.emit)) as deployment:
-            report = pass_gate(project, deployment, run, run.emit)
+            report = pass_gate(project, deployment, run, run.emit, start)
     assert report
     if report.green:
         open_gate(session)

@@ -17,6 +17,7 @@ from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp, refus
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.shards import Shard
+from seal.engine.text import some
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, read_tree
 from seal.engine.tree.selection import select_outcomes
@@ -69,6 +70,15 @@ def begin_run(project: Project, request: Request, listener: Listener) -> Iterato
             yield Run(tree, request, selected, recorder, both(recorder, listener))
 
 
+def refuse_partial_checkout(project: Project, fingerprint: Fingerprint) -> None:
+    """git shows no change for what a sparse checkout leaves out, so no code owner would hear of it."""
+    tree = f"{project.relative(project.outcomes_dir)}/"
+    absent = sorted(path for path in map(os.fsdecode, fingerprint.listing.left_out) if path.startswith(tree))
+    if absent:
+        message = f"git holds {some(absent)}, which this checkout leaves out, so the suite is not whole."
+        raise SealError("environment", message, f"Check it out: `git sparse-checkout add {tree}`.")
+
+
 class Run:
     def __init__(
         self, tree: Tree, request: Request, selected: list[Outcome], recorder: Recorder, emit: Listener
@@ -101,6 +111,8 @@ class Run:
         if request.reset and self.outcomes:
             environment.reset()
         before = take_fingerprint(self.tree.project)
+        if request.kind != "partial":
+            refuse_partial_checkout(self.tree.project, before)
         before = before.portable() if request.shard else before
         self._recorder.testing(before)
         application = self._name_application(before)
@@ -182,13 +194,19 @@ class Run:
         if (entries := before.without_what_a_run_wrote(judge.fingerprint)) != before.entries:
             self._results.save_application(application, entries)
         judge.know(application, entries)
-        outcomes = {outcome.slug: outcome for outcome in self._selected}
-        outcomes |= {s: o for s, o in tree.outcomes.items() if s in outcomes or self._request.kind == "round"}
         results = []
-        for slug, outcome in outcomes.items():
+        for began in self._selected:
+            slug, now = began.slug, tree.outcomes.get(began.slug)
             location = self._results.location(slug) + (FIRST_RUN if slug in self._confirmed else "")
-            result = judge.judge(outcome, stamps.get(slug), location)
-            results.append(
-                replace(result, confirmed=self._confirmed[slug]) if slug in self._confirmed else result
-            )
+            if began.translated and not (now and now.translated):
+                result = Result(slug, Verdict.NONE, reason="its test was removed while the run was going")
+            else:
+                result = judge.judge(now or began, stamps.get(slug), location)
+            # A quarantine that came during the run is not one that a code owner has seen.
+            quarantined = began.quarantined and bool(now and now.quarantined)
+            results.append(replace(result, quarantined=quarantined, confirmed=self._confirmed.get(slug)))
+        if self._request.kind == "round":
+            results += [
+                judge.judge(o, None) for slug, o in tree.outcomes.items() if slug not in self.tree.outcomes
+            ]
         return results, judge.fingerprint

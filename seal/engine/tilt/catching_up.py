@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from seal.engine.cluster.kubectl import Cluster
+from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.cluster.logs import last_words, warnings
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
 from seal.engine.tilt.obstacles import Obstacle, Remedy, Situation
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import TILTFILE, State
+from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, LOOK_AGAIN_SECONDS, mark_images_changed
 from seal.engine.tilt.watched_files import unseen_edit
 from seal.engine.tilt.wiring import OWN_PREFIX
 
 _WATCHED = ("uiresources", "filewatches", "liveupdates", "kubernetesdiscoveries")
-_GENTLE_ATTEMPTS, _MOST_ATTEMPTS = 2, 4
+_MOST_ATTEMPTS = 4
 _ANSWER_SECONDS = 2
 _SHORTEST_LOOK_SECONDS = 0.02
 
@@ -42,12 +42,15 @@ class CatchUp:
         self._said: set[str] = set()
         self._first_seen: dict[tuple[str, Remedy], float] = {}
         self._asked: dict[str, float] = {}
+        self._replaced: dict[str, set[tuple[str, float]]] = {}
         self._attempts: Counter[str] = Counter()
         self.latest: Situation | None = None
 
     def look(self) -> Situation:
         state = self._session.state()
-        unscanned = Situation(state, {}, self._named(state), self._session.started, 0, self._only_named)
+        unscanned = Situation(
+            state, {}, self._named(state), self._session.started, 0, self._only_named, self._replaced
+        )
         found = ((watch.name, unseen_edit(watch, built)) for watch, built in unscanned.watches_to_scan())
         self.latest = replace(unscanned, edits={name: edit for name, edit in found if edit}, now=time.time())
         return self.latest
@@ -114,25 +117,28 @@ class CatchUp:
             busy = any(other.building for other in state.resources.values())
             if now - asked < _ANSWER_SECONDS * (1 + 30 * busy) and resource.built < asked:
                 continue
-            if remedy is Remedy.REPLACE_PODS and all(pod.owned and not pod.ended for pod in obstacle.pods):
-                self._replace(obstacle)
-                continue
             self._attempts[name] += 1
             if self._attempts[name] > _MOST_ATTEMPTS:
-                message = f"After {_MOST_ATTEMPTS} builds Seal is still waiting for {obstacle.what}."
-                raise SealError("environment", message, "If files keep changing, list them in .tiltignore.")
-            by_hand = remedy is Remedy.REPLACE_PODS or self._attempts[name] > _GENTLE_ATTEMPTS
-            if remedy is Remedy.REBUILD and not by_hand:
+                message = f"After {_MOST_ATTEMPTS} tries Seal is still waiting for {obstacle.what}."
+                raise SealError("environment", message, "If a file keeps changing, list it in .dockerignore.")
+            if remedy is Remedy.REBUILD:
                 mark_images_changed(self._session, state, resource)
             self._asked[name] = time.time()
-            self._session.api.trigger(name, BY_HAND if by_hand else CONFIG_CHANGED)
+            if remedy is Remedy.REPLACE_PODS:
+                self._replace(resource, obstacle.pods)
+            else:
+                self._session.api.trigger(name, CONFIG_CHANGED)
 
-    def _replace(self, obstacle: Obstacle) -> None:
-        self._asked[obstacle.resource] = time.time()
-        for pod in obstacle.pods:
+    def _replace(self, resource: Resource, pods: tuple[Pod, ...]) -> None:
+        self._replaced.setdefault(resource.name, set()).update((pod.name, pod.created) for pod in pods)
+        for pod in pods:
             self._session.cluster.output(
                 "delete", "pod", pod.name, pod.flag, "--wait=false", "--ignore-not-found"
             )
+        # Nothing makes a bare Pod or a finished Job's pod again. Their objects are deleted for it, so no others may be.
+        if not all(pod.owned and not pod.ended for pod in pods):
+            disposable = all(kind in ("job", "pod") for _, kind in resource.objects)
+            self._session.api.trigger(resource.name, BY_HAND if disposable else CONFIG_CHANGED)
 
     def _failure(self, what: str, obstacle: Obstacle) -> SealError:
         if obstacle.resource == TILTFILE:

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from seal.engine import process
 from seal.engine.cluster.kubectl import Cluster
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.errors import SealError
-from seal.engine.project import Project
+from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.extension import extension_url
 from seal.engine.tilt.flags import parse_flags, saved_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
@@ -37,7 +38,7 @@ def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, st
         "SEAL_EXTENSION_URL": extension_url(),
         "SEAL_ALLOWED_K8S_CONTEXTS": ",".join(flags.allowed_k8s_contexts),
         # The Tiltfile's first line runs `seal`, which `path/to/seal up` has not put on PATH.
-        "PATH": os.pathsep.join([*_launcher_directory(), os.environ.get("PATH", os.defpath)]),
+        "PATH": os.pathsep.join([*_launcher_directory(project), os.environ.get("PATH", os.defpath)]),
         # These describe one session, so none is inherited from another.
         **{name: "" for name in (KEEPER_VARIABLE, GATE_VARIABLE, "SEAL_CI") if name in os.environ},
     }
@@ -103,10 +104,17 @@ def env_file_of(project: Project, directory: Path) -> Path:
     return project.services_dir / ".env"
 
 
-def _launcher_directory() -> list[str]:
-    directory = Path(process.SEAL[0]).parent
-    on_path = str(directory) in os.environ.get("PATH", "").split(os.pathsep)
-    return [] if on_path or not (directory / "seal").exists() else [str(directory)]
+def _launcher_directory(project: Project) -> list[str]:
+    """A directory with only this `seal` in it. The one that it is in may hold a `python` that is not the user's."""
+    launcher = Path(process.SEAL[0]).with_name("seal")
+    if not launcher.exists() or shutil.which("seal") == str(launcher):
+        return []
+    link = make_untracked(project.workspace) / "bin" / "seal"
+    link.parent.mkdir(exist_ok=True)
+    if link.resolve() != launcher.resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(launcher)
+    return [str(link.parent)]
 
 
 def _option(arguments: Sequence[str], *names: str) -> str | None:

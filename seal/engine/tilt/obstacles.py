@@ -1,11 +1,12 @@
 """What stands between a session and serving the code on disk. A pure function of its state and the clock."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.state import TILTFILE, Resource, State, Watch
 from seal.engine.tilt.watched_files import Edit
 from seal.engine.tilt.wiring import OWN_PREFIX
@@ -52,6 +53,8 @@ class Situation:
     session_started: float
     now: float
     only_named: bool = False
+    replaced: Mapping[str, set[tuple[str, float]]] = field(default_factory=dict)
+    """By resource, the name and birth of each pod that this run has had replaced."""
 
     def needed(self) -> list[Resource]:
         """What the application is made of: all that Tilt runs unasked, and all that was named."""
@@ -108,8 +111,10 @@ class Situation:
                 edit.certain or self.now - edit.time < DELETION_SECONDS
             ):
                 remedy = Remedy.REBUILD if edit.certain else Remedy.WAIT
-                # Of an edit made before its watch began, Tilt will never hear.
-                seconds = 0 if edit.certain and edit.time < watch.since else EVENT_SECONDS
+                # Of an edit that it was told to ignore, or one from before its watch began, Tilt never hears.
+                seconds = (
+                    0 if edit.certain and (edit.overlooked or edit.time < watch.since) else EVENT_SECONDS
+                )
                 yield Obstacle(name, f"Tilt to notice the edit of {edit.path}", remedy, seconds)
         if not resource.builds:
             asked = resource.starts_itself or resource.pending
@@ -149,7 +154,7 @@ class Situation:
         else:
             current, _ = resource.split_pods()
             containers = {
-                c.id for pod in current for c in pod.containers if same_image(c.image, image.in_cluster)
+                c.id for pod in current for c in pod.containers if same_repository(c.image, image.in_cluster)
             }
             synced = [live_update.synced.get(container, 0) for container in containers or live_update.synced]
             if min(synced, default=0) < watch.last_event:
@@ -159,11 +164,12 @@ class Situation:
         name = resource.name
         current, old = resource.split_pods()
         images = [self.state.images[target] for target in resource.targets if target in self.state.images]
-        deployed = resource.manifests
-        if resource.applied < self._last_full_build(resource) or any(
-            f"{_repository(image.in_cluster)}:" in deployed and image.in_cluster not in deployed
+        outdated = (
+            same_repository(deployed, image.in_cluster) and image.in_cluster not in resource.deployed_images
             for image in images
-        ):
+            for deployed in resource.deployed_images
+        )
+        if resource.applied < self._last_full_build(resource) or any(outdated):
             yield Obstacle(name, f"{name} to be deployed", Remedy.TRIGGER, STALL_SECONDS)
         if doubtful := tuple(pod for pod in current if self._may_hold_other_code(resource, pod)):
             yield Obstacle(name, f"a fresh pod of {name}", Remedy.REPLACE_PODS, pods=doubtful)
@@ -179,7 +185,8 @@ class Situation:
             state = f" ({_trouble(unready[0])})" if unready else ""
             is_job = not resource.long_lived and any(kind == "job" for _, kind in resource.objects)
             what = f"{name} to finish" if is_job else f"{name} to be ready{state}"
-            yield Obstacle(name, what, Remedy.AWAIT_READY, pods=unready)
+            at_work = is_job and any(pod.phase == "Running" for pod in current)
+            yield Obstacle(name, what, Remedy.WAIT if at_work else Remedy.AWAIT_READY, pods=unready)
         if old:
             # Connections that other services keep open would still reach its code.
             what = f"the old pod of {name} to end (within its terminationGracePeriodSeconds)"
@@ -187,7 +194,9 @@ class Situation:
 
     def _may_hold_other_code(self, resource: Resource, pod: Pod) -> bool:
         """Whether a pod's image and manifest may not be all there is to what it runs."""
-        if resource.name.startswith(OWN_PREFIX):
+        # The two clocks may differ, so a pod that took the place of a doubtful one is not doubted in turn.
+        replaced = self.replaced.get(resource.name)
+        if resource.name.startswith(OWN_PREFIX) or (replaced and (pod.name, pod.created) not in replaced):
             return False
         syncing = [
             watch for watch in self.state.watches if (resource.name, watch.name) in self.state.live_updates
@@ -220,7 +229,7 @@ class Situation:
 
     def _settles(self, watch: Watch) -> bool:
         return any(
-            f"image:{service.name}" == watch.target
+            image_target(service.name) == watch.target
             for service in self.state.wiring.services
             if service.settled
         )
@@ -237,15 +246,6 @@ def _is_down(pod: Pod) -> bool:
 def _crash_looping(pod: Pod) -> bool:
     crashed = (container for container in pod.containers if container.trouble and not pod.ended)
     return any(container.restarts >= _CRASH_LOOP_RESTARTS for container in crashed)
-
-
-def _repository(image: str) -> str:
-    return image.rpartition(":")[0]
-
-
-def same_image(first: str, second: str) -> bool:
-    """A container runtime may report a name with its default registry in front."""
-    return _repository(first).endswith(_repository(second))
 
 
 def _trouble(pod: Pod) -> str:

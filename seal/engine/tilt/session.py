@@ -14,6 +14,10 @@ from seal.engine.tilt.api import Api, SessionEnded, addresses
 from seal.engine.tilt.state import TILTFILE, State, moment, read_state
 
 _DEFAULT_READINESS_SECONDS = 300
+_LOCAL_PRODUCTS = (
+    *("kind", "k3d", "minikube", "microk8s", "crc", "colima", "orbstack"),
+    *("docker-desktop", "docker-for-desktop", "rancher-desktop"),
+)
 
 
 @dataclass
@@ -50,7 +54,8 @@ class Session:
         """What Tilt says is wrong with its cluster, if anything."""
         status = (self.api.get("clusters", "default") or {}).get("status", {})
         if connection := (status.get("connection") or {}).get("kubernetes"):
-            self.known_cluster = Cluster(connection["context"], connection.get("configPath"))
+            local = connection.get("product") in _LOCAL_PRODUCTS
+            self.known_cluster = Cluster(connection["context"], connection.get("configPath"), local)
         return status.get("error") or None
 
     def variables(self) -> dict[str, str]:

@@ -6,11 +6,14 @@ from datetime import datetime
 from typing import Any
 
 from seal.engine.cluster.kubectl import Container, Pod
+from seal.engine.project import WORKSPACE
 from seal.engine.tilt.api import Api, Object
+from seal.engine.tilt.images import image_target
 from seal.engine.tilt.wiring import Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
 _TEMPLATE_HASH = re.compile(r"tilt\.dev/pod-template-hash: \"?(\w+)")
+_IMAGE = re.compile(r"^[ -]*image: [\"']?([^\s\"']+)", re.MULTILINE)
 _LONG_LIVED = ("deployment", "statefulset", "daemonset")
 _MANUAL_ON_CHANGE, _MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
 
@@ -65,6 +68,10 @@ class Resource:
     def build_error(self) -> str | None:
         return self.builds[0].error if self.builds else None
 
+    @property
+    def deployed_images(self) -> list[str]:
+        return _IMAGE.findall(self.manifests)
+
     def split_pods(self) -> tuple[list[Pod], list[Pod]]:
         """The pods made from what was last applied, and those still running that were not, or are ending."""
         templates = set(_TEMPLATE_HASH.findall(self.manifests))
@@ -82,6 +89,8 @@ class Watch:
     ignores: tuple[Object, ...]
     since: float
     last_event: float
+    overlooked: tuple[Object, ...] = ()
+    """Those of `ignores`, such as .tiltignore's, that hide files which are in the image all the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +119,12 @@ class State:
 
 
 def read_state(api: Api) -> State:
+    builds = (item["spec"] for item in api.list("dockerimages"))
+    contexts = {image_target(build["ref"]): build.get("contextIgnores") or [] for build in builds}
     # Causes are read before their effects, so that a change between two reads looks unfinished, never done.
-    watches = [_watch(item) for item in api.list("filewatches") if _annotation(item, "target-id")]
+    watches = [_watch(item, contexts) for item in api.list("filewatches") if _annotation(item, "target-id")]
     images = {
-        f"image:{item['spec']['selector']}": _image(item["status"])
+        f"image:{item['metadata']['name']}": _image(item["status"])
         for item in api.list("imagemaps")
         if item["status"].get("image")
     }
@@ -161,16 +172,23 @@ def _annotation(item: Object, name: str) -> str:
     return str(item["metadata"].get("annotations", {}).get(f"tilt.dev/{name}", ""))
 
 
-def _watch(item: Object) -> Watch:
-    spec, status = item["spec"], item["status"]
+def _watch(item: Object, contexts: dict[str, list[Object]]) -> Watch:
+    spec, status, target = item["spec"], item["status"], _annotation(item, "target-id")
+    ignores = tuple(spec.get("ignores") or ())
+    theirs = (ignore for ignore in ignores if ignore.get("patterns") and not _is_seals(ignore))
     return Watch(
         name=item["metadata"]["name"],
-        target=_annotation(item, "target-id"),
+        target=target,
         paths=tuple(spec["watchedPaths"]),
-        ignores=tuple(spec.get("ignores") or ()),
+        ignores=ignores,
+        overlooked=tuple(ignore for ignore in theirs if ignore not in contexts.get(target, ignores)),
         since=moment(status.get("monitorStartTime")),
         last_event=moment(status.get("lastEventTime")),
     )
+
+
+def _is_seals(ignore: Object) -> bool:
+    return any(pattern.endswith(WORKSPACE) for pattern in ignore["patterns"])
 
 
 def _image(status: Object) -> Image:

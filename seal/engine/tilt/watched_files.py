@@ -3,10 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
+from seal.engine import process
+from seal.engine.git.repo import find_repository, split_paths
+from seal.engine.tilt.api import Object
 from seal.engine.tilt.state import Watch
 
 # Tilt reports a file after 200 ms of quiet, so a change this close before an event was not part of it.
@@ -25,15 +29,41 @@ class Edit:
     time: float
     certain: bool
     """False when only a directory changed: a file was deleted from it, or an ignored one came or went."""
+    overlooked: bool = False
 
 
 def unseen_edit(watch: Watch, built: float) -> Edit | None:
     """The newest change under a watch that came after its last event and build. A file's outranks a directory's."""
     seen = max(built, watch.last_event - _TOO_LATE_FOR_AN_EVENT)
-    rules = [_Ignore.of(ignore["basePath"], tuple(ignore.get("patterns") or ())) for ignore in watch.ignores]
-    rules.append(_Ignore.of("/", _EPHEMERAL))
-    edits = (edit for path in watch.paths for edit in _edits(path, seen, rules, top=True))
+    edits = list(_scan(watch, seen, watch.ignores))
+    if watch.overlooked:
+        edits += _overlooked_edits(watch, built)
     return max(edits, key=lambda edit: (edit.certain, edit.time), default=None)
+
+
+def _overlooked_edits(watch: Watch, built: float) -> list[Edit]:
+    """Files that an image holds and Tilt does not watch. Those that git ignores too are no one's edits."""
+    others = [ignore for ignore in watch.ignores if ignore not in watch.overlooked]
+    rules = _rules(watch.overlooked)
+    hidden = {
+        e.path: e for e in _scan(watch, built, others) if e.certain and any(r.matches(e.path) for r in rules)
+    }
+    repository = find_repository(Path(watch.paths[0])) if hidden else None
+    if repository is None:
+        return []
+    asked = b"".join(os.fsencode(path) + b"\0" for path in hidden)
+    # Unlike most of git, this command refuses the setting that takes paths literally.
+    ignored = process.run(["git", "check-ignore", "-z", "--stdin"], cwd=repository.top, stdin=asked).stdout
+    return [replace(hidden[path], overlooked=True) for path in hidden.keys() - set(split_paths(ignored))]
+
+
+def _scan(watch: Watch, seen: float, ignores: Iterable[Object]) -> Iterator[Edit]:
+    rules = [*_rules(ignores), _Ignore.of("/", _EPHEMERAL)]
+    return (edit for path in watch.paths for edit in _edits(path, seen, rules, top=True))
+
+
+def _rules(ignores: Iterable[Object]) -> list["_Ignore"]:
+    return [_Ignore.of(ignore["basePath"], tuple(ignore.get("patterns") or ())) for ignore in ignores]
 
 
 def _edits(path: str, seen: float, rules: list["_Ignore"], top: bool = False) -> Iterator[Edit]:

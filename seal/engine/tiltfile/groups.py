@@ -1,19 +1,19 @@
 """The Tilt resources of the outcome tree's groups."""
 
 import json
-import os
 from typing import Any
 
+from seal.engine.cluster.leftovers import project_label
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.frameworks import FRAMEWORKS
-from seal.engine.runners.pod_manifest import runner_deployment, runner_image
+from seal.engine.runners.pod_manifest import PodSettings, runner_deployment, runner_image
 from seal.engine.tilt.wiring import driving_gate, runner_resource
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.model import NAME, QUARANTINE, Tree, read_tree
 
 
-def groups_plan(project: Project, namespace: str | None, user: int | None) -> dict[str, Any]:
+def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
     """A broken tree is a warning here: it must not keep the application from starting."""
     plan: dict[str, Any] = {
         "outcomes_dir": str(project.outcomes_dir),
@@ -28,7 +28,7 @@ def groups_plan(project: Project, namespace: str | None, user: int | None) -> di
         plan["warnings"].append(f"{error.message} {error.fix}")
         return plan
     wanted = (driving_gate() or {}).get("groups", [])
-    busybox = os.environ.get("SEAL_BUSYBOX_IMAGE") or "busybox"
+    label = project_label(project)
     for runner in runners:
         group: dict[str, Any] = {"name": runner.name, "resource": runner_resource(runner.name), "build": None}
         if runner.in_cluster:
@@ -39,7 +39,7 @@ def groups_plan(project: Project, namespace: str | None, user: int | None) -> di
                     f"The group `{runner.name}` cannot run: {fault}. `seal check` says more."
                 )
                 continue
-            deployment = runner_deployment(runner.name, namespace, busybox, user)
+            deployment = runner_deployment(runner.name, label, settings)
             workload = deployment["metadata"]["name"]
             group |= {"build": build, "yaml": json.dumps(deployment), "workload": workload}
         plan["groups"].append(group | {"starts": runner.name in wanted})

@@ -1,7 +1,7 @@
 """An overlay as a session deploys it: filled, and marked as this project's."""
 
+import hashlib
 import os
-import re
 from typing import Any
 
 from seal.engine.cluster.leftovers import GATE_LABEL, PROJECT_LABEL, project_label
@@ -11,6 +11,7 @@ from seal.engine.manifests.objects import Object, dump_objects, parse_objects
 from seal.engine.manifests.overlays import overlay_names
 from seal.engine.manifests.workloads import containers, pod_template
 from seal.engine.project import Project, make_untracked
+from seal.engine.tilt.images import same_repository
 from seal.engine.tilt.keeper import KEEPER_VARIABLE
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.wiring import driving_gate
@@ -18,6 +19,7 @@ from seal.engine.tilt.wiring import driving_gate
 # A run waits for a service's old pod to end. Most development servers ignore SIGTERM as a container's first
 # process, and would hold each rebuild for Kubernetes' default of 30 s.
 DEVELOPMENT_GRACE_SECONDS = 2
+CHECKOUT_ANNOTATION = "seal-test.dev/checkout"
 
 
 def refuse_unknown_overlay(project: Project, name: str) -> None:
@@ -42,13 +44,21 @@ def deployable(project: Project, built: str, developed: list[str]) -> dict[str, 
         values = {name: resolved[path] for name, path in env_files.items()}
     fill(project, objects, values, _digest_key(project))
     gate, label = driving_gate(), project_label(project)
+    checkout = hashlib.sha256(os.fsencode(project.root)).hexdigest()[:16]
     namespaces = set()
     for obj in objects:
         _metadata(obj, "labels").update({PROJECT_LABEL: label, **({GATE_LABEL: gate["id"]} if gate else {})})
         if template := pod_template(obj):
             namespaces.add(obj["metadata"].get("namespace"))
-            if obj["kind"] == "Deployment" and any(_untagged(c) in developed for c in containers(template)):
-                template["spec"].setdefault("terminationGracePeriodSeconds", DEVELOPMENT_GRACE_SECONDS)
+            if any(
+                same_repository(str(c.get("image")), image)
+                for c in containers(template)
+                for image in developed
+            ):
+                # Two checkouts that build the same image must not both sync into one pod.
+                _metadata(template, "annotations")[CHECKOUT_ANNOTATION] = checkout
+                if obj["kind"] == "Deployment":
+                    template["spec"].setdefault("terminationGracePeriodSeconds", DEVELOPMENT_GRACE_SECONDS)
             if gate:
                 # A gate tests no pod, and trusts no finished Job, that was there before it.
                 _metadata(template, "annotations")[GATE_LABEL] = gate["id"]
@@ -58,10 +68,6 @@ def deployable(project: Project, built: str, developed: list[str]) -> dict[str, 
         "namespace": namespaces.pop() if len(namespaces) == 1 else None,
         "watch": [str(path) for path in (*env_files.values(), project.root / "seal-credentials-config.json")],
     }
-
-
-def _untagged(container: Object) -> str:
-    return re.sub(r":[^/]*$", "", str(container.get("image")))
 
 
 def _metadata(obj: Object, field: str) -> Object:

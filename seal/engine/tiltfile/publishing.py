@@ -4,6 +4,7 @@ import os
 
 from seal.engine import process
 from seal.engine.errors import SealError
+from seal.engine.tilt.images import image_target
 from seal.engine.tilt.session import Session
 
 _PUSH_SECONDS = 1800
@@ -13,7 +14,7 @@ def publish_image(session: Session, name: str) -> str:
     """Push the image that the session built as `<registry>/<name>:<build id>-<image tag>`, and give that."""
     state = session.state()
     service = next(service for service in state.wiring.services if service.name == name)
-    built = state.images.get(f"image:{name}")
+    built = state.images.get(image_target(name))
     if built is None:
         raise SealError(
             "config", f"The image `{name}` was not built.", "Deploy it in the overlay that you publish from."

@@ -10,10 +10,12 @@ from seal.engine.errors import SealError
 from seal.engine.manifests.objects import parse_objects
 from seal.engine.project import Project
 from seal.engine.runners.streams import Output
+from seal.engine.tilt.images import image_target
 from seal.engine.tilt.launching import env_file_of
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
+from seal.engine.tilt.wiring import OWN_PREFIX
 
 RESET_SECONDS = 1800
 _ROLLED_OUT = ("Deployment", "StatefulSet", "DaemonSet")
@@ -59,10 +61,15 @@ def run_reset(project: Project, session: Session, name: str, say: Callable[[str]
 
 
 def _workloads(state: State, name: str) -> list[tuple[str, str]]:
+    """The workloads of the service `name`; all of the application's, if the reset's name is no resource's."""
+    resources = [
+        resource for resource in state.resources.values() if not resource.name.startswith(OWN_PREFIX)
+    ]
+    own = [r for r in resources if r.name == name or image_target(name) in r.targets]
     return [
         (f"{obj['kind']}/{obj['metadata']['name']}", f"--namespace={obj['metadata'].get('namespace', '')}")
-        for resource in state.resources.values()
-        if resource.name == name or f"image:{name}" in resource.targets
+        for resource in own or resources
+        if resource.long_lived and not resource.disabled
         for obj in parse_objects(resource.manifests)
         if obj["kind"] in _ROLLED_OUT
     ]

@@ -17,7 +17,7 @@ from seal.engine.record.junit import read_reports
 from seal.engine.record.results import refuse_overlap
 from seal.engine.runners.interface import MAX_FILE_BYTES, Log
 from seal.engine.runners.streams import Output
-from seal.engine.tilt.obstacles import same_image
+from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
@@ -95,13 +95,13 @@ def _results_of(project: Project, name: str) -> Path:
 
 def _find_container(state: State, service: Service) -> tuple[Pod, str]:
     """The container that runs the service's image; in the workload it named, if several do."""
-    image = state.images.get(f"image:{service.name}")
+    image = state.images.get(image_target(service.name))
     found = [
         (pod, container.name)
         for resource in state.resources.values()
         for pod in resource.split_pods()[0]
         for container in pod.containers
-        if image and container.ready and same_image(container.image, image.in_cluster)
+        if image and container.ready and same_repository(container.image, image.in_cluster)
     ]
     if not found:
         message = f"No ready container runs the image `{service.name}`, so its tests cannot run."

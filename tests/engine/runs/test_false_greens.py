@@ -188,6 +188,45 @@ def test_a_failure_that_passes_when_it_is_run_again(green):
     assert_red(green, "FAIL (not confirmed)")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"echo Excused >outcomes/{ADDS}/quarantine.md",
+        f"rm outcomes/{ADDS}/test.sh",
+        "mv outcomes/app ../away",
+    ],
+    ids=["quarantined", "untranslated", "moved"],
+)
+def test_a_failure_taken_out_of_the_suite_while_it_runs(green, change):
+    green.write({f"outcomes/{ADDS}/test.sh": "false", f"outcomes/{DELETES}/test.sh": change})
+    assert_red(green, ADDS, "run", "--all")
+
+
+def test_a_failing_point_that_is_no_promise(green):
+    run = (green.root / "outcomes/app/run").read_text() + "echo not ok - teardown\n"
+    assert_red(green.write({"outcomes/app/run": run}), "a failure of `teardown`", "run", "--all")
+    assert_red(green, "a failure of `teardown`")
+
+
+def test_a_checkout_that_leaves_out_a_promise(green):
+    broken(green).commit().git("sparse-checkout", "set", "--no-cone", "/*", f"!/outcomes/{DELETES}/")
+    assert_red(green, "git sparse-checkout add", "run", "--all")
+
+
+def test_another_project_that_shadows_this_one(green):
+    broken(green).write({"../Tiltfile": "", "../services/.gitkeep": "", "src/outcomes/__init__.py": ""})
+    for directory in (".", "src"):
+        assert green.seal("outcomes", "run", "--all", "--json", cwd=directory).verdicts[DELETES] == "FAIL"
+    assert "has no Tiltfile" in green.seal("ci").err
+
+
+def test_an_edit_to_an_untracked_file_that_only_looks_like_a_report(green):
+    green.write({"app/main.py": ""}).commit().write({"app/settings.json": "1"}).seal(
+        "outcomes", "run", "--all"
+    )
+    assert_red(green.write({"app/settings.json": "2"}), "app/settings.json")
+
+
 def test_an_empty_quarantine(green):
     assert_red(broken(green).write({f"outcomes/{DELETES}/quarantine.md": " \n"}), "FAIL", "run", "--all")
 

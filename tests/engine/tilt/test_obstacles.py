@@ -46,7 +46,17 @@ LOCAL = replace(API, targets=(), runtime="not_applicable", pods=(), shown_pod=No
 SYNC = Build(EDITED + 0.1, EDITED + 1, None, synced=True)
 
 
-def remedies(*others, event=0, synced=None, settled=False, edit=None, image_built=BUILT, named=(), **changes):
+def remedies(
+    *others,
+    event=0,
+    synced=None,
+    settled=False,
+    edit=None,
+    image_built=BUILT,
+    named=(),
+    replaced=None,
+    **changes,
+):
     tiltfile = replace(LOCAL, name=TILTFILE, builds=(replace(BUILD, started=STARTED),))
     resources = {resource.name: resource for resource in (tiltfile, replace(API, **changes), *others)}
     state = State(
@@ -56,7 +66,9 @@ def remedies(*others, event=0, synced=None, settled=False, edit=None, image_buil
         {} if synced is None else {("api", "image:api"): LiveUpdate(False, synced)},
         Wiring(services=[Service("api", "", None, settled, None, None, None, [])]),
     )
-    situation = Situation(state, {"image:api": edit} if edit else {}, frozenset(named), STARTED, NOW)
+    situation = Situation(
+        state, {"image:api": edit} if edit else {}, frozenset(named), STARTED, NOW, replaced=replaced or {}
+    )
     return [obstacle.remedy for obstacle in situation.obstacles()]
 
 
@@ -113,6 +125,10 @@ CASES = {
     "such a pod that nothing syncs into": ({"pods": (pod(created=STARTED - 5),)}, None),
     "built and not applied": ({"applied": BUILT - 1}, Remedy.TRIGGER),
     "applied with the image before": ({"manifests": API.manifests.replace("one", "zero")}, Remedy.TRIGGER),
+    "a label that looks like an image": (
+        {"manifests": API.manifests.replace("image: ", "name: ") + "registry/api: x"},
+        None,
+    ),
     "Tilt still shows the old pod": ({"pods": (pod(template="old"),)}, Remedy.AWAIT_READY),
     "the old pod is still ending": ({"pods": (POD, pod(name="api-0", deleting=True))}, Remedy.AWAIT_READY),
     "an old pod has ended": ({"pods": (POD, pod(name="api-0", template="old", phase="Failed"))}, None),
@@ -142,6 +158,12 @@ def test_a_crash_loop_is_final_only_once_it_has_crashed_with_all_else_up():
     assert (
         remedies(replace(database, ready_since=0, runtime="pending"), **CRASHING) == [Remedy.AWAIT_READY] * 2
     )
+
+
+def test_a_pod_that_replaced_a_doubtful_one_is_trusted_whatever_the_clusters_clock_says():
+    old = {"synced": {}, "pods": (pod(created=STARTED - 50),)}
+    assert remedies(**old, replaced={"api": {("api-1", STARTED - 50)}}) == [Remedy.REPLACE_PODS]
+    assert remedies(**old, replaced={"api": {("api-0", STARTED - 90)}}) == []
 
 
 def test_a_failed_local_step_stops_a_run_and_a_failed_button_does_not():
