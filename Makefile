@@ -9,7 +9,7 @@ test: setup
 	$(PYTEST) --numprocesses=auto --ignore=tests/cluster --ignore=tests/browser
 
 test-cluster: testbed
-	scripts/install browser actionlint
+	scripts/install browser actionlint wheel
 	$(PYTEST) tests/browser
 	$(CLUSTER) exec -- $(PYTEST) tests/cluster --ignore=tests/cluster/test_soak.py
 
