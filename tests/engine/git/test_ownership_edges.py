@@ -1,0 +1,69 @@
+"""Which platform's rules apply, and additions that only an unusual line leaves unowned."""
+
+import pytest
+
+from seal.engine.checks.codeowners import findings
+from seal.engine.git.codeowners import GITHUB_MAX_BYTES, read_codeowners
+
+GITHUB, GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"
+
+
+def owners_by(checkout, file, text):
+    return read_codeowners(checkout.write({file: text}).root)
+
+
+def test_gitlabs_file_is_read_by_gitlabs_rules(checkout):
+    owners = owners_by(checkout, GITLAB, "/a @qa\n[Needed]\n/b/ @qa\n^[Optional]\n/b/ @docs\n")
+    assert owners.ownership("a/file").owners == ()
+    assert (owners.ownership("b/file").owners, owners.ownership("b/file").rule.line) == (("@qa",), 3)
+
+
+@pytest.mark.parametrize(
+    "remotes",
+    [
+        {"origin": "git@github.com:a/b.git", "mirror": "git@gitlab.com:a/b.git"},
+        {"origin": "https://acme.ghe.com/a/b.git"},
+    ],
+)
+def test_a_repository_on_github_is_not_judged_by_a_file_for_gitlab(checkout, remotes):
+    checkout.write({GITLAB: "* @qa"}).commit()
+    for name, address in remotes.items():
+        checkout.git("remote", "add", name, address)
+    owners = read_codeowners(checkout.root)
+    assert (owners.platform, owners.path) == ("GitHub", None)
+
+
+@pytest.mark.parametrize(("file", "ignored"), [(GITHUB, True), (GITLAB, False)])
+def test_a_file_of_exactly_3_mb(checkout, file, ignored):
+    assert bool(owners_by(checkout, file, "#" * GITHUB_MAX_BYTES).unusable) is ignored
+
+
+def test_a_dangling_link_hides_the_file_that_comes_after_it(checkout):
+    checkout.write({"CODEOWNERS": "* @qa", ".github/other": ""})
+    (checkout.root / GITHUB).symlink_to("nowhere")
+    assert "symbolic link" in read_codeowners(checkout.root).unusable
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "example"),
+    [
+        (GITHUB, "/a/ @qa\n*.snap", "a/new.snap"),
+        (GITLAB, "/a/ @qa\n/a/[qr].md", "a/q.md"),
+        (GITHUB, "/a/* @qa", "a/new/new"),
+        (GITHUB, "/a/* @qa\n/a/*/* @qa\n/a/*/*/* @qa", "a/" + "new/" * 8 + "new"),
+    ],
+)
+def test_an_unowned_addition_has_an_example(checkout, file, text, example):
+    assert [path for path, _ in owners_by(checkout, file, text).unowned_additions("a")] == [example]
+
+
+def test_two_stars_own_what_is_in_a_directory_and_not_a_file_of_its_name(checkout):
+    assert owners_by(checkout, GITHUB, "/a/** @qa").ownership("a").owners == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "why"), [("* @qa\n!*.md", "excludes it"), ("^[Tests]\n* @qa", "its section is optional")]
+)
+def test_a_finding_on_gitlab_says_why_and_asks_for_a_section(checkout, text, why):
+    [finding, *_] = findings(checkout.promises({"g/e/it": "true"}).write({GITLAB: text}).tree)
+    assert finding.path == GITLAB and why in finding.message and "[Seal]" in finding.fix
