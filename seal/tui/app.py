@@ -26,6 +26,7 @@ from seal.tui.actions import ACTIONS, SCREENS, Cannot, key_name
 from seal.tui.feed import Feed
 from seal.tui.operations import Operations
 from seal.tui.screens.view import View
+from seal.tui.terminal import TerminalDriver
 from seal.tui.widgets.pane import Drawing
 
 _WIDE = 110
@@ -62,7 +63,7 @@ class SealApp(App[None], inherit_bindings=False):
         opening: Opening | None = None,
         director: "Callable[[SealApp], Awaitable[None]] | None" = None,
     ) -> None:
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.feed, self.opening, self._director = feed, opening or Opening(), director
         self.operations = Operations(self)
         self.signalled: int | None = None
