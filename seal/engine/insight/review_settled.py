@@ -1,6 +1,7 @@
 """What a machine has already settled about a translation, so that a reviewer need not."""
 
 import contextlib
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -50,7 +51,8 @@ class Settler:
         self._vettings: dict[str, Vetting | None] = {}
 
     def of(self, outcome: Outcome, helpers: list[str]) -> Settled:
-        findings = self._findings_of(outcome, helpers)
+        subjects = (CONFIG_NAME, outcome.group, outcome.slug, *helpers)
+        findings = [finding for subject in subjects for finding in self._findings.get(subject, ())]
         own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
         owners, owned = self._owners_of([*own, *helpers])
         if outcome.slug not in self._results:
@@ -70,24 +72,20 @@ class Settler:
         return Settled(owners, result, vetting, tuple(points))
 
     @cached_property
-    def _findings(self) -> list[Finding]:
-        return outcome_tree.findings(self._tree)
+    def _findings(self) -> dict[str, list[Finding]]:
+        """By what they are about: an outcome, a whole group, a helper or the config."""
+        found = defaultdict(list)
+        for finding in outcome_tree.findings(self._tree):
+            parts = finding.path.removeprefix(self._root).split("/")
+            if parts[1:2] != [HELPERS]:
+                parts = parts[:3] if len(parts) > 2 else parts[:1]
+            found["/".join(parts)].append(finding)
+        return found
 
     @cached_property
     def _codeowners(self) -> tuple[CodeOwners, str | None]:
         codeowners = read_codeowners(self._tree.project.root)
         return codeowners, place(codeowners.top, self._tree.directory).prefix
-
-    def _findings_of(self, outcome: Outcome, helpers: list[str]) -> tuple[Finding, ...]:
-        """Those in its directory, in helpers that it uses, and in what its whole epic or group rests on."""
-
-        def concerns(path: str) -> bool:
-            parts = path.split("/")
-            at_group_root = len(parts) == 2 and parts[0] == outcome.group and parts[1] != HELPERS
-            related = f"{path}/".startswith(f"{outcome.slug}/") or outcome.slug.startswith(f"{path}/")
-            return related or at_group_root or path in (CONFIG_NAME, *helpers)
-
-        return tuple(f for f in self._findings if concerns(f.path.removeprefix(self._root)))
 
     def _owners_of(self, paths: list[str]) -> tuple[tuple[str, ...], Point]:
         codeowners, prefix = self._codeowners
