@@ -108,6 +108,9 @@ class SealApp(App[None], inherit_bindings=False):
     def on_news(self) -> None:
         if self.feed.bug:
             raise self.feed.bug
+        # News, and the end of a command, can still arrive while the app closes.
+        if not self.view.is_attached:
+            return
         self.view.take_news()
         self.redraw()
         (self._ticker.resume if self.feed.board.going else self._ticker.pause)()
@@ -123,8 +126,9 @@ class SealApp(App[None], inherit_bindings=False):
                     self.call_later(self.do_show, name)
 
     def redraw(self) -> None:
-        self._top.redraw()
-        self._bottom.redraw()
+        if self.view.is_attached:
+            self._top.redraw()
+            self._bottom.redraw()
 
     def say(self, text: str, severity: SeverityLevel = "information") -> None:
         self.clear_notifications()

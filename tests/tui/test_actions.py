@@ -1,3 +1,4 @@
+from dataclasses import replace
 from importlib import import_module
 
 import pytest
@@ -143,3 +144,14 @@ async def test_a_session_that_cannot_start_says_why(checkout, no_tilt_program):
         await tui.press("u")
         await tui.says("is not on PATH")
         await tui.sees("$ seal up --stream", "exit 1")
+
+
+@piloted
+async def test_news_that_arrives_while_it_closes_is_dropped(checkout):
+    async with dashboard(checkout.promises({"api/a/one": "true"}).commit().project) as tui:
+        await tui.sees("NOT RUN")
+    shown = tui.app.view.board
+    tui.app.feed.board = replace(shown, edition=shown.edition + 1)
+    tui.app.on_news()
+    tui.app.redraw()
+    assert tui.app.view.board is shown
