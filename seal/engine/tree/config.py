@@ -5,8 +5,9 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from seal.engine.config_file import ConfigModel
+from seal.engine.project import TREE_CONFIG
 
-CONFIG_NAME = "seal-test-config.json"
+CONFIG_NAME = TREE_CONFIG
 MCP_CONFIG = "seal-mcp.yaml"
 
 RunnerType = Literal["custom", "playwright", "pytest", "tap", "mcp"]
