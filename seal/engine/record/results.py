@@ -112,6 +112,7 @@ class Results:
     def begin(self, run: RunFile) -> None:
         """Say that a run has started, and only then clear what it is about to run."""
         make_untracked(self.directory)
+        self._withdraw_voided_passes(run)
         self.save_run(run)
         for slug in run.selection:
             for location in (self.location(slug), self.location(slug) + FIRST_RUN):
@@ -160,6 +161,20 @@ class Results:
     def set_aside(self, slug: str) -> None:
         """Keep a failure's results beside those of the run that will confirm it."""
         os.rename(self.location(slug), self.location(slug) + FIRST_RUN)
+
+    def _withdraw_voided_passes(self, following: RunFile) -> None:
+        """Only the last run's file says that its passes do not count, and `following` is about to replace it."""
+        try:
+            last = self.run()
+        except SealError:
+            return
+        if last is None or not last.problems:
+            return
+        reason = f"it passed in a run that does not count: {last.problems[0][:300]}"
+        for slug in set(last.selection).difference(following.selection):
+            with contextlib.suppress(ValueError):
+                if (stamp := read_stamp(self.location(slug))) and stamp.verdict is Verdict.PASS:
+                    self.save_verdict(slug, dataclasses.replace(stamp, verdict=Verdict.NONE, reason=reason))
 
     def _clear(self, location: str) -> None:
         if os.path.realpath(location) != str(self.directory.resolve()) + location[len(str(self.directory)) :]:

@@ -113,3 +113,12 @@ def test_results_from_a_newer_seal_are_refused(project, name):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     ran = project.seal("outcomes", "run")
     assert ran.code == 1 and "newer Seal" in ran.err
+
+
+def test_a_partial_run_does_not_redeem_the_passes_of_a_disturbed_one(project):
+    perform(project, GREEN, disturbed_in=1)
+    assert project.seal("outcomes", "run", ONE).code == 0
+    reading = project.seal("outcomes", "run", "--json")
+    assert (reading.code, reading.verdicts) == (1, {ONE: "PASS", TWO: "no verdict"})
+    assert "api restarted" in reading.json["outcomes"][1]["reason"]
+    assert project.seal("outcomes", "run", "--failed").code == project.seal("outcomes", "run").code == 0
