@@ -4,6 +4,7 @@ import pytest
 
 from seal.engine.checks.codeowners import findings
 from seal.engine.git.codeowners import GITHUB_MAX_BYTES, read_codeowners
+from tests.projects import Checkout
 
 GITHUB, GITLAB = ".github/CODEOWNERS", ".gitlab/CODEOWNERS"
 
@@ -67,3 +68,10 @@ def test_two_stars_own_what_is_in_a_directory_and_not_a_file_of_its_name(checkou
 def test_a_finding_on_gitlab_says_why_and_asks_for_a_section(checkout, text, why):
     [finding, *_] = findings(checkout.promises({"g/e/it": "true"}).write({GITLAB: text}).tree)
     assert finding.path == GITLAB and why in finding.message and "[Seal]" in finding.fix
+
+
+def test_a_tree_in_a_submodule_needs_an_owner_for_where_the_submodule_comes_from(checkout):
+    checkout.promises({"g/e/it": "true"}).write({GITHUB: "/outcomes @qa"})
+    Checkout(checkout.root / "outcomes").commit()
+    [finding] = findings(checkout.commit().tree)
+    assert ".gitmodules" in finding.message

@@ -103,3 +103,9 @@ def test_a_failures_log_has_what_came_before_and_after_its_point(project):
     run(project.write({"outcomes/g/run": script}), "--all")
     logs = [(project.root / RESULTS / slug / "log.txt").read_text() for slug in (ONE, TWO)]
     assert logs == ["before\nnot ok e/one\n# after\n", "last words\n"]
+
+
+def test_a_pass_moved_to_where_a_first_run_goes_does_not_hide_a_failure(project):
+    run(project, "--all")
+    (project.root / RESULTS / TWO).rename(project.root / RESULTS / f"{TWO}.first-run")
+    assert run(project.write({f"{RESULTS}/{TWO}/passed": "0"})).verdicts[TWO] == "FAIL"
