@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -9,6 +10,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--fail-on-skip", action="store_true", help="count a skipped test as a failure of the run"
     )
+
+
+def pytest_configure():
+    # A job started in the background inherits an ignored SIGINT, and would hand that on to the tests' children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish(session):

@@ -46,7 +46,9 @@ def test_each_command_runs(checkout, page):
     new = {words[2] for words in examples if words[:2] == ["outcomes", "new"]}
     slugs = {slug for words in examples for slug in SLUG.findall(" ".join(words))}
     checkout.promises({"api/list/there": "true"} | dict.fromkeys(slugs - new, "true"))
-    checkout.write({".github/CODEOWNERS": "* @example/owners\n"}).commit().seal("outcomes", "run", "--all")
+    checkout.write(
+        {".github/CODEOWNERS": "* @example/owners\n", "promises/.gitkeep": "", "deploy/.gitkeep": ""}
+    ).commit().seal("outcomes", "run", "--all")
     for example in examples:
         words = ["tests-results" if word.startswith(("/tmp/", "~/")) else word for word in example]
         if words[0] in ("up", "ci", "run", "mcp"):

@@ -32,8 +32,8 @@ class Project:
 
     def relative(self, path: str | os.PathLike[str]) -> str:
         """`path` as messages show it: from the project root if it is inside, else whole."""
-        whole = Path(path)
-        return whole.relative_to(self.root).as_posix() if whole.is_relative_to(self.root) else str(whole)
+        whole, root = os.fspath(path), str(self.root)
+        return "." if whole == root else whole.removeprefix(root.rstrip("/") + "/")
 
 
 def find_project(

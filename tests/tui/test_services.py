@@ -40,7 +40,7 @@ def session(log_script):
     return SimpleNamespace(
         port=10350,
         state=lambda: State({r.name: r for r in resources}, [], {}, {}, wiring),
-        cluster_error=lambda: None,
+        ask_about_cluster=lambda: None,
         logs_command=lambda name, follow: ["sh", "-c", log_script],
     )
 

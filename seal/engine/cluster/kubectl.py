@@ -1,12 +1,19 @@
 """kubectl, held to one cluster whatever the user's current context becomes."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from typing import Any
 
 from seal.engine import process
 from seal.engine.errors import SealError
+
+# Tilt deploys unasked to a cluster whose name in the kubeconfig starts like a local one's.
+LOCAL_CLUSTER = re.compile(
+    "minikube|docker-desktop|docker-for-desktop-cluster|kind$|kind-|microk8s-cluster|api-crc-testing"
+    "|krucible-|k3d-|rancher-desktop|colima|orbstack"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -94,7 +94,7 @@ def read_session(project: Project, session: Session) -> SessionStatus:
         for resource in state.resources.values()
         if _is_shown(resource)
     )
-    error = session.cluster_error()
+    error = session.ask_about_cluster()
     trouble = f"The cluster cannot be reached: {scrub.current().text(error)}" if error else None
     names = tuple(reset.name for reset in state.wiring.resets)
     return SessionStatus(session.port, services, trouble, state.wiring.keeper, names)

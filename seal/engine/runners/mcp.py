@@ -2,14 +2,13 @@
 
 import json
 import os
-import subprocess
 import time
 from collections.abc import Mapping
 from pathlib import Path
 
 from seal.engine import process
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages
-from seal.engine.runners.streams import Output
+from seal.engine.runners.streams import following
 from seal.engine.tree.config import MCP_CONFIG
 from seal.engine.verdicts import Verdict
 
@@ -26,14 +25,11 @@ def grader_environment(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def run_mcp(root: Path, job: Job) -> Messages:
-    pipe, environment = subprocess.PIPE, grader_environment(job.variables)
+    environment = grader_environment(job.variables)
     for name in job.names:
         command = [*grader_command(job, name), "--format=json"]
         report, log, started = Log(), Log(), time.time()
-        with process.contained(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
-        ) as grader:
-            output = Output(grader, job.config.timeout_seconds)
+        with following(command, job.config.timeout_seconds, cwd=root, env=environment) as output:
             for is_stdout, line in output:
                 (report if is_stdout else log).add(line)
             code = output.exit_code()

@@ -1,12 +1,14 @@
 """Following a child's two output streams by whole lines, with a deadline."""
 
+import contextlib
 import os
 import selectors
 import subprocess
 import time
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
 
+from seal.engine import process
 from seal.engine.runners.interface import MAX_LINE_BYTES
 
 _EXIT_CHECK_SECONDS = 0.1
@@ -57,6 +59,14 @@ class Output:
         except subprocess.TimeoutExpired:
             self.timed_out = True
             return None
+
+
+@contextlib.contextmanager
+def following(command: Sequence[str], seconds: float, **options: Any) -> Iterator[Output]:
+    """Start `command` with no input and follow it. Nothing that it starts outlives the block."""
+    pipe = subprocess.PIPE
+    with process.contained(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, **options) as child:
+        yield Output(child, seconds)
 
 
 def _bounded(line: bytes) -> bytes:

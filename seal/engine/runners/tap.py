@@ -1,15 +1,13 @@
 """The `tap` runner: the group's own `run`, on this machine."""
 
 import os
-import subprocess
 import time
 from collections import defaultdict
 from pathlib import Path
 
-from seal.engine import process
 from seal.engine.record.results import RUNNER_LOG
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages, Remark
-from seal.engine.runners.streams import Output
+from seal.engine.runners.streams import following
 from seal.engine.runners.tap_reader import Point, TapReader
 from seal.engine.text import printable, some
 from seal.engine.verdicts import Verdict
@@ -19,12 +17,10 @@ _MOST_UNKNOWN_NAMES = 100
 
 def run_tap(root: Path, job: Job) -> Messages:
     command = [str(job.group.directory / "run"), *job.arguments()]
-    pipe, environment = subprocess.PIPE, {**os.environ, **job.variables}
     reading = _Reading(job)
-    with process.contained(
-        command, cwd=root, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
-    ) as child:
-        output = Output(child, job.config.timeout_seconds)
+    with following(
+        command, job.config.timeout_seconds, cwd=root, env={**os.environ, **job.variables}
+    ) as output:
         for is_stdout, line in output:
             awaited = len(reading.concluded)
             yield from reading.feed(line, is_stdout)

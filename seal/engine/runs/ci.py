@@ -13,15 +13,17 @@ from pathlib import Path
 from seal.engine import process
 from seal.engine.checks.rules import check_project
 from seal.engine.cluster.leftovers import project_label, refuse_leftovers
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import FindingsError, SealError
 from seal.engine.events import Listener
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.results import refuse_overlap
-from seal.engine.runs.deployment import Deployment, refuse_unregistered
+from seal.engine.runs.deployment import Deployment
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_filtered
 from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
+from seal.engine.runs.wiring_faults import refuse_unregistered
 from seal.engine.signals import Signalled
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.ending import Ending
@@ -67,7 +69,7 @@ def run_ci(
     groups = list(dict.fromkeys(outcome.group for outcome in translated))
     if groups and (not discovery.wiring.loaded or cluster_groups(tree, groups)):
         refuse_unregistered(discovery.wiring, groups[0])
-    env_files = [*discovery.env_files, *(tree.groups[group].directory / ".env" for group in groups)]
+    env_files = [*discovery.env_files, *(tree.groups[group].directory / ENV_NAME for group in groups)]
     keeper = keep_credentials(project, credentials_env, env_files)
     environment[KEEPER_VARIABLE] = keeper
     tests_services = any(service.test_resources for service in discovery.wiring.services)

@@ -19,8 +19,12 @@ from seal.engine.runs.programs import group_files
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.tree.selection import require_translated
 
+_STDERR = 2
 
-def debug(tree: Tree, outcome: Outcome, arguments: Sequence[str], emit: Listener) -> int:
+
+def debug(
+    tree: Tree, outcome: Outcome, arguments: Sequence[str], emit: Listener, *, keep_off_stdout: bool
+) -> int:
     """Run it on this terminal and give its exit code. Nothing is recorded, and no result is touched."""
     require_translated(outcome)
     config, group = runner_of(tree, outcome.group), tree.groups[outcome.group]
@@ -58,7 +62,11 @@ def debug(tree: Tree, outcome: Outcome, arguments: Sequence[str], emit: Listener
                 f"Running {outcome.slug} against {variables.get(BASE_URL, 'no address')}. Nothing is recorded."
             )
         )
-        child = stack.enter_context(process.start(command, cwd=directory, env=inherited | variables))
+        child = stack.enter_context(
+            process.start(
+                command, cwd=directory, env=inherited | variables, stdout=_STDERR if keep_off_stdout else None
+            )
+        )
         stack.callback(child.terminate)
         # In a debugger, Ctrl-C is the debugger's.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))

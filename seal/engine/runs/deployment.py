@@ -1,7 +1,6 @@
 """The application as a Tilt session has deployed it, seen from a run."""
 
 import contextlib
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,21 +12,20 @@ from seal.engine.events import Listener, ResetFinished, Waiting
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod import Connection, run_in_pod
 from seal.engine.runs.programs import custom_program, framework_program
+from seal.engine.runs.wiring_faults import refuse_bad_wiring
 from seal.engine.tilt.catching_up import CatchUp
+from seal.engine.tilt.disturbances import disturbances
 from seal.engine.tilt.images import image_target
-from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import TILTFILE, Resource, State
+from seal.engine.tilt.state import Resource, State
 from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.wiring import OWN_PREFIX, Wiring, runner_resource
 from seal.engine.tree.model import Tree
 
 # kube-proxy takes up to a second to follow a change of pods.
 _NEWLY_READY_SECONDS = 3
-_SERVICE_ADDRESS = re.compile(
-    r"^  clusterIP: ([0-9a-f.:]+)$.*?^  [- ] +port: (\d+)\n +protocol: TCP$", re.M | re.S
-)
 
 
 class Deployment:
@@ -72,9 +70,9 @@ class Deployment:
         self._with_runners = with_runners
         with self._errors_scrubbed():
             self._ready = self._catch_up.wait()
-        self._refuse_bad_wiring(self._ready.state)
+        refuse_bad_wiring(self._tree, self._groups, self._ready)
         if self.session.known_cluster is None:
-            self.session.cluster_error()
+            self.session.ask_about_cluster()
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Mapping[Path, Mapping[str, str]], Scrubber]:
         return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
@@ -126,31 +124,7 @@ class Deployment:
         return what_services_did(self.session.cluster, before, after, failures)
 
     def disturbances(self) -> list[str]:
-        """How the application changed, or stopped serving, since it was found ready."""
-        now = self._catch_up.look()
-        # A directory that changed may be a deletion, which Tilt will confirm in a moment or never.
-        obstacles = {o.resource: o for o in now.obstacles() if not (o.remedy is Remedy.WAIT and o.patience)}
-        unstarted = (self.ready.state.resources[name] for name in sorted(self.ready.named))
-        found = [
-            f"{r.name} has never started: it waits for {', '.join(r.held_by)}."
-            for r in unstarted
-            if not r.builds
-        ]
-        for before in self.ready.needed():
-            name, after = before.name, now.state.resources.get(before.name)
-            if name == TILTFILE or name.startswith(OWN_PREFIX):
-                continue
-            if after is None or after.disabled:
-                found.append(f"{name} was taken out of the session while the tests ran.")
-            elif after.built != before.built or after.building:
-                found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
-            elif _restarted(before, after):
-                found.append(f"{name} restarted while the tests ran.")
-            elif name in obstacles:
-                found.append(
-                    f"{name} was ready when the tests began, and is not now ({obstacles[name].what})."
-                )
-        return found
+        return disturbances(self.ready, self._catch_up.look())
 
     def close(self) -> None:
         for connection in self._connections.values():
@@ -168,28 +142,6 @@ class Deployment:
         # A Job that is started by hand may share a service's image, and must not be started here.
         serving = (r.name for r in state.resources.values() if images & set(r.targets) and r.long_lived)
         return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}
-
-    def _refuse_bad_wiring(self, state: State) -> None:
-        runners = state.wiring.runners
-        if self._groups:
-            refuse_unregistered(state.wiring, self._groups[0])
-            if runners and Path(runners.outcomes_dir) != self._tree.directory:
-                message = (
-                    f"The session's runners were built from {runners.outcomes_dir}, another outcome tree."
-                )
-                raise SealError("config", message, "Start `seal up` with the same SEAL_OUTCOMES_DIR.")
-        for name in sorted(self.ready.named):
-            if name not in state.resources and name.startswith(OWN_PREFIX):
-                message = f"The session has no resource {name}, so that group cannot run."
-                raise SealError("config", message, "Put right what `seal check` finds in the outcome tree.")
-            if name not in state.resources:
-                message = (
-                    f"`resource_deps` of `register_outcome_runner()` names `{name}`, which is no resource."
-                )
-                raise SealError("config", message, f"Name some of: {', '.join(state.resources)}.")
-            if state.resources[name].disabled:
-                message = f"{name} is disabled in Tilt, and the tests need it."
-                raise SealError("environment", message, f"Enable it: `tilt enable {name}`.")
 
     def _connect_ahead(self, state: State, groups: Sequence[str]) -> None:
         """Start connecting to the next runner's pod now: that takes as long as all else before a test."""
@@ -212,26 +164,8 @@ class Deployment:
 
     def _newly_ready_addresses(self) -> list[str]:
         recently = time.time() - _NEWLY_READY_SECONDS
-        return [
-            f"{match[1]}:{match[2]}"
-            for resource in self._services(self.ready)
-            if resource.pods and resource.ready_since > recently
-            for document in resource.manifests.split("\n---\n")
-            if (match := _SERVICE_ADDRESS.search(document))
-        ]
+        newly_ready = (r for r in self._services(self.ready) if r.pods and r.ready_since > recently)
+        return [address for resource in newly_ready for address in resource.service_addresses]
 
     def _errors_scrubbed(self) -> contextlib.AbstractContextManager[None]:
         return scrubbed_errors(lambda: self.latest.state.wiring.keeper if self.latest else None)
-
-
-def refuse_unregistered(wiring: Wiring, group: str) -> None:
-    if wiring.runners is None:
-        message = f"The Tiltfile never calls `register_outcome_runner()`, so the group `{group}` cannot run."
-        fix = "Add register_outcome_runner(base_url='http://<service>:<port>') to the root Tiltfile."
-        raise SealError("config", message, fix)
-
-
-def _restarted(before: Resource, after: Resource) -> bool:
-    then = {pod.name: pod.restarts for pod in before.pods if pod.ready}
-    now = {pod.name: pod.restarts for pod in after.pods if not pod.deleting}
-    return before.long_lived and any(now.get(name) != restarts for name, restarts in then.items())

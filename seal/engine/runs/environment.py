@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
-from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
+from seal.engine.tree.config import RunnerConfig
 from seal.engine.tree.model import Tree
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Environment:
 
     def prepare(self) -> None:
         """Wait until the code on disk is what serves and each runner is ready, and resolve the groups' `.env`."""
-        env_files = {group: self.tree.groups[group].directory / ".env" for group in self._runners}
+        env_files = {group: self.tree.groups[group].directory / ENV_NAME for group in self._runners}
         if self.deployment:
             self.deployment.catch_up()
             values, self.scrubber = self.deployment.resolve(list(env_files.values()))
@@ -136,7 +137,7 @@ def cluster_groups(tree: Tree, groups: Sequence[str]) -> list[str]:
 def runner_of(tree: Tree, group: str) -> RunnerConfig:
     runner = tree.runner(group)
     if runner is None:
-        config = tree.project.relative(tree.directory / CONFIG_NAME)
-        fix = f'Add {{"name": "{group}", "runner_type": "..."}} to `runner` in {config}.'
-        raise SealError("config", f"The group `{group}` has tests and no runner.", fix)
+        from seal.engine.tree.editing import runner_needed
+
+        raise SealError("config", f"The group `{group}` has tests and no runner.", runner_needed(tree, group))
     return runner

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from seal.engine import process
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.runners.interface import Job
@@ -35,7 +36,7 @@ def framework_program(job: Job, runners: Runners) -> Program:
 def group_files(group: Group) -> dict[str, Path]:
     """A group's helpers and translations by their paths in it. Its `.env` arrives as variables instead."""
     translations = (f"{outcome.name}/{path}" for outcome in group.outcomes for path in outcome.files)
-    return {path: group.directory / path for path in (*group.shared_files, *translations) if path != ".env"}
+    return {path: group.directory / path for path in (*group.shared_files, *translations) if path != ENV_NAME}
 
 
 def custom_program(project: Project, session: Session, job: Job, image: str) -> Program:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
 from seal.engine.record.results import read_start
 from seal.engine.record.store import Vetting
@@ -93,7 +94,7 @@ def _other_way_in(environment: Environment, outcome: Outcome) -> str | None:
     assert environment.deployment
     group = tree.groups[outcome.group]
     paths = [outcome.directory / name for name in outcome.files]
-    paths += [group.directory / name for name in group.shared_files if name != ".env"]
+    paths += [group.directory / name for name in group.shared_files if name != ENV_NAME]
     source = b"\n".join(read_start(str(path), MAX_TEXT_BYTES) or b"" for path in paths).decode(
         errors="replace"
     )

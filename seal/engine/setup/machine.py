@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from seal.engine import process
-from seal.engine.cluster.kubectl import Cluster
+from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster
 from seal.engine.errors import SealError
 from seal.engine.manifests.objects import mapping, mappings
 from seal.engine.project import Project
@@ -27,11 +27,6 @@ VERSION_COMMANDS = {
     "kubectl": ("kubectl", "version", "--client"),
     "kustomize": ("kustomize", "version"),
 }
-# Tilt deploys unasked to a cluster whose name in the kubeconfig starts like a local one's.
-_LOCAL_CLUSTER = re.compile(
-    "minikube|docker-desktop|docker-for-desktop-cluster|kind$|kind-|microk8s-cluster|api-crc-testing"
-    "|krucible-|k3d-|rancher-desktop|colima|orbstack"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +126,7 @@ def _probe_context(allows: Callable[[str], bool]) -> Probe:
         create = Suggestion("context:none", "cluster", why, command=NEW_CLUSTER)
         return Probe("context", "problem", f"`{name}` names no cluster" if name else "none is set", create)
     authority = Path(_entry(config, "cluster", cluster).get("certificate-authority", ""))
-    if _LOCAL_CLUSTER.match(cluster) or authority.is_relative_to(Path.home() / ".minikube"):
+    if LOCAL_CLUSTER.match(cluster) or authority.is_relative_to(Path.home() / ".minikube"):
         return Probe("context", "ok", f"{name}, a local cluster")
     if allows(name):
         return Probe("context", "ok", f"{name}, which the project allows")

@@ -83,7 +83,7 @@ class CatchUp:
     def _refuse_dead_ends(self, situation: Situation, obstacles: list[Obstacle]) -> None:
         session, resources = self._session, situation.state.resources
         if any(resources[o.resource].in_cluster for o in obstacles if o.resource in resources) and (
-            error := session.cluster_error()
+            error := session.ask_about_cluster()
         ):
             fix = "Start the cluster again; `seal doctor` tests it."
             raise SealError("environment", f"Tilt cannot reach the cluster: {error}", fix)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from seal.engine import process
 from seal.engine.cluster.kubectl import Cluster
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
@@ -99,9 +100,9 @@ def env_file_of(project: Project, directory: Path) -> Path:
     """The `.env` of the service, or third-party service, that `directory` is in."""
     for home in (project.services_dir, project.root / "third-party"):
         if directory.is_relative_to(home) and directory != home:
-            return home / directory.relative_to(home).parts[0] / ".env"
+            return home / directory.relative_to(home).parts[0] / ENV_NAME
     # A `.env` at the root is some other tool's.
-    return project.services_dir / ".env"
+    return project.services_dir / ENV_NAME
 
 
 def _launcher_directory(project: Project) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.errors import SealError
 from seal.engine.events import Listener
@@ -32,7 +33,9 @@ def refresh_credentials(project: Project, service: str | None, emit: Listener) -
         raise SealError("environment", message, "End it, and start one with `seal up`.")
     kept = ask_keeper(keeper)
     held = {key.partition("\n")[0] for key in kept.known}
-    names_of_files = [project.relative(project.services_dir / service / ".env")] if service else sorted(held)
+    names_of_files = (
+        [project.relative(project.services_dir / service / ENV_NAME)] if service else sorted(held)
+    )
     credentials = Credentials(project, kept.environment)
     credentials.resolve([project.root / name for name in names_of_files])
     changed = [key for key, value in credentials.known.items() if kept.known.get(key) != value]

@@ -7,17 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine import process
-from seal.engine.cluster.kubectl import Cluster
+from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.tilt.api import Api, SessionEnded, addresses
 from seal.engine.tilt.state import TILTFILE, State, moment, read_state
 
 _DEFAULT_READINESS_SECONDS = 300
-_LOCAL_PRODUCTS = (
-    *("kind", "k3d", "minikube", "microk8s", "crc", "colima", "orbstack"),
-    *("docker-desktop", "docker-for-desktop", "rancher-desktop"),
-)
 
 
 @dataclass
@@ -44,17 +40,17 @@ class Session:
     @property
     def cluster(self) -> Cluster:
         """The cluster that the session started with: Tilt keeps a kubeconfig frozen at that moment."""
-        error = None if self.known_cluster else self.cluster_error()
+        error = None if self.known_cluster else self.ask_about_cluster()
         if self.known_cluster is None:
             message = f"Tilt is not connected to a cluster: {error or 'it deploys nothing'}"
             raise SealError("environment", message, "Start the cluster; `seal doctor` tests it.")
         return self.known_cluster
 
-    def cluster_error(self) -> str | None:
-        """What Tilt says is wrong with its cluster, if anything."""
+    def ask_about_cluster(self) -> str | None:
+        """Learn `known_cluster`, and give what Tilt says is wrong with it, if anything."""
         status = (self.api.get("clusters", "default") or {}).get("status", {})
         if connection := (status.get("connection") or {}).get("kubernetes"):
-            local = connection.get("product") in _LOCAL_PRODUCTS
+            local = bool(LOCAL_CLUSTER.match(connection.get("cluster", "")))
             self.known_cluster = Cluster(connection["context"], connection.get("configPath"), local)
         return status.get("error") or None
 

@@ -12,9 +12,13 @@ from seal.engine.tilt.images import image_target
 from seal.engine.tilt.wiring import Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
+# Applied objects come as Kubernetes prints them, so these need no YAML parser, which would double a look's cost.
 _TEMPLATE_HASH = re.compile(r"tilt\.dev/pod-template-hash: \"?(\w+)")
+_SERVICE_ADDRESS = re.compile(
+    r"^  clusterIP: ([0-9a-f.:]+)$.*?^  [- ] +port: (\d+)\n +protocol: TCP$", re.M | re.S
+)
 _IMAGE = re.compile(r"^[ -]*image: [\"']?([^\s\"']+)", re.MULTILINE)
-_LONG_LIVED = ("deployment", "statefulset", "daemonset")
+LONG_LIVED = ("deployment", "statefulset", "daemonset")
 _MANUAL_ON_CHANGE, _MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
 
 
@@ -58,7 +62,7 @@ class Resource:
     @property
     def long_lived(self) -> bool:
         """Whether it is a workload that keeps running, unlike a Job."""
-        return any(kind in _LONG_LIVED for _, kind in self.objects)
+        return any(kind in LONG_LIVED for _, kind in self.objects)
 
     @property
     def built(self) -> float:
@@ -71,6 +75,12 @@ class Resource:
     @property
     def deployed_images(self) -> list[str]:
         return _IMAGE.findall(self.manifests)
+
+    @property
+    def service_addresses(self) -> list[str]:
+        """`ip:port` of each of its Services, at the first TCP port."""
+        matches = map(_SERVICE_ADDRESS.search, self.manifests.split("\n---\n"))
+        return [f"{match[1]}:{match[2]}" for match in matches if match]
 
     def split_pods(self) -> tuple[list[Pod], list[Pod]]:
         """The pods made from what was last applied, and those still running that were not, or are ending."""

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from seal.engine.cluster.leftovers import project_label
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.frameworks import FRAMEWORKS
@@ -52,7 +53,7 @@ def _build_of(tree: Tree, runner: RunnerConfig) -> tuple[dict[str, Any], list[st
     if runner.runner_type == "custom":
         dockerfile = str(tree.directory / runner.dockerfile_path)
         context = str(tree.directory / runner.context_path)
-        unread = [f"**/{name}" for name in (QUARANTINE, ".env", "__pycache__")]
+        unread = [f"**/{name}" for name in (QUARANTINE, ENV_NAME, "__pycache__")]
         return build | {"context": context, "dockerfile": dockerfile, "ignore": unread}, [dockerfile]
     framework, directory = FRAMEWORKS[runner.runner_type], tree.directory / runner.name
     contents = framework.dockerfile(directory, runner.base_image)

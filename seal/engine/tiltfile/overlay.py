@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from seal.engine.cluster.leftovers import GATE_LABEL, PROJECT_LABEL, project_label
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import SealError
 from seal.engine.manifests.fill import fill, services_to_fill
 from seal.engine.manifests.objects import Object, dump_objects, parse_objects
@@ -37,7 +38,7 @@ def deployable(project: Project, built: str, developed: list[str]) -> dict[str, 
     """
     objects = parse_objects(built)
     services = services_to_fill(objects)
-    env_files = {name: project.services_dir / name / ".env" for name in services}
+    env_files = {name: project.services_dir / name / ENV_NAME for name in services}
     values = None
     if keeper := os.environ.get(KEEPER_VARIABLE):
         resolved, _ = resolve_in_session(project, keeper, list(env_files.values()))

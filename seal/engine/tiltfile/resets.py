@@ -1,7 +1,6 @@
 """The command of a `seal_reset_*` resource."""
 
 import os
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,16 +8,15 @@ from seal.engine import process
 from seal.engine.errors import SealError
 from seal.engine.manifests.objects import parse_objects
 from seal.engine.project import Project
-from seal.engine.runners.streams import Output
+from seal.engine.runners.streams import following
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.launching import env_file_of
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import State
+from seal.engine.tilt.state import LONG_LIVED, State
 from seal.engine.tilt.wiring import OWN_PREFIX
 
 RESET_SECONDS = 1800
-_ROLLED_OUT = ("Deployment", "StatefulSet", "DaemonSet")
 
 
 def run_reset(project: Project, session: Session, name: str, say: Callable[[str], None]) -> None:
@@ -29,17 +27,8 @@ def run_reset(project: Project, session: Session, name: str, say: Callable[[str]
     values, scrubber = resolve_in_session(project, state.wiring.keeper, [env_file])
     cluster = session.cluster
     environment = {**os.environ, **values[env_file], **session.variables()}
-    pipe = subprocess.PIPE
     last: list[str] = []
-    with process.contained(
-        reset.command,
-        cwd=reset.directory,
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=pipe,
-        stderr=pipe,
-    ) as script:
-        output = Output(script, RESET_SECONDS)
+    with following(reset.command, RESET_SECONDS, cwd=reset.directory, env=environment) as output:
         for _, line in output:
             last = [*last[-14:], scrubber.data(line).decode(errors="replace").rstrip()]
             say(last[-1])
@@ -71,5 +60,5 @@ def _workloads(state: State, name: str) -> list[tuple[str, str]]:
         for resource in own or resources
         if resource.long_lived and not resource.disabled
         for obj in parse_objects(resource.manifests)
-        if obj["kind"] in _ROLLED_OUT
+        if obj["kind"].lower() in LONG_LIVED
     ]

@@ -3,12 +3,10 @@
 import io
 import json
 import shutil
-import subprocess
 import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from seal.engine import process
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
@@ -16,7 +14,7 @@ from seal.engine.project import Project, make_untracked
 from seal.engine.record.junit import read_reports
 from seal.engine.record.results import refuse_overlap
 from seal.engine.runners.interface import MAX_FILE_BYTES, Log
-from seal.engine.runners.streams import Output
+from seal.engine.runners.streams import following
 from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
@@ -45,11 +43,8 @@ def run_service_tests(project: Project, session: Session, name: str, say: Callab
     command = (
         ["sh", "-c", service.test_command] if isinstance(service.test_command, str) else service.test_command
     )
-    pipe, log = subprocess.PIPE, Log()
-    with process.contained(
-        cluster.command(*inside, *command), stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
-    ) as tests:
-        output = Output(tests, TEST_SECONDS)
+    log = Log()
+    with following(cluster.command(*inside, *command), TEST_SECONDS) as output:
         for _, line in output:
             log.add(line)
             say(scrubber.data(line).decode(errors="replace").rstrip())

@@ -14,6 +14,7 @@ USES = {
     "outcomes merge": [["tests-results"]],
     "outcomes explain": [[RED]],
     "outcomes diagnose": [[RED, "--runs", "2"]],
+    "outcomes debug": [[GREEN]],
     "outcomes vet": [[GREEN]],
     "outcomes loop": [[], ["--diff", "2"]],
     "outcomes history": [[RED]],

@@ -1,9 +1,15 @@
 from typing import Annotated
 
 import typer
+from typing_extensions import TypedDict
 
 from seal.headless import output
-from seal.headless.options import OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug
+
+
+class Document(TypedDict):
+    slug: str
+    framework_exit_code: int
 
 
 def command(
@@ -12,6 +18,7 @@ def command(
         list[str] | None, typer.Argument(metavar="[-- ARGUMENT...]", help="For the test framework.")
     ] = None,
     outcomes_dir: OutcomesDir = None,
+    as_json: AsJson = False,
 ) -> int:
     """Run one translation on this machine, with its framework's own debugging tools.
 
@@ -30,7 +37,10 @@ def command(
     from seal.headless.progress import Progress
 
     tree = read_tree(find_project(outcomes_dir=outcomes_dir))
-    code = debug(tree, find_outcome(tree, slug), arguments or [], Progress(plain=True))
+    outcome = find_outcome(tree, slug)
+    code = debug(tree, outcome, arguments or [], Progress(plain=True), keep_off_stdout=as_json)
     if code:
-        output.complain(f"The test framework exited {code}.")
+        output.note(("seal: ", "red"), f"The test framework exited {code}.")
+    if as_json:
+        output.emit(Document(slug=outcome.slug, framework_exit_code=code), ok=not code)
     return 1 if code else 0

@@ -1,0 +1,34 @@
+"""What happened to the application while tests ran, and so voids a green."""
+
+from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.state import TILTFILE, Resource
+from seal.engine.tilt.wiring import OWN_PREFIX
+
+
+def disturbances(ready: Situation, now: Situation) -> list[str]:
+    """How the application changed, or stopped serving, since it was found ready."""
+    # A directory that changed may be a deletion, which Tilt will confirm in a moment or never.
+    obstacles = {o.resource: o for o in now.obstacles() if not (o.remedy is Remedy.WAIT and o.patience)}
+    unstarted = (ready.state.resources[name] for name in sorted(ready.named))
+    found = [
+        f"{r.name} has never started: it waits for {', '.join(r.held_by)}." for r in unstarted if not r.builds
+    ]
+    for before in ready.needed():
+        name, after = before.name, now.state.resources.get(before.name)
+        if name == TILTFILE or name.startswith(OWN_PREFIX):
+            continue
+        if after is None or after.disabled:
+            found.append(f"{name} was taken out of the session while the tests ran.")
+        elif after.built != before.built or after.building:
+            found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
+        elif _restarted(before, after):
+            found.append(f"{name} restarted while the tests ran.")
+        elif name in obstacles:
+            found.append(f"{name} was ready when the tests began, and is not now ({obstacles[name].what}).")
+    return found
+
+
+def _restarted(before: Resource, after: Resource) -> bool:
+    then = {pod.name: pod.restarts for pod in before.pods if pod.ready}
+    now = {pod.name: pod.restarts for pod in after.pods if not pod.deleting}
+    return before.long_lived and any(now.get(name) != restarts for name, restarts in then.items())
