@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from tests.projects import Checkout
+from tests.projects import REPOSITORY, Checkout
 
 
 def pytest_addoption(parser):
@@ -31,6 +31,7 @@ def isolated_environment(monkeypatch, tmp_path_factory, request):
             monkeypatch.delenv(name)
     for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{REPOSITORY}/.tools/bin")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     if not request.node.get_closest_marker("cluster"):

@@ -129,3 +129,12 @@ def test_an_archive_with_a_file_too_large_or_too_many(monkeypatch):
     assert "64 MiB at most" in remarks(MAX_FILE_BYTES + 1)
     monkeypatch.setattr(pod_archives, "MAX_FILES", 3)
     assert "over 3 files" in remarks(0, 0, 0, 0, 0)
+
+
+def test_a_codeowners_line_past_the_limit_owns_nothing(checkout):
+    checkout.promises({"g/e/it": "true"}).write(
+        {".github/CODEOWNERS": f"* @example/owners\n{'**/' * 20_000}x\n"}
+    )
+    assert [finding["code"] for finding in checkout.seal("check", "--json").json["findings"]] == [
+        "codeowners-unusable"
+    ]

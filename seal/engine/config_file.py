@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from seal.engine.errors import Finding, FindingsError, Rule, SealError
 from seal.engine.text import read_text
 
+MOST_FINDINGS = 50
+
 
 class ConfigModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
@@ -42,7 +44,7 @@ def load_config(model: type[Model], path: Path, shown_as: str, rule: Rule) -> Mo
         return model.model_validate(data)
     except ValidationError as error:
         findings = []
-        for problem in error.errors():
+        for problem in error.errors()[:MOST_FINDINGS]:
             key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(".")
             unknown = problem["type"] == "extra_forbidden"
             reason = "Seal knows no such field" if unknown else problem["msg"].removeprefix("Value error, ")

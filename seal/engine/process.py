@@ -1,6 +1,7 @@
 """Starting the programs that Seal relies on."""
 
 import contextlib
+import errno
 import os
 import signal
 import subprocess
@@ -35,6 +36,8 @@ def start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         if isinstance(error, FileNotFoundError) and os.sep not in command[0]:
             raise missing(command[0]) from None
         fix = f"Make it executable (`chmod +x {command[0]}`), with a `#!` first line and LF line ends."
+        if error.errno == errno.E2BIG:
+            fix = "Shorten the longest value in its `.env`: the system passes none over 128 KiB."
         raise SealError("environment", f"{command[0]} cannot start: {error.strerror}.", fix) from None
 
 
@@ -100,10 +103,15 @@ def contained(command: Sequence[str], **options: Any) -> Iterator[subprocess.Pop
                 child.kill()
 
 
-@contextlib.contextmanager
-def ended_with_seal(child: subprocess.Popen[bytes]) -> Iterator[None]:
+def ended_with_seal(child: subprocess.Popen[bytes]) -> contextlib.AbstractContextManager[None]:
     """Ask `child` to end if Seal is killed inside the block."""
-    with _on_leaving(f"kill -TERM {child.pid}", process_group=0) as guard:
+    return if_killed(f"kill -TERM {child.pid}")
+
+
+@contextlib.contextmanager
+def if_killed(action: str) -> Iterator[None]:
+    """Have a shell do `action` if Seal is killed inside the block."""
+    with _on_leaving(action, process_group=0) as guard:
         try:
             yield
         finally:

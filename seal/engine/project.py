@@ -65,7 +65,8 @@ def find_project(
 def make_untracked(directory: Path) -> Path:
     """Create a directory for generated files, which git will leave out of `git status`."""
     ignore = directory / ".gitignore"
-    if not ignore.exists():
+    # A full disk, or a kill, leaves it empty.
+    if not ignore.exists() or not ignore.stat().st_size:
         directory.mkdir(parents=True, exist_ok=True)
         ignore.write_text("*\n")
     return directory

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
 
@@ -14,20 +15,24 @@ def main() -> NoReturn:
     arguments = sys.argv[1:]
     if arguments[:1] == ["mcp"]:
         sys.exit(_run_grader(arguments[1:]))
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _unwind)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage, and looking for it costs a tenth of a short command.
     gc.set_threshold(200_000)
+    sys.unraisablehook = _raise_again
     try:
+        _on_signals(_unwind)
         code = run_command(arguments)
         sys.stdout.flush()
-    except Signalled as signalled:
-        die_by(signalled.number)
+        _on_signals(signal.SIG_DFL)
     except BrokenPipeError:
         die_by(signal.SIGPIPE)
+    except BaseException as error:
+        # While a class is being made, Python wraps the signal in an error of its own.
+        for cause in (error, error.__cause__):
+            if isinstance(cause, Signalled):
+                die_by(cause.number)
+        raise
     gc.freeze()
     sys.exit(code)
 
@@ -84,6 +89,21 @@ def _run_grader(arguments: list[str]) -> int:
     from seal.mcp.cli import main as grade
 
     return grade(arguments)
+
+
+def _on_signals(handler: Callable[[int, FrameType | None], None] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _raise_again(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops what is raised inside a finalizer, so a signal that lands in one is raised a moment later."""
+    if isinstance(signalled := unraisable.exc_value, Signalled):
+        signal.signal(signal.SIGALRM, lambda _, frame: _unwind(signalled.number, frame))
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _unwind(number: int, frame: FrameType | None) -> None:

@@ -39,9 +39,12 @@ class Attempt:
         self._terminal = _foreground_terminal(stack) if may_prompt else None
         stack.callback(self._stop_watching)
         if call.needs_files:
+            import shlex
             import tempfile
 
-            call.write_files(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-"))))
+            directory = stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-"))
+            stack.enter_context(process.if_killed(f"rm -rf {shlex.quote(directory)}"))
+            call.write_files(Path(directory))
         if call.pipe:
             self.answer = bytearray()
             # Held open for writing too, so that it does not read as ended before the provider opens it.
@@ -59,6 +62,8 @@ class Attempt:
             process_group=0 if self._terminal is None else None,
         )
         stack.callback(self._end)
+        group = "-" if self._terminal is None else ""
+        stack.enter_context(process.if_killed(f"kill -s KILL -- {group}{self._child.pid}"))
         assert self._child.stdout and self._child.stderr
         self._watch(stack.enter_context(self._child.stdout).fileno(), self.stdout)
         self._watch(stack.enter_context(self._child.stderr).fileno(), self.stderr)

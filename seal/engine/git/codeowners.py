@@ -20,6 +20,7 @@ LOCATIONS: dict[Platform, tuple[str, ...]] = {
     "GitHub": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
     "GitLab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
 }
+MAX_LINE_CHARACTERS = 8000
 GITHUB_MAX_BYTES = 3_000_000
 
 _REMOTE = re.compile(r"^(\S+)\t(?:[\w+]+://)?(?:[^@/\s]*@)?([^/:\s]+)", re.MULTILINE)
@@ -107,7 +108,13 @@ def read_codeowners(directory: Path) -> CodeOwners:
         unusable = f"{path} is not under 3 MB, so GitHub ignores it."
     else:
         try:
-            rules = (github_rules if platform == "GitHub" else gitlab_rules)(read_text(file, path))
+            text = read_text(file, path)
+            if any(len(line) > MAX_LINE_CHARACTERS for line in text.splitlines()):
+                unusable = (
+                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which Seal will not read."
+                )
+            else:
+                rules = (github_rules if platform == "GitHub" else gitlab_rules)(text)
         except SealError as error:
             unusable = error.message
     return CodeOwners(top, platform, path, tuple(rules), unusable, shadowed)

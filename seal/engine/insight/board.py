@@ -10,9 +10,9 @@ from seal.engine.insight.history import read_unsteady
 from seal.engine.insight.loop import Loop, read_loop, read_strips
 from seal.engine.insight.quarantines import Quarantine, read_quarantines
 from seal.engine.project import Project
+from seal.engine.record.overlap import refuse_overlap
 from seal.engine.record.queries import Run, current_branch
 from seal.engine.record.reading import read_results
-from seal.engine.record.results import refuse_overlap
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report, Result, Verdict
 

@@ -19,8 +19,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from seal.engine.errors import SealError
-from seal.engine.git.repo import find_repository, split_paths
-from seal.engine.project import Project, make_untracked
+from seal.engine.project import make_untracked
 from seal.engine.text import read_bounded
 from seal.engine.tree.model import MAX_DEPTH
 from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, RunKind, Verdict
@@ -168,9 +167,10 @@ class Results:
             last = self.run()
         except SealError:
             return
-        if last is None or not last.problems:
+        if last is None or (last.finished is not None and not last.problems):
             return
-        reason = f"it passed in a run that does not count: {last.problems[0][:300]}"
+        why = last.problems[0][:300] if last.problems else "it did not finish"
+        reason = f"it passed in a run that does not count: {why}"
         for slug in set(last.selection).difference(following.selection):
             with contextlib.suppress(ValueError):
                 if (stamp := read_stamp(self.location(slug))) and stamp.verdict is Verdict.PASS:
@@ -208,30 +208,6 @@ def read_start(path: str, most: int) -> bytes | None:
             os.close(descriptor)
     except OSError:
         return None
-
-
-def refuse_overlap(project: Project) -> None:
-    """A run clears its results, so they must lie clear of promises and of tracked files."""
-    results, tree = project.results_dir.resolve(), project.outcomes_dir.resolve()
-    written = (results / "outcomes").resolve()
-    clash = None
-    if any(tree.is_relative_to(path) or path.is_relative_to(tree) for path in (results, written)):
-        clash = "the outcome tree"
-    elif (written / "seal-test-config.json").exists():
-        clash = "another project's outcome tree"
-    elif project.root.is_relative_to(results):
-        clash = "the project"
-    elif results.is_dir() and (repository := find_repository(results)):
-        tracked = split_paths(repository.ask("ls-files", "-z", "--", repository.prefix or ".").stdout)
-        # A placeholder that keeps the directory in git is never cleared.
-        tracked = [path for path in tracked if os.path.basename(path) not in (".gitkeep", ".gitignore")]
-        clash = f"the tracked file {tracked[0]}" if tracked else None
-    if clash:
-        message = (
-            f"The results directory {project.results_dir} overlaps {clash}, and a run clears its results."
-        )
-        fix = "Give --results-dir or SEAL_RESULTS_DIR a directory of its own, with no tracked file in it."
-        raise SealError("config", message, fix)
 
 
 def _document(value: Stamp | RunFile) -> bytes:

@@ -18,7 +18,7 @@ from seal.engine.errors import FindingsError, SealError
 from seal.engine.events import Listener
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
-from seal.engine.record.results import refuse_overlap
+from seal.engine.record.overlap import refuse_overlap
 from seal.engine.runs.deployment import Deployment
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_filtered

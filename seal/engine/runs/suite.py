@@ -11,9 +11,10 @@ from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, Verd
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
+from seal.engine.record.overlap import refuse_overlap
 from seal.engine.record.reading import Judge, read_results, reproduced, result_of
 from seal.engine.record.recorder import Recorder, recording
-from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp, refuse_overlap
+from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.shards import Shard

@@ -3,17 +3,19 @@
 import io
 import json
 import shutil
+import subprocess
 import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
+from seal.engine import process
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.record.junit import read_reports
-from seal.engine.record.results import refuse_overlap
-from seal.engine.runners.interface import MAX_FILE_BYTES, Log
+from seal.engine.record.overlap import refuse_overlap
+from seal.engine.runners.interface import MAX_FILE_BYTES, MAX_GROUP_BYTES, Log
 from seal.engine.runners.streams import following
 from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.secrets import resolve_in_session
@@ -49,10 +51,10 @@ def run_service_tests(project: Project, session: Session, name: str, say: Callab
             log.add(line)
             say(scrubber.data(line).decode(errors="replace").rstrip())
         code = output.exit_code()
-    archive = cluster.ask(
-        *inside, "tar", "-c", "-f", "-", "-C", service.junit_directory, ".", timeout=600
-    ).stdout
-    reports, stale = _copy_back(archive, directory, began, scrubber)
+    pack = cluster.command(*inside, "tar", "-c", "-f", "-", "-C", service.junit_directory, ".")
+    with process.contained(pack, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as tar:
+        assert isinstance(tar.stdout, io.BufferedReader)
+        reports, stale = _copy_back(tar.stdout, directory, began, scrubber)
     (directory / "seal-log.txt").write_bytes(scrubber.data(log.content()))
     facts = {"session": session.started, "exit_code": code, "reports": reports, "stale": stale}
     (directory / RUN_FILE).write_text(json.dumps(facts))
@@ -105,24 +107,31 @@ def _find_container(state: State, service: Service) -> tuple[Pod, str]:
     return min(found, key=lambda place: (not place[0].name.startswith(prefix), len(place[0].name)))
 
 
-def _copy_back(archive: bytes, directory: Path, began: int, scrubber: Scrubber) -> tuple[list[str], bool]:
+def _copy_back(
+    archive: io.BufferedReader, directory: Path, began: int, scrubber: Scrubber
+) -> tuple[list[str], bool]:
     """Save what this run wrote. Gives its reports, and whether there were older ones."""
-    reports, stale = [], False
-    if not archive:
+    reports, stale, room = [], False, MAX_GROUP_BYTES
+    if not archive.peek(1):
         return [], False
     try:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        with tarfile.open(fileobj=archive, mode="r|") as files:
             for member in files:
                 path, is_report = PurePosixPath(member.name), member.name.endswith(".xml")
                 if not member.isfile() or path.is_absolute() or ".." in path.parts:
                     continue
                 if member.mtime < began:
                     stale |= is_report
-                elif (content := files.extractfile(member)) and (is_report or member.size <= MAX_FILE_BYTES):
+                elif member.size > min(room, MAX_FILE_BYTES) and is_report:
+                    raise tarfile.TarError(f"{path} is over 64 MiB, or the results are over 1 GiB")
+                elif member.size <= min(room, MAX_FILE_BYTES) and (content := files.extractfile(member)):
+                    room -= member.size
                     (directory / path).parent.mkdir(parents=True, exist_ok=True)
                     (directory / path).write_bytes(scrubber.evidence(path.name, content.read()))
                     reports += [str(path)] if is_report else []
     except tarfile.TarError as error:
         message = f"The test results could not be copied out of the container: {error}."
-        raise SealError("environment", message, "Check that its image has `tar`, then run again.") from None
+        raise SealError(
+            "environment", message, "Keep `junit_tests_directory` small, then run again."
+        ) from None
     return reports, stale

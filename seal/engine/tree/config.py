@@ -57,7 +57,7 @@ class LoopConfig(ConfigModel):
 
 
 class TreeConfig(ConfigModel):
-    runner: list[RunnerConfig] = Field(default=[], description="What runs each group.")
+    runner: list[RunnerConfig] = Field(default=[], max_length=500, description="What runs each group.")
     loop: LoopConfig = LoopConfig()
 
     @model_validator(mode="after")

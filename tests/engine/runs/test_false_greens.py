@@ -227,6 +227,13 @@ def test_an_edit_to_an_untracked_file_that_only_looks_like_a_report(green):
     assert_red(green.write({"app/settings.json": "2"}), "app/settings.json")
 
 
+def test_the_passes_of_a_killed_run_after_a_run_of_the_rest(green):
+    path = green.root / RESULTS / "run.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"finished": None}))
+    assert green.seal("outcomes", "run", DELETES).code == 0
+    assert_red(green, "it did not finish")
+
+
 def test_an_empty_quarantine(green):
     assert_red(broken(green).write({f"outcomes/{DELETES}/quarantine.md": " \n"}), "FAIL", "run", "--all")
 

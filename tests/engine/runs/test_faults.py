@@ -6,6 +6,8 @@ import random
 import shutil
 import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -114,6 +116,35 @@ def test_a_run_killed_while_it_clears_a_pass_leaves_none_without_its_stamp(shop,
     assert shop.seal("outcomes", "run", HOLDS).code == 0
     reading = shop.seal("outcomes", "run", "--json")
     assert (reading.code, reading.verdicts[BROKEN]) == (1, "no verdict")
+
+
+@pytest.mark.parametrize("form", ["get", "resolve"])
+def test_a_run_killed_while_a_provider_answers(shop, form):
+    whole = (shop.root / CONFIG).read_text()
+    command = ["sh", "-c", "sleep 0.2; kill -9 $PPID; sleep 600", "{item}" if form == "get" else "{env_file}"]
+    provider = {"scheme": "vault://", "cli": "sh", "form": form, "command": command}
+    ran = shop.write({CONFIG: {"provider": [provider]}}).spawn(*RUN, start_new_session=True)
+    assert ran.code == -signal.SIGKILL
+    shop.write({CONFIG: whole}).assert_unharmed(ran.out + ran.err)
+
+
+def test_an_ignore_file_that_a_full_disk_left_empty(shop):
+    shop.write({".workspace/seal/.gitignore": "", "tests-results/outcomes/.gitignore": ""})
+    shop.assert_unharmed("")
+
+
+def test_a_signal_that_lands_in_a_finalizer_is_not_lost():
+    script = """
+import os, time, weakref
+from seal.headless import main
+def command(_):
+    watch = weakref.ref(set(), lambda _: (os.kill(os.getpid(), 15), time.sleep(30)))
+    time.sleep(30)
+main.run_command = command
+main.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (-signal.SIGTERM, b"")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -50,8 +50,8 @@ def command(
     """
     from seal.engine.insight.explain_evidence import require_results
     from seal.engine.project import find_project
+    from seal.engine.record.overlap import refuse_overlap
     from seal.engine.record.reading import read_results
-    from seal.engine.record.results import refuse_overlap
     from seal.engine.tree.model import read_tree
     from seal.headless.reports.contents import Contents
 
