@@ -20,7 +20,7 @@ LOCATIONS: dict[Platform, tuple[str, ...]] = {
     "GitHub": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
     "GitLab": ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
 }
-MAX_LINE_CHARACTERS = 8000
+MAX_PATTERN_CHARACTERS = 1000
 GITHUB_MAX_BYTES = 3_000_000
 
 _REMOTE = re.compile(r"^(\S+)\t(?:[\w+]+://)?(?:[^@/\s]*@)?([^/:\s]+)", re.MULTILINE)
@@ -109,10 +109,8 @@ def read_codeowners(directory: Path) -> CodeOwners:
     else:
         try:
             text = read_text(file, path)
-            if any(len(line) > MAX_LINE_CHARACTERS for line in text.splitlines()):
-                unusable = (
-                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which Seal will not read."
-                )
+            if re.search(rf"(?m)^[ \t]*[^\s#]\S{{{MAX_PATTERN_CHARACTERS}}}", text):
+                unusable = f"{path} has a path of over {MAX_PATTERN_CHARACTERS:,} characters, which Seal will not read."
             else:
                 rules = (github_rules if platform == "GitHub" else gitlab_rules)(text)
         except SealError as error:
