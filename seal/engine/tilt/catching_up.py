@@ -1,6 +1,7 @@
 """Waiting until a session serves the code on disk, and helping it where Tilt would not get there alone."""
 
 import contextlib
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.cluster.logs import last_words, warnings
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
-from seal.engine.tilt.obstacles import Obstacle, Remedy, Situation
+from seal.engine.tilt.obstacles import STALL_SECONDS, Obstacle, Remedy, Situation
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
@@ -72,6 +73,30 @@ class CatchUp:
                 changed.wait(LOOK_AGAIN_SECONDS)
                 changed.clear()
         return situation
+
+    def stand_by(self) -> Situation:
+        """Wait only for what Tilt does unasked.
+
+        For a resource's command: it holds one of Tilt's few build slots, so a queued build may never start.
+        """
+        limits = {
+            Remedy.WAIT: math.inf,
+            Remedy.AWAIT_READY: self._session.readiness_seconds,
+            Remedy.TRIGGER: STALL_SECONDS,
+            Remedy.GIVE_UP: 0,
+        }
+        since: dict[Remedy, float] = {}
+        while True:
+            situation = self.look()
+            obstacles = [obstacle for obstacle in situation.obstacles() if obstacle.remedy in limits]
+            if not obstacles:
+                return situation
+            since = {obstacle.remedy: since.get(obstacle.remedy, situation.now) for obstacle in obstacles}
+            for obstacle in obstacles:
+                if situation.now - since[obstacle.remedy] >= limits[obstacle.remedy]:
+                    lead = "" if obstacle.remedy is Remedy.GIVE_UP else "Gave up waiting for "
+                    raise self._failure(lead + obstacle.what, obstacle)
+            time.sleep(LOOK_AGAIN_SECONDS)
 
     def _say(self, obstacles: list[Obstacle]) -> None:
         # What has not started yet waits for one of the others.

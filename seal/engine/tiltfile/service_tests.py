@@ -17,8 +17,9 @@ from seal.engine.record.junit import read_reports
 from seal.engine.record.overlap import refuse_overlap
 from seal.engine.runners.interface import MAX_FILE_BYTES, MAX_GROUP_BYTES, Log
 from seal.engine.runners.streams import following
+from seal.engine.tilt.catching_up import CatchUp
 from seal.engine.tilt.images import image_target, same_repository
-from seal.engine.tilt.secrets import resolve_in_session
+from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
 from seal.engine.tilt.wiring import Service
@@ -39,7 +40,8 @@ def run_service_tests(project: Project, session: Session, name: str, say: Callab
     shutil.rmtree(directory, ignore_errors=True)
     make_untracked(directory)
     _, scrubber = resolve_in_session(project, state.wiring.keeper, [])
-    pod, container = _find_container(state, service)
+    with scrubbed_errors(lambda: state.wiring.keeper):
+        pod, container = _find_container(_once_deployed(session, service), service)
     cluster, inside = session.cluster, ("exec", pod.name, pod.flag, f"--container={container}", "--")
     began = int(cluster.output(*inside, "sh", "-c", _AGE_OLD_REPORTS, "sh", service.junit_directory))
     command = (
@@ -88,6 +90,16 @@ def _results_of(project: Project, name: str) -> Path:
         message = f"The test results of a service named `{name}` would clear other results."
         raise SealError("config", message, "Give the service another name.")
     return project.results_dir / name.lstrip("/")
+
+
+def _once_deployed(session: Session, service: Service) -> State:
+    """`resource_deps` are met by any earlier pod, so after `tilt args` the tests start beside their own build."""
+
+    def serving(state: State) -> frozenset[str]:
+        target = image_target(service.name)
+        return frozenset(r.name for r in state.resources.values() if target in r.targets and r.long_lived)
+
+    return CatchUp(session, serving, lambda event: None, only_named=True).stand_by().state
 
 
 def _find_container(state: State, service: Service) -> tuple[Pod, str]:
