@@ -13,7 +13,6 @@ def test_the_dashboard_shows_the_session_and_a_round_that_another_process_runs(t
         assert run.returncode == 0, out + err
         passed = list(todo_up.seal("outcomes", "run", "--json").verdicts.values()).count("PASS")
         terminal.sees("✓ GREEN", f"{passed} passed")
-        print(terminal.text)
         eventually(lambda: re.search(r"api +✓ ready +1/1 +0 .* (just now|\dm ago) +api-", terminal.text))
         assert re.search(r"web +✓ ready +1/1", terminal.text)
 

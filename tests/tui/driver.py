@@ -113,7 +113,8 @@ def in_terminal(root, *arguments, size=(160, 50), env=None):
     """Run `seal` with `arguments`. When it ends, the terminal shows `ended with <status>`."""
     tmux = Tmux(f"/tmp/seal-tmux-{os.getpid()}-{time.monotonic_ns()}")
     variables = {"PATH": f"{Path(SEAL).parent}{os.pathsep}{os.environ['PATH']}", **(env or {})}
-    command = shlex.join(["env", *map("=".join, variables.items()), SEAL, *arguments])
+    # Loading readline exports COLUMNS and LINES, which would overrule the terminal's size.
+    command = shlex.join(["env", "-uCOLUMNS", "-uLINES", *map("=".join, variables.items()), SEAL, *arguments])
     script = f'{command}; echo "ended with $?"; read -r _'
     tmux("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), "-c", str(root), "sh", "-c", script)
     try:
