@@ -22,7 +22,7 @@ from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
 from seal.engine.tilt.steps import run_step
-from seal.engine.tilt.triggers import CONFIG_CHANGED
+from seal.engine.tilt.triggers import CONFIG_CHANGED, disable_resource
 from seal.engine.tilt.wiring import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
@@ -68,10 +68,11 @@ def pass_gate(
 
 
 def open_gate(session: Session) -> None:
-    session.api.trigger(VERDICT_RESOURCE, CONFIG_CHANGED)
-    # Left to run, it would cost Tilt another quarter of a second.
+    """Let `tilt ci` end, which it does at once unless something else waits for the verdict."""
     with contextlib.suppress(SessionEnded):
-        session.api.patch("configmaps", f"{HOLD_RESOURCE}-disable", {"data": {"isDisabled": "true"}})
+        # Running the hold would cost a quarter of a second, and disabling it as it runs would fail it.
+        disable_resource(session, HOLD_RESOURCE)
+        session.api.trigger(VERDICT_RESOURCE, CONFIG_CHANGED)
 
 
 def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[Tree, Report]:

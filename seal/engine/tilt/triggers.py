@@ -42,6 +42,14 @@ def run_resource(session: Session, name: str) -> Build:
     return build
 
 
+def disable_resource(session: Session, name: str) -> None:
+    def disabled(status: Object) -> bool:
+        return bool(status.get("disableStatus", {}).get("state") == "Disabled")
+
+    session.api.patch("configmaps", f"{name}-disable", {"data": {"isDisabled": "true"}})
+    _await(session, "uiresources", name, disabled, _WATCH_SECONDS)
+
+
 def mark_images_changed(session: Session, state: State, resource: Resource) -> None:
     """Have Tilt's next build of `resource` rebuild its images. After a live update it would reuse them.
 
