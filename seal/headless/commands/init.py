@@ -90,7 +90,8 @@ def _write(project: Project, owner: str | None, yes: bool, as_json: bool) -> int
     added = f"Added to {project.root}:{listing}" if yes else f"Added {len(paths)} file(s)."
     output.say(added if paths else f"No file is missing from {project.root}.")
     show_suggestions("Left for you, in order", suggestions)
+    gate = "seal ci" if project.uses_tilt else "seal outcomes run --all"
     output.say(
-        "\n", ("Next: ", "bold"), "`seal doctor` says what else the gate needs here. Then run `seal ci`."
+        "\n", ("Next: ", "bold"), f"`seal doctor` says what else the gate needs here. Then run `{gate}`."
     )
     return 0

@@ -100,3 +100,10 @@ def test_an_agent_is_told_only_commands_and_flags_that_exist(started):
         usage = started.seal(*words, "--help")
         assert usage.code == 0
         assert all(flag in usage.out for flag in ("--json", *re.findall(r"--\w+", command)))
+
+
+def test_a_job_without_a_cluster_checks_before_it_runs(checkout):
+    checkout.promises({"cli/a/one": "true"}).commit()
+    steps = job(checkout, "github")[0]["jobs"]["seal"]["steps"]
+    for lines in ([step.get("run") for step in steps], job(checkout, "gitlab")[0]["seal"]["script"]):
+        assert lines.index("seal check") + 1 == lines.index("seal outcomes run --all")
