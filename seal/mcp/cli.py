@@ -170,6 +170,7 @@ def run(
     format: Annotated[
         str | None, _option(metavar="text|json", help="Default: text, or json for a .json file.")
     ] = None,
+    json: Annotated[bool, _option("--json", help="The same as --format json.")] = False,
     out: Annotated[
         str | None, _option(metavar="PATH", help="Write the report here, and a summary to stderr.")
     ] = None,
@@ -180,7 +181,7 @@ def run(
     """Grade the server."""
     from seal.mcp.commands.run import run
 
-    return run(config, _flags(context.params), replay)
+    return run(config, _flags(context.params | ({"format": "json"} if json else {})), replay)
 
 
 def main(argv: list[str]) -> int:

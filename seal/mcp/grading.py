@@ -29,9 +29,13 @@ class Run:
 
     @property
     def unmet(self) -> list[str]:
-        """The checks in `require` that did not pass."""
+        """The required checks that did not pass."""
         passed = {check.id for check, finding in self.findings.items() if finding.verdict == "pass"}
-        return [name for name in self.subject.settings.require if name not in passed]
+        settings, calls = self.subject.settings, self.subject.valid_calls
+        # A server whose every call fails loses no points, since the checks that need one go unscored.
+        broken = calls.keys() & settings.probes.keys() and not any(c.reply.served for c in calls.values())
+        required = dict.fromkeys([*settings.require, *(["tool-results"] if broken else [])])
+        return [name for name in required if name not in passed]
 
     @property
     def exit_code(self) -> Exit:

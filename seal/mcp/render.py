@@ -76,7 +76,7 @@ def _verdict(report: Report) -> str:
         notes.append(f"not covered: {', '.join(uncovered)}")
     outcome = f"{'Meets' if report['ok'] else 'Below'} the gate of {gate['failUnder']} (`fail_under`)."
     if gate["unmet"]:
-        outcome = f"Below the gate: `require` needs {', '.join(gate['unmet'])} to pass."
+        outcome = f"Below the gate: it requires {', '.join(gate['unmet'])} to pass."
     return f"{style('Grade ' + report['grade'], fg=colour, bold=True)} ({'; '.join(notes)}). {outcome}"
 
 

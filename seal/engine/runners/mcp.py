@@ -46,13 +46,13 @@ def _judge(code: int, report: Log, log: Log) -> tuple[Verdict, str | None]:
         said = log.content().decode(errors="replace").strip()[-300:]
         return Verdict.NONE, f"the grader exited {code} and left no report: {said}"
     if code == 0:
-        return Verdict.PASS, None
+        gaps = ", ".join(check["id"] for check in graded["notCovered"])
+        return Verdict.PASS, f"graded {graded['grade']}; not covered: {gaps}" if gaps else None
     if code == 1:
         failed = [check["id"] for check in graded["checks"] if check["verdict"] == "fail"]
         wanted = f"graded {graded['grade']} against {graded['gate']['failUnder']}"
-        return (
-            Verdict.FAIL,
-            f"{wanted}; not met: {', '.join(dict.fromkeys(failed + graded['gate']['unmet']))}",
-        )
+        parts = {"failed": failed, "required, and did not pass": graded["gate"]["unmet"]}
+        lists = [f"{lead}: {', '.join(names)}" for lead, names in parts.items() if names]
+        return Verdict.FAIL, "; ".join([wanted, *lists])
     why = (graded.get("error") or {}).get("message") or "nothing could be graded"
     return Verdict.NONE, f"the grader exited {code}: {why}"
