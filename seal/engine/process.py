@@ -1,5 +1,6 @@
 """Starting the programs that Seal relies on."""
 
+import codecs
 import contextlib
 import errno
 import os
@@ -15,6 +16,8 @@ from seal.engine.errors import SealError
 # How to start this very Seal. `-P` keeps a project's own files, such as a `seal/`, off the import path.
 SEAL = (sys.executable, "-P", "-m", "seal")
 
+FIRST_LINE_FIX = "with LF line ends and no byte order mark, and keep it so with `eol=lf` in .gitattributes"
+
 INSTALL_HINTS = {
     "tilt": "Install Tilt: https://docs.tilt.dev/install.html",
     "kubectl": "Install kubectl: https://kubernetes.io/docs/tasks/tools/",
@@ -28,6 +31,17 @@ def missing(program: str) -> SealError:
     return SealError("environment", f"`{program}` is not on PATH.", fix)
 
 
+def first_line_fault(path: str) -> str | None:
+    """Why the system would not start this script, where its own error would mislead."""
+    with contextlib.suppress(OSError), open(path, "rb") as script:
+        line = script.readline(256)
+        if line.startswith(codecs.BOM_UTF8):
+            return "cannot start: a byte order mark comes before its `#!`"
+        if line.startswith(b"#!") and b"\r" in line:
+            return "cannot start: its lines end in CRLF"
+    return None
+
+
 def start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
     """`subprocess.Popen`, with a program that cannot start as an expected failure."""
     try:
@@ -36,6 +50,8 @@ def start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         if isinstance(error, FileNotFoundError) and os.sep not in command[0]:
             raise missing(command[0]) from None
         fix = f"Make it executable (`chmod +x {command[0]}`), with a `#!` first line and LF line ends."
+        if fault := first_line_fault(command[0]):
+            raise SealError("config", f"{command[0]} {fault}.", f"Save it {FIRST_LINE_FIX}.") from None
         if error.errno == errno.E2BIG:
             fix = "Shorten the longest value in its `.env`: the system passes none over 128 KiB."
         raise SealError("environment", f"{command[0]} cannot start: {error.strerror}.", fix) from None

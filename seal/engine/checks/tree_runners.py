@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from seal.engine.checks.translations import Fault
 from seal.engine.config_file import line_of
+from seal.engine.process import FIRST_LINE_FIX, first_line_fault
 from seal.engine.text import read_text
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.editing import runner_needed
@@ -69,3 +70,5 @@ def _of_run(tree: Tree, runner: RunnerConfig) -> Iterator[Fault]:
         yield Fault("missing-run", f"The `tap` group `{runner.name}` has no `run`.", None, fix)
     elif not os.access(run, os.X_OK):
         yield Fault("run-not-executable", "`run` is not executable.", None, f"Run `chmod +x {shown}`.")
+    elif fault := first_line_fault(str(run)):
+        yield Fault("run-cannot-start", f"`run` {fault}.", 1, f"Save {shown} {FIRST_LINE_FIX}.")

@@ -30,6 +30,17 @@ def run_tap(root: Path, job: Job) -> Messages:
     yield from reading.finish(code)
 
 
+def all_held(job: Job, printed: bytes) -> bool:
+    """Whether a run that printed this would be green."""
+    reading = _Reading(job)
+    fed = [message for line in printed.splitlines(keepends=True) for message in reading.feed(line, True)]
+    return not any(
+        (isinstance(message, Concluded) and message.verdict.failed)
+        or (isinstance(message, Remark) and message.fails_the_run)
+        for message in (*fed, *reading.finish(0))
+    )
+
+
 class _Reading:
     """Gives each outcome its point, and the output that came with it."""
 
@@ -90,9 +101,20 @@ class _Reading:
                 )
                 yield Remark(text, fails_the_run=failed)
         points = [point for point, _, _ in self.concluded.values()]
-        if code != 0 and len(points) == len(job.names) and all(p.verdict is Verdict.PASS for p in points):
+        if len(points) == len(job.names) and all(point.verdict is Verdict.PASS for point in points):
+            yield from self._after_the_last_point(code)
+
+    def _after_the_last_point(self, code: int | None) -> Messages:
+        reader, run = self._reader, f"{self._job.group.name}/run"
+        if failure := reader.unclaimed_failure:
+            yield Remark(f"After the last point of {run}, {failure}.", fails_the_run=True)
+        elif reader.bailed is not None:
+            yield Remark(f"{run} bailed out after its last point: {reader.bailed or 'it gave no reason'}")
+        elif code != 0:
             ending = "did not exit, and was ended" if code is None else f"exited {code}"
-            yield Remark(f"{job.group.name}/run {ending} after its last point.")
+            yield Remark(f"{run} {ending} after its last point.")
+        elif reader.planned > reader.counted:
+            yield Remark(f"{run} planned {reader.planned} points, and printed {reader.counted}.")
 
     def _conclusion(self, name: str) -> Concluded:
         point, started, ended = self.concluded[name]

@@ -43,6 +43,7 @@ class _Subtests:
 class TapReader:
     def __init__(self) -> None:
         self.bailed: str | None = None
+        self.planned = self.counted = 0
         self.explains: Point | None = None
         """The point that the last line was a diagnostic of, if it was one."""
         self._last: Point | None = None
@@ -50,6 +51,11 @@ class TapReader:
         self._after_point = False
         self._yaml_indent: int | None = None
         self._wants_message = False
+
+    @property
+    def unclaimed_failure(self) -> str | None:
+        """A failing subtest that no top-level point has followed."""
+        return self._subtests.failed
 
     def feed(self, line: str) -> Point | None:
         """Read one line; give the top-level point that it is, if it is one."""
@@ -66,8 +72,11 @@ class TapReader:
             return self._read_point(
                 bool(match.group(1)), text[match.end() - text[: match.end()].endswith("#") :], indent
             )
-        elif indent and (plan := _PLAN.match(text)):
-            self._subtests.planned[indent] = int(plan.group(1))
+        elif plan := _PLAN.match(text):
+            if indent:
+                self._subtests.planned[indent] = int(plan[1])
+            else:
+                self.planned = int(plan[1])
         elif text.startswith("# Subtest"):
             self._last = None
         elif text.startswith("#") and self._last and self._last.verdict is Verdict.FAIL:
@@ -97,6 +106,7 @@ class TapReader:
         else:
             point = Point(name, Verdict.NONE if subtests.unsettled else Verdict.PASS, subtests.unsettled)
         self._last, self._subtests = point, _Subtests()
+        self.counted += 1
         return point
 
     def _in_yaml(self, text: str, indent: int) -> bool:

@@ -14,6 +14,7 @@ from seal.engine.events import Listener, Notice
 from seal.engine.record.lock import holding
 from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.mcp import grader_command, grader_environment
+from seal.engine.runners.tap import all_held
 from seal.engine.runs.environment import BASE_URL, Environment, open_deployment, runner_of
 from seal.engine.runs.programs import group_files
 from seal.engine.tree.model import Outcome, Tree
@@ -43,8 +44,11 @@ def debug(
         base_url = stack.enter_context(environment.base_url(job, from_here=True))
         variables = {**({BASE_URL: base_url} if base_url else {}), **job.variables}
         directory, inherited = tree.project.root, dict(os.environ)
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
         if config.runner_type == "tap":
-            command = [str(group.directory / "run"), *arguments, *job.arguments()]
+            # Its verdict is in what it prints, and not in its exit code.
+            command = ["sh", "-c", '"$@" | tee "$0"', str(scratch / "tap"), str(group.directory / "run")]
+            command += [*arguments, *job.arguments()]
         elif config.runner_type == "mcp":
             command, inherited = [*grader_command(job, outcome.name), *arguments], grader_environment({})
         else:
@@ -53,7 +57,7 @@ def debug(
                 group.directory, outcome.name, [*config.runner_args, *arguments]
             )
             # Frameworks write caches and reports beside the tests, so they are given a copy.
-            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
+            directory = scratch
             for name, source in group_files(group).items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
                 (shutil.copytree if source.is_dir() else shutil.copy)(source, directory / name)
@@ -70,4 +74,7 @@ def debug(
         stack.callback(child.terminate)
         # In a debugger, Ctrl-C is the debugger's.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        return child.wait()
+        code = child.wait()
+        if config.runner_type == "tap" and not code:
+            return 0 if all_held(job, (scratch / "tap").read_bytes()) else 1
+        return code

@@ -55,6 +55,7 @@ def test_a_sound_tree_has_no_findings(checkout, runner_type):
         ("tap", "other/cart/pay/prompt.md", "# x", "group-without-runner", "other"),
         ("tap", "g/run", None, "missing-run", None),
         ("tap", "g/run", "echo", "run-not-executable", None),
+        ("tap", "g/run", "#!/bin/sh\r\n", "run-cannot-start", "g/run:1"),
         ("custom", "g/Dockerfile", None, "missing-dockerfile", f"{CONFIG}:3"),
         ("playwright", "g/login.ts", "", "stray-file", None),
         ("playwright", "g/helpers/login.test.mjs", "", "test-in-helpers", None),

@@ -179,3 +179,26 @@ def test_only_a_line_that_starts_with_ok_can_be_a_pass(lines):
     for line in lines:
         point = reader.feed(line)
         assert not (point and point.verdict is Verdict.PASS) or line.startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("ending", "code", "said"),
+    [
+        ("    not ok - inner", 1, "the subtest `inner` failed"),
+        ("Bail out! db", 0, "bailed out after its last point: db"),
+        ("1..5", 0, "planned 5 points, and printed 2"),
+    ],
+)
+def test_what_follows_the_last_point_is_not_passed_over(checkout, ending, code, said):
+    ran = printing(checkout, f"ok e/one\nok e/two\n{ending}\n")
+    assert ran.code == code
+    assert said in ran.err
+
+
+@pytest.mark.parametrize(("script", "said"), [("#!/bin/sh\r\n", "CRLF"), ("\ufeff#!/bin/sh\n", "order mark")])
+def test_a_runner_saved_on_windows_is_named_as_that(checkout, script, said):
+    ran = (
+        checkout.promises({"g/e/one": ""}).write({"outcomes/g/run": script}).seal("outcomes", "run", "--all")
+    )
+    assert ran.code == 1
+    assert said in ran.err.partition("fix: ")[0]

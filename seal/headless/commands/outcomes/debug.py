@@ -40,7 +40,7 @@ def command(
     outcome = find_outcome(tree, slug)
     code = debug(tree, outcome, arguments or [], Progress(plain=True), keep_off_stdout=as_json)
     if code:
-        output.note(("seal: ", "red"), f"The test framework exited {code}.")
+        output.note(("seal: ", "red"), f"The test did not pass (status {code}).")
     if as_json:
         output.emit(Document(slug=outcome.slug, framework_exit_code=code), ok=not code)
     return 1 if code else 0
