@@ -108,8 +108,9 @@ async def test_quarantining_needs_a_reason_and_lifting_asks(checkout):
     file = checkout.root / "outcomes/api/a/races/quarantine.md"
     async with dashboard(checkout.project) as tui:
         await tui.press("Q", "enter")
-        await tui.says("needs a reason")
-        await tui.press("Q", *"a race", "enter")
+        await tui.sees("the reason", "esc cancel")
+        assert not file.exists()
+        await tui.press(*"a race", "enter")
         await tui.sees("FAIL (quarantined)", "$ seal outcomes quarantine api/a/races 'a race'")
         assert file.read_text() == "a race\n"
         await tui.press("3", "Q", "n")

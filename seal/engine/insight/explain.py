@@ -104,11 +104,13 @@ def _verdict(outcome: Outcome, result: Result, reason: str, problems: list[str])
     elif result.verdict is Verdict.NONE and result.red:
         lines.append("It was not seen to hold, which fails a run just as a FAIL does.")
     if result.confirmed:
-        lines.append("It failed again when run alone from a reset: the fault is in the application or test.")
+        lines.append(
+            "It failed again when run alone, after any resets: the fault is in the application or test."
+        )
     elif result.confirmed is False:
         lines.append(
-            "It passed when run again alone from a reset: the test or the application is flaky, or an earlier"
-            " test left state behind. The first verdict stands."
+            "It passed when run again alone, after any resets: the test or the application is flaky, or an"
+            " earlier test left state behind. The first verdict stands."
         )
     elif result.verdict is Verdict.FAIL:
         lines.append("It was not run again to confirm it, so a flake is not ruled out.")

@@ -24,6 +24,7 @@ class Recorder:
     kind: RunKind
     branch: str
     problem: str | None = None
+    counts: bool = True
     snapshot: RoundSnapshot | None = None
 
     def __call__(self, event: Event) -> None:
@@ -58,6 +59,9 @@ class Recorder:
             **(self.snapshot.columns() if self.snapshot else {}),
         )
         self.problem = " ".join(report.problems) or None
+        # With nothing red it would end the loop, although the suite was not seen to hold.
+        if report.scope == "round" and not report.green and not any(result.red for result in report.results):
+            self.counts, self.problem = False, self.problem or "The application changed while it was tested."
 
 
 @contextlib.contextmanager
@@ -78,7 +82,7 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
                 )
             raise
         else:
-            record.end_run(recorder.run, "finished", recorder.problem)
+            record.end_run(recorder.run, "finished" if recorder.counts else "failed", recorder.problem)
         finally:
             if recorder.snapshot:
                 recorder.snapshot.wait()

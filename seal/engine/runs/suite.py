@@ -20,7 +20,7 @@ from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.shards import Shard
 from seal.engine.text import some
 from seal.engine.tree.digest import Digests
-from seal.engine.tree.model import Outcome, Tree, read_tree
+from seal.engine.tree.model import PROMPT, Outcome, Tree, read_tree
 from seal.engine.tree.selection import select_outcomes
 from seal.engine.verdicts import Report, Result, RunKind, Verdict
 
@@ -43,14 +43,21 @@ class Request:
     def select(self, tree: Tree) -> list[Outcome]:
         outcomes = select_outcomes(tree, self.names) if self.names else list(tree.outcomes.values())
         if self.failed:
-            results = read_results(tree, outcomes).results
-            outcomes = [tree.outcomes[result.slug] for result in results if result.red]
+            outcomes = [tree.outcomes[result.slug] for result in _to_run_again(read_results(tree, outcomes))]
         return self.shard.share(outcomes) if self.shard else outcomes
+
+
+def _to_run_again(last: Report) -> list[Result]:
+    """What was red; with nothing red, whatever else keeps the suite from green."""
+    red = [result for result in last.results if result.red]
+    return red or [result for result in last.results if result.fails_the_run or last.problems]
 
 
 def run_suite(project: Project, request: Request, listener: Listener) -> tuple[Tree, Report]:
     """Run what `request` asks for against the project's session, if it has one."""
     refuse_overlap(project)
+    if request.failed and not request.select(tree := read_tree(project)):
+        return tree, Report("partial", [], notes=["Nothing was red, so nothing ran."])
     with begin_run(project, request, listener) as run:
         if not run.outcomes and (request.reset or request.confirm) and not (request.failed or request.shard):
             message = "There is nothing to run, so nothing to reset or confirm: no test is translated yet."
@@ -128,10 +135,16 @@ class Run:
             self._confirm(stamps, environment, destination)
 
         judged, after = self._judge(stamps, before, application)
-        report = Report(request.kind, judged, problems, notes)
+        report = Report(request.kind, judged, problems, notes + self._misplaced_promises())
         results.save_run(replace(run, finished=time.time(), problems=problems))
         self._recorder.conclude(report, application, after)
         return report
+
+    def _misplaced_promises(self) -> list[str]:
+        groups = self.tree.groups.values() if self._request.kind == "round" else ()
+        shared = (f"{group.name}/{path}" for group in groups for path in group.shared_files)
+        lost = [path for path in shared if path.endswith(f"/{PROMPT}")]
+        return [f"{some(lost)} is in no <group>/<epic>/<outcome>/, so it did not run."] if lost else []
 
     def _name_application(self, fingerprint: Fingerprint) -> str:
         """The last run's name for the application if nothing that counts has changed, else a new one."""

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
-from seal.engine.record.results import read_start
+from seal.engine.record.reading import Judge
+from seal.engine.record.results import Results, read_start
 from seal.engine.record.store import Vetting
 from seal.engine.runners.interface import Messages, Visited
 from seal.engine.runners.pod import STAND_IN_PORT
@@ -49,6 +50,8 @@ def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vet
     groups = list(dict.fromkeys(outcome.group for outcome in outcomes))
     digests = Digests(tree)
     destination = Destination(None, "", "", {outcome.slug: digests.of(outcome) for outcome in outcomes})
+    judge = Judge(tree, Results(tree.project.results_dir))
+    failing = {outcome.slug for outcome in outcomes if judge.read(outcome).verdict is Verdict.FAIL}
     vettings = []
     with (
         begin_experiment(tree.project, list(destination.tests), listener) as (record, emit),
@@ -71,7 +74,11 @@ def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vet
                 environment.visited, against = False, "every answer is an empty 200"
                 emit(Waiting(f"{slug} to run against an empty 200"))
                 stamp = execute([outcome], environment, destination, without_verdicts)[slug]
-            if stamp.verdict is Verdict.FAIL:
+            if stamp.verdict is Verdict.FAIL and slug in failing:
+                vetting = Vetting(
+                    slug, "unknown", "It fails with the application too. Vet it once it passes."
+                )
+            elif stamp.verdict is Verdict.FAIL:
                 vetting = Vetting(slug, "can-fail", f"It fails when {against}.")
             elif stamp.verdict is Verdict.NONE:
                 vetting = Vetting(slug, "unknown", f"It gave no verdict when {against}: {stamp.reason}.")

@@ -10,6 +10,8 @@ from seal.engine.text import printable
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of
 
 NEEDS_APPROVAL = "A code owner must approve this change before it merges."
+# A file that gives a group's type of runner away.
+_SIGNS = {"tap": "run", "custom": "Dockerfile", "mcp": "*/*/seal-mcp.yaml", "pytest": "*/*/*test*.py"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,14 +95,17 @@ def runner_needed(tree: Tree, group: str) -> str:
     from seal.engine.tree.config import CONFIG_NAME
 
     config = tree.directory / CONFIG_NAME
-    entry = f'{{"name": "{group}", "runner_type": "playwright"}}'
+    likely = next(
+        (kind for kind, sign in _SIGNS.items() if any((tree.directory / group).glob(sign))), "playwright"
+    )
+    entry = f'{{"name": "{group}", "runner_type": "{likely}"}}'
     shown = tree.project.relative(config)
     action = (
         f"Add {entry} to `runner` in {shown}"
         if config.exists()
         else f'Write {{"runner": [{entry}]}} to {shown}'
     )
-    return f"{action}; the other types are pytest, custom, tap and mcp."
+    return f"{action}; the types are playwright, pytest, custom, tap and mcp."
 
 
 def _refuse_bad_slug(slug: str) -> None:

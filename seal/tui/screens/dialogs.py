@@ -51,7 +51,8 @@ class Ask(_Question):
         )
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.answer(event.value)
+        if event.value.strip():
+            self.answer(event.value)
 
 
 class Filter(ModalScreen[None]):

@@ -93,6 +93,21 @@ def test_vet_accuses_only_what_asked_and_passed_anyway(checkout):
     assert not (checkout.root / "tests-results").exists()
 
 
+def test_vet_does_not_vouch_for_a_test_that_fails_anyway(checkout):
+    checkout.promises({"g/e/red": "false"}).seal("outcomes", "run", "--all")
+    ran = checkout.seal("outcomes", "vet")
+    assert ran.code == 0
+    assert "fails with the application too" in ran.out
+    assert "of 1, Seal cannot tell" in ran.out
+
+
+def test_debug_goes_by_the_points_of_a_tap_runner(checkout):
+    checkout.promises({"g/e/green": "true", "g/e/red": "false"})
+    assert checkout.spawn("outcomes", "debug", "g/e/green").code == 0
+    ran = checkout.spawn("outcomes", "debug", "g/e/red")
+    assert (ran.code, ran.out) == (1, "not ok - e/red\n")
+
+
 @pytest.mark.parametrize("command", ["diagnose", "vet"])
 def test_an_interrupted_experiment_leaves_the_results_as_they_were(checkout, command):
     checkout.promises({"g/e/it": "[ -e ../hang ] && touch ../begun && sleep 600; true"})

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.engine.runners.test_tap import wait_for
+from tests.projects import TAP_RUN
 
 ADDS, DELETES, LATER = "app/list/adds", "app/list/deletes", "app/sort/later"
 
@@ -75,8 +76,33 @@ def test_a_partial_run_reports_only_its_own_and_is_no_round(shop, names, ran_slu
 def test_failed_runs_what_was_red(shop):
     run(shop.write({"app.txt": "adds\n"}), "--all")
     assert run(shop.write({"app.txt": "adds deletes\n"}), "--failed", "--json").verdicts == {DELETES: "PASS"}
+
+
+def test_with_nothing_red_failed_runs_what_is_stale_and_then_nothing(shop):
+    run(shop, "--all")
+    ran = run(shop.write({"app.txt": "adds\n"}), "--failed", "--json")
+    assert (ran.code, ran.verdicts) == (1, {ADDS: "PASS", DELETES: "FAIL"})
+    run(shop.write({"app.txt": "adds deletes\n"}), "--all")
     ran = run(shop, "--failed", "--json")
     assert (ran.code, ran.verdicts) == (0, {})
+    assert "partial" not in run(shop).out
+
+
+@pytest.mark.parametrize("accident", ["echo 'not ok - teardown'", "echo more >>app.txt"])
+def test_a_run_that_fails_with_nothing_red_does_not_end_the_loop(shop, accident):
+    shop.write({"outcomes/app/run": f"{TAP_RUN}grep -q deletes app.txt && {accident}\n", "app.txt": "adds\n"})
+    run(shop, "--all")
+    ran = run(shop.write({"app.txt": "adds deletes\n"}), "--all", "--json")
+    assert (ran.code, ran.verdicts[DELETES]) == (1, "PASS")
+    loop = shop.seal("outcomes", "loop", "--json").json
+    assert [each["red"] for each in loop["rounds"]] == [[DELETES]]
+    assert [attempt["status"] for attempt in loop["attempts"]] == ["failed"]
+    assert run(shop, "--failed").code == 1
+
+
+def test_a_round_names_a_promise_that_is_in_no_epic(shop):
+    ran = run(shop.write({"outcomes/app/totals/prompt.md": "# totals\n"}), "--all")
+    assert "app/totals/prompt.md is in no <group>/<epic>/<outcome>/, so it did not run." in ran.out
 
 
 @pytest.mark.parametrize(

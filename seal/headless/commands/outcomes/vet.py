@@ -55,7 +55,9 @@ def command(slugs: Slugs = None, outcomes_dir: OutcomesDir = None, as_json: AsJs
         for vetting in vettings:
             word, style = _WORDS[vetting.finding]
             output.say((f"{word:11}", style), f"  {vetting.slug:{width}}  {vetting.why}")
-        output.say(f"\n{len(vettings)} translation(s) vetted, {len(accused)} cannot fail.")
+        unknown = sum(vetting.finding == "unknown" for vetting in vettings)
+        untold = f"; of {unknown}, Seal cannot tell" if unknown else ""
+        output.say(f"\n{len(vettings)} translation(s) vetted, {len(accused)} cannot fail{untold}.")
     if accused:
         fix = f"seal outcomes translate --rewrite {accused[0]}"
         output.complain(f"These prove nothing: {', '.join(accused)}", fix)

@@ -101,3 +101,9 @@ def test_it_writes_only_the_file_asked_for_and_adds_no_round(checkout):
 def test_a_wrong_place_is_refused(checkout, flags):
     ran = checkout.promises({SLUG: "true"}).seal("outcomes", "report", "--format", "html", *flags)
     assert ran.code == 1 and flags[0] in ran.err and not ran.out
+
+
+def test_a_suite_in_which_nothing_held_is_not_called_green(checkout):
+    checkout.promises({"g/e/it": "false"}).write({"outcomes/g/e/it/quarantine.md": "a race"})
+    checkout.seal("outcomes", "run", "--all")
+    assert report(checkout, "markdown").startswith("## ⚪ No verdict on the suite: 0 of 1")
