@@ -74,6 +74,8 @@ class Pod:
     """Tilt's hash of the pod template that it was made from."""
     containers: tuple[Container, ...]
     errors: tuple[str, ...]
+    ready_since: float = 0
+    """By the cluster's clock, rounded down to a second."""
 
     @property
     def ended(self) -> bool:

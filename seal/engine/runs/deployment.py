@@ -24,8 +24,10 @@ from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.wiring import OWN_PREFIX, Wiring, runner_resource
 from seal.engine.tree.model import Tree
 
-# kube-proxy takes up to a second to follow a change of pods.
-_NEWLY_READY_SECONDS = 3
+# kube-proxy takes a second to follow a change of pods, and a pod's time may be a second early.
+_ROUTING_SECONDS = 2.5
+# Inside the cluster that can be tested in milliseconds, so it is doubted for longer.
+_NEWLY_READY_SECONDS = 10
 
 
 class Deployment:
@@ -104,6 +106,13 @@ class Deployment:
         self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
         yield from run_in_pod(connection, program, job, self._newly_ready_addresses())
 
+    def await_routing(self) -> None:
+        """For tests on this machine, which cannot try whether each Service leads to its new pods yet."""
+        routed = (r.pods_changed for r in self._services(self.ready) if r.service_addresses)
+        if (left := max(routed, default=0) + _ROUTING_SECONDS - time.time()) > 0:
+            self._emit(Waiting("Services to lead to their new pods"))
+            time.sleep(min(left, _ROUTING_SECONDS))
+
     def base_url_from_here(self) -> contextlib.AbstractContextManager[str]:
         """The application's address for a program on this machine, where its name could be some other host's."""
         from seal.engine.cluster.forwarding import forwarded
@@ -164,7 +173,7 @@ class Deployment:
 
     def _newly_ready_addresses(self) -> list[str]:
         recently = time.time() - _NEWLY_READY_SECONDS
-        newly_ready = (r for r in self._services(self.ready) if r.pods and r.ready_since > recently)
+        newly_ready = (r for r in self._services(self.ready) if r.pods_changed > recently)
         return [address for resource in newly_ready for address in resource.service_addresses]
 
     def _errors_scrubbed(self) -> contextlib.AbstractContextManager[None]:

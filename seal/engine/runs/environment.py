@@ -66,6 +66,8 @@ class Environment:
         if job.config.in_cluster:
             assert self.deployment
             return self.deployment.run_in_pod(job)
+        if self.deployment:
+            self.deployment.await_routing()
         if job.config.runner_type == "mcp":
             from seal.engine.runners.mcp import run_mcp
 

@@ -77,6 +77,11 @@ class Resource:
         return _IMAGE.findall(self.manifests)
 
     @property
+    def pods_changed(self) -> float:
+        """When a pod last became ready. Tilt's own readiness does not move in a quick rolling update."""
+        return max(self.ready_since, *(pod.ready_since for pod in self.pods)) if self.pods else 0
+
+    @property
     def service_addresses(self) -> list[str]:
         """`ip:port` of each of its Services, at the first TCP port."""
         matches = map(_SERVICE_ADDRESS.search, self.manifests.split("\n---\n"))
@@ -216,7 +221,6 @@ def _live_update(status: Object) -> LiveUpdate:
 
 def _resource(name: str, status: Object, apply: Object, pods: list[Object]) -> Resource:
     mode = status.get("triggerMode", 0)
-    ready: Object = next((c for c in status.get("conditions") or [] if c["type"] == "Ready"), {})
     cluster = status.get("k8sResourceInfo", {})
     shown = (name.split(":") for name in cluster.get("displayNames") or [] if ":" in name)
     update = status.get("updateStatus")
@@ -233,12 +237,17 @@ def _resource(name: str, status: Object, apply: Object, pods: list[Object]) -> R
         held_by=unmet_dependencies(status),
         builds=builds_of(status),
         runtime=status.get("runtimeStatus", "none"),
-        ready_since=moment(ready.get("lastTransitionTime")) if ready.get("status") == "True" else 0,
+        ready_since=_ready_since(status),
         pods=tuple(map(_pod, pods)),
         shown_pod=cluster.get("podName"),
         applied=moment(apply.get("lastApplyTime")),
         manifests=apply.get("resultYAML", ""),
     )
+
+
+def _ready_since(status: Object) -> float:
+    ready = (c for c in status.get("conditions") or () if (c["type"], c["status"]) == ("Ready", "True"))
+    return next((moment(condition.get("lastTransitionTime")) for condition in ready), 0)
 
 
 def _pod(pod: Object) -> Pod:
@@ -253,6 +262,7 @@ def _pod(pod: Object) -> Pod:
         template=pod.get("podTemplateSpecHash", ""),
         containers=tuple(map(_container, pod.get("containers") or [])),
         errors=tuple(pod.get("errors") or ()),
+        ready_since=_ready_since(pod),
     )
 
 

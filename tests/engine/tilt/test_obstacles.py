@@ -191,3 +191,7 @@ def test_a_pod_that_started_before_its_secret_was_applied_is_replaced():
     assert remedies(secrets, manifests=manifests) == [Remedy.REPLACE_PODS]
     assert remedies(replace(secrets, applied=BUILT), manifests=manifests) == []
     assert remedies(secrets, manifests=manifests, pods=(pod(created=BUILT + 6),)) == []
+
+
+def test_a_rolling_update_is_noticed_although_tilt_stayed_ready_throughout():
+    assert replace(API, pods=(replace(POD, ready_since=NOW),)).pods_changed == NOW
