@@ -47,6 +47,12 @@ BARE_CONFIG = """export default {{
   use: {{ baseURL: "http://site:8080", launchOptions: {{ executablePath: process.env.BROWSER }}, {} }},
 }};
 """
+BARE_SETUP = """export PLAYWRIGHT_BROWSERS_PATH=/tmp/browsers
+export BROWSER=$(command -v chromium-headless-shell || command -v chromium);"""
+# Playwright looks for ffmpeg only where it would have downloaded it.
+PROVIDE_FFMPEG = """
+wanted=$(node node_modules/@playwright/test/cli.js install --dry-run ffmpeg | grep -o '/tmp/browsers/.*')
+mkdir -p $wanted; ln -sf $(command -v ffmpeg) $wanted/ffmpeg-linux"""
 SAME_EVIDENCE = 'trace: "retain-on-failure", video: "retain-on-failure", screenshot: "only-on-failure"'
 
 
@@ -185,23 +191,32 @@ def playwright() -> None:
         "helpers/bare.config.ts": BARE_CONFIG.format(""),
         "helpers/evidence.config.ts": BARE_CONFIG.format(SAME_EVIDENCE),
     }
-    with project("ui", "playwright", configs, names, ("it.spec.ts", SPEC)) as site, running(site):
+    with project("ui", "playwright", configs, names, ("it.spec.ts", SPEC)) as site:
 
         def bare(config: str, selections: list[str]) -> harness.Work:
-            cli = "node $(node -p 'require.resolve(\"@playwright/test/cli\")')"
-            setup = f'cp helpers/{config}.config.ts playwright.config.ts; cli="{cli}";'
-            setup += "export BROWSER=$(command -v chromium-headless-shell || command -v chromium);"
+            tests = "".join(f"node node_modules/@playwright/test/cli.js test {one};" for one in selections)
             return in_runner(
-                site, "ui", setup + "".join(f"$cli test {selection};" for selection in selections)
+                site, "ui", f"{BARE_SETUP} cp helpers/{config}.config.ts playwright.config.ts; {tests}"
             )
 
-        a_round(site)()
-        ours, each, one, recording = medians(
-            a_round(site), bare("bare", names), bare("bare", [""]), bare("evidence", [""]), repeats=3
+        with running(site):
+            a_round(site)()
+            in_runner(site, "ui", BARE_SETUP + PROVIDE_FFMPEG)()
+            ours, each, one, recording = medians(
+                a_round(site), bare("bare", names), bare("bare", [""]), bare("evidence", [""]), repeats=3
+            )
+        harness.faster("20 Playwright outcomes, against one `playwright test` each", ours, each, 3)
+        harness.at_most(
+            "the same, against one bare `playwright test`, which records nothing", ours, one, 1.25
         )
-    harness.faster("20 Playwright outcomes, against one `playwright test` each", ours, each, 3)
-    harness.at_most("the same, against one bare `playwright test` that records nothing", ours, one, 1.25)
-    harness.at_most("the same, against one that keeps the same evidence", ours, recording, 1.25)
+        harness.at_most(
+            "the same, against one that keeps a trace and a video, as Seal does", ours, recording, 1.25
+        )
+        site.write({"outcomes/ui/playwright.config.ts": 'export default { use: { trace: "off" } };'})
+        with running(site, "--", "--record_outcome_video_on_failure", "false"):
+            a_round(site)()
+            times = medians(a_round(site), bare("bare", [""]), repeats=5)
+        harness.at_most("the same with Seal's recording turned off, against the bare one", *times, 1.25)
 
 
 def gate() -> None:
