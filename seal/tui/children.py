@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ KEPT_LINES = 5000
 _LONGEST_LINE = 2000
 _LONGEST_UNENDED = 1 << 20
 _GRACE_SECONDS = 15
+_PAUSE_SECONDS = 0.002
 
 
 class Tail:
@@ -114,6 +116,8 @@ class Child:
                     if len(unended) > _LONGEST_UNENDED:
                         lines, unended, skipping = lines + ended + unended, b"", True
                     self.output.add(self._scrub(lines + ended))
+                    # Without a pause, a flood would keep the interpreter's lock from the keys.
+                    time.sleep(_PAUSE_SECONDS)
                 self.output.add(self._scrub(unended))
             except SealError as error:
                 self.output.add(f"The rest is not shown, as it cannot be scrubbed. {error.message}".encode())

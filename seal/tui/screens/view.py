@@ -114,10 +114,14 @@ class View(Container):
     def show_trouble(self, text: str) -> None:
         self.detail.show(paragraphs(text, "red"))
 
+    def on_mount(self) -> None:
+        for rows in self.query(Rows):
+            rows.when_moved = self.follow_cursor
+
     def on_unmount(self) -> None:
         self._reader.shutdown(wait=False, cancel_futures=True)
 
-    def on_rows_moved(self) -> None:
+    def follow_cursor(self) -> None:
         self.show_selection()
         self.seal.redraw()
 
@@ -140,7 +144,7 @@ class View(Container):
     def step(self, rows: Rows, step: int) -> None:
         if not 0 <= rows.cursor + step < len(rows.keys):
             raise Cannot(f"This is the {'last' if step > 0 else 'first'}." if rows.keys else "There is none.")
-        rows.action_move(step)
+        rows.actiwhen_moved(step)
 
     def do_filter(self) -> None:
         from seal.tui.screens.dialogs import Filter

@@ -24,9 +24,6 @@ class Rows(Pane):
         Binding("right", "press(1)"),
     ]
 
-    class Moved(Message):
-        """The user moved the cursor."""
-
     class Pressed(Message):
         """`direction` is -1 for left, 1 for right and 0 for enter."""
 
@@ -50,6 +47,8 @@ class Rows(Pane):
         self._drawn: LRUCache[tuple[str, int], Strip] = LRUCache(300)
         self.keys: Sequence[str] = ()
         self.cursor = 0
+        self.when_moved: Callable[[], object] = lambda: None
+        """Called when the user moves the cursor. What a message changed would be drawn a frame later."""
         self.steered = False
         """Whether the user has chosen a row. Until then a screen may choose for them."""
 
@@ -79,10 +78,10 @@ class Rows(Pane):
         if key != self.selected and key in self.keys:
             self._place(self.keys.index(key))
 
-    def action_move(self, lines: int) -> None:
+    def actiwhen_moved(self, lines: int) -> None:
         self.steered = True
         self._place(self.cursor + lines)
-        self.post_message(self.Moved())
+        self.when_moved()
 
     def action_press(self, direction: int) -> None:
         self.post_message(self.Pressed(self, direction))
@@ -90,7 +89,7 @@ class Rows(Pane):
     def on_click(self, event: events.Click) -> None:
         spot = event.get_content_offset(self)
         if spot and 0 <= (row := spot.y - self._pinned) < len(self.keys) - self.scroll_offset.y:
-            self.action_move(row + self.scroll_offset.y - self.cursor)
+            self.actiwhen_moved(row + self.scroll_offset.y - self.cursor)
             if event.chain == 2:
                 self.action_press(0)
 
