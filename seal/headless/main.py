@@ -62,6 +62,11 @@ def run_command(arguments: list[str]) -> int:
             from seal.headless.callbacks import answer
 
             return answer(arguments[1:])
+        if arguments == ["tui"]:
+            # With nothing to parse, loading Typer would only put off the first frame by a fifth.
+            from seal.headless.dashboard import show_dashboard
+
+            return show_dashboard()
         from seal.headless.app import dispatch
 
         return dispatch(arguments)

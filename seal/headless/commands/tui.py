@@ -1,5 +1,3 @@
-from seal.engine.errors import SealError
-from seal.headless import output
 from seal.headless.options import OutcomesDir, ResultsDir
 
 
@@ -13,16 +11,6 @@ def command(outcomes_dir: OutcomesDir = None, results_dir: ResultsDir = None) ->
       seal tui
       seal tui --results-dir ~/Downloads/results  look at a CI artifact; nothing is run or recorded
     """
-    from seal.engine.project import find_project
-    from seal.tui.launch import open_dashboard
+    from seal.headless.dashboard import show_dashboard
 
-    if not output.on_terminal():
-        fix = "`seal outcomes run` prints the verdicts and `seal outcomes loop` the loop; both take --json."
-        raise SealError("usage", "The dashboard needs a terminal.", fix)
-    project = find_project(outcomes_dir=outcomes_dir, results_dir=results_dir)
-    if results_dir and not project.results_dir.is_dir():
-        message = f"--results-dir names {project.results_dir}, which is no directory."
-        raise SealError(
-            "usage", message, "Name the unpacked artifact; a relative path starts at the project root."
-        )
-    return open_dashboard(project)
+    return show_dashboard(outcomes_dir, results_dir)
