@@ -7,7 +7,6 @@ server's start-up pads neither. The calls are recorded from a real run, not list
 import asyncio
 import json
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,8 +17,6 @@ from pathlib import Path
 from typing import Any
 
 TOOLS = 50
-ROUNDS = 5
-TARGET = 3
 SERVER = Path(__file__).parents[1] / "tests/mcp/sdk_server.py"
 
 
@@ -63,23 +60,18 @@ def listening_server() -> Iterator[str]:
         server.wait()
 
 
-def seconds(arguments: list[str], directory: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], cwd=directory, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
-
-
 def main() -> None:
+    # Imported here, so that the bare client does not pay for it.
+    from harness import SEAL, at_most, begin, command, medians
+
+    begin()
     with listening_server() as url, tempfile.TemporaryDirectory() as directory:
         calls = recorded_calls(url)
-        seal = ["-m", "seal.mcp", "run", "--url", url, "--pack", "core", "--format", "json"]
-        bare = [str(Path(__file__).resolve()), url, json.dumps(calls)]
-        rounds = [(seconds(seal, directory), seconds(bare, directory)) for _ in range(ROUNDS)]
-    ours, baseline = (statistics.median(side) for side in zip(*rounds, strict=True))
-    print("| work | Seal | baseline | ratio | target |\n| --- | --- | --- | --- | --- |")
-    print(
-        f"| `seal mcp run`, `core` on {TOOLS} tools ({len(calls)} calls) | {ours:.2f} s "
-        f"| {baseline:.2f} s (bare SDK client) | {ours / baseline:.2f}x | at most {TARGET}x |"
+        seal = [SEAL, "mcp", "run", "--url", url, "--pack", "core", "--format", "json"]
+        bare = [sys.executable, str(Path(__file__).resolve()), url, json.dumps(calls)]
+        times = medians(command(seal, Path(directory)), command(bare, Path(directory)), repeats=5)
+    at_most(
+        f"`seal mcp run`, `core` on {TOOLS} tools, against a bare SDK client's {len(calls)} calls", *times, 3
     )
 
 
