@@ -144,7 +144,7 @@ class View(Container):
     def step(self, rows: Rows, step: int) -> None:
         if not 0 <= rows.cursor + step < len(rows.keys):
             raise Cannot(f"This is the {'last' if step > 0 else 'first'}." if rows.keys else "There is none.")
-        rows.actiwhen_moved(step)
+        rows.action_move(step)
 
     def do_filter(self) -> None:
         from seal.tui.screens.dialogs import Filter

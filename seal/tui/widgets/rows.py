@@ -78,7 +78,7 @@ class Rows(Pane):
         if key != self.selected and key in self.keys:
             self._place(self.keys.index(key))
 
-    def actiwhen_moved(self, lines: int) -> None:
+    def action_move(self, lines: int) -> None:
         self.steered = True
         self._place(self.cursor + lines)
         self.when_moved()
@@ -89,7 +89,7 @@ class Rows(Pane):
     def on_click(self, event: events.Click) -> None:
         spot = event.get_content_offset(self)
         if spot and 0 <= (row := spot.y - self._pinned) < len(self.keys) - self.scroll_offset.y:
-            self.actiwhen_moved(row + self.scroll_offset.y - self.cursor)
+            self.action_move(row + self.scroll_offset.y - self.cursor)
             if event.chain == 2:
                 self.action_press(0)
 
