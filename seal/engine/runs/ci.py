@@ -15,7 +15,7 @@ from seal.engine.checks.rules import check_project
 from seal.engine.cluster.leftovers import project_label, refuse_leftovers
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import FindingsError, SealError
-from seal.engine.events import Listener
+from seal.engine.events import Listener, Notice
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.overlap import refuse_overlap
@@ -131,6 +131,8 @@ def _drive(
                 open_gate(session)
                 if tilt.wait():
                     raise SessionEnded(f"Tilt exited {tilt.returncode}")
+            else:
+                emit(Notice("The gate is red. Stopping Tilt, which will say that it was canceled."))
         except SessionEnded:
             _stop(tilt, signal.SIGTERM)
             if deployment.latest:
