@@ -102,7 +102,8 @@ def show_loop(loop: Loop) -> None:
         _show_attempts(this.attempts)
         _show_round(this)
     _show_attempts(loop.attempts)
-    output.say("\n", ("Still red:", "red"), *(f"\n  {slug}" for slug in loop.red))
+    still = loop.red or [f"no promise, but the last round failed. {loop.problem}"]
+    output.say("\n", ("Still red:", "red"), *(f"\n  {line}" for line in still))
     output.say(
         f"\nThis loop{branch} has used {len(loop.rounds)} of {loop.limits.rounds} round(s)",
         f" and {int(loop.minutes)} of {loop.limits.minutes:g} minute(s).",
@@ -158,6 +159,8 @@ def _show_round(this: Round) -> None:
     pieces: list[output.Piece] = [(f"Round {this.number}", "bold"), f"  {len(this.red)} red"]
     if this.run.unstamped:
         pieces.append(("  (read from unstamped results)", "dim"))
+    if this.run.problem and not this.red:
+        pieces.append(("  (but not green)", "red"))
     if this.touched_tree:
         pieces.append(("  (touched the outcome tree: a code owner must approve)", "yellow"))
     changed = [f"unknown: {changes.unknown}"] if changes.unknown else ["nothing"]

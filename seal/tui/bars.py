@@ -91,7 +91,7 @@ def _loop(board: Board, with_trend: bool) -> Text:
     if not (loop.rounds and loop.limits):
         return Text()
     reds = [len(this.red) for this in loop.rounds]
-    if not loop.red:
+    if not loop.going:
         last = f"last round {look.ago(loop.rounds[-1].run.finished or 0)}"
         words = f"loop ended in round {len(reds)}" if len(reds) > 1 else last
     else:

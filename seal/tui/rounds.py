@@ -29,7 +29,7 @@ def entries(loop: Loop) -> dict[str, Entry]:
 
 
 def budget(loop: Loop) -> str:
-    if not (loop.red and loop.limits):
+    if not (loop.going and loop.limits):
         return "ended with nothing red" if loop.rounds else ""
     return f"left: {loop.rounds_left} of {loop.limits.rounds} rounds, {loop.minutes_left:.0f} min"
 
@@ -66,7 +66,7 @@ def plot(loop: Loop, chosen: int, width: int, height: int) -> list[Text]:
         return []
     reds = [len(this.red) for this in loop.rounds]
     most = max(*reds, 1)
-    slots = max(len(reds), loop.limits.rounds if loop.limits and loop.red else 0)
+    slots = max(len(reds), loop.limits.rounds if loop.limits and loop.going else 0)
     cell = max(len(str(max(most, len(reds)))) + 1, min(6, (width - 2) // slots))
     lines = [Text(" ") for _ in range(height)]
     for number in window(len(reds), chosen, (width - 2) // cell):
@@ -116,7 +116,7 @@ def read_changes(project: Project, loop: Loop, this: Round) -> list[Line]:
         return section("Diff", paragraphs(error.message, "yellow"))
     left_out = [f"{path} can hold secrets, and is never stored or shown." for path in changes.secret]
     left_out += [f"{path} was too large or unreadable." for path in changes.unkept]
-    command = prose(f"`seal outcomes loop --diff {this.number}`" if loop.red else "")
+    command = prose(f"`seal outcomes loop --diff {this.number}`" if loop.going else "")
     return [*code.diff(changes.patch), Text(), *paragraphs("\n".join(left_out), MUTED), command]
 
 

@@ -72,6 +72,15 @@ class Loop:
         return self.rounds[-1].red if self.rounds else ()
 
     @property
+    def problem(self) -> str | None:
+        """Why the last round failed, whatever its verdicts."""
+        return self.rounds[-1].run.problem if self.rounds else None
+
+    @property
+    def going(self) -> bool:
+        return bool(self.red or self.problem)
+
+    @property
     def rounds_left(self) -> int | None:
         return max(0, self.limits.rounds - len(self.rounds)) if self.limits else None
 
@@ -87,7 +96,7 @@ class Loop:
             "iterations": self.rounds_left == 0,
             "minutes": self.minutes_left == 0,
         }
-        return [reason for reason, applies in reached.items() if applies and self.red]
+        return [reason for reason, applies in reached.items() if applies and self.going]
 
 
 def read_loop(project: Project, *, or_last: bool = False) -> Loop:

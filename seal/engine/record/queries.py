@@ -81,8 +81,9 @@ def recent_runs(record: Record, most: int) -> list[Run]:
 
 
 def last_clear_round(record: Record, branch: str, before: int = _NEWEST) -> int:
-    """The id of the branch's last round with nothing red, or 0."""
-    query = f"SELECT id FROM runs WHERE branch = ? AND {IS_ROUND} AND red = 0 AND id < ? ORDER BY id DESC"
+    """The id of the branch's last round with nothing red and no other reason to fail, or 0."""
+    clear = f"{IS_ROUND} AND red = 0 AND problem IS NULL"
+    query = f"SELECT id FROM runs WHERE branch = ? AND {clear} AND id < ? ORDER BY id DESC"
     row = record.sql.execute(f"{query} LIMIT 1", (branch, before)).fetchone()
     return int(row[0]) if row else 0
 

@@ -24,7 +24,6 @@ class Recorder:
     kind: RunKind
     branch: str
     problem: str | None = None
-    counts: bool = True
     snapshot: RoundSnapshot | None = None
 
     def __call__(self, event: Event) -> None:
@@ -59,9 +58,8 @@ class Recorder:
             **(self.snapshot.columns() if self.snapshot else {}),
         )
         self.problem = " ".join(report.problems) or None
-        # With nothing red it would end the loop, although the suite was not seen to hold.
-        if report.scope == "round" and not report.green and not any(result.red for result in report.results):
-            self.counts, self.problem = False, self.problem or "The application changed while it was tested."
+        if not (self.problem or report.green or any(result.red for result in report.results)):
+            self.problem = "The application changed after its tests began."
 
 
 @contextlib.contextmanager
@@ -82,7 +80,7 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
                 )
             raise
         else:
-            record.end_run(recorder.run, "finished" if recorder.counts else "failed", recorder.problem)
+            record.end_run(recorder.run, "finished", recorder.problem)
         finally:
             if recorder.snapshot:
                 recorder.snapshot.wait()

@@ -91,12 +91,14 @@ def test_with_nothing_red_failed_runs_what_is_stale_and_then_nothing(shop):
 @pytest.mark.parametrize("accident", ["echo 'not ok - teardown'", "echo more >>app.txt"])
 def test_a_run_that_fails_with_nothing_red_does_not_end_the_loop(shop, accident):
     shop.write({"outcomes/app/run": f"{TAP_RUN}grep -q deletes app.txt && {accident}\n", "app.txt": "adds\n"})
-    run(shop, "--all")
+    config = {"runner": [{"name": "app", "runner_type": "tap"}], "loop": {"max_iterations": 2}}
+    run(shop.write({"outcomes/seal-test-config.json": config}), "--all")
     ran = run(shop.write({"app.txt": "adds deletes\n"}), "--all", "--json")
     assert (ran.code, ran.verdicts[DELETES]) == (1, "PASS")
     loop = shop.seal("outcomes", "loop", "--json").json
-    assert [each["red"] for each in loop["rounds"]] == [[DELETES]]
-    assert [attempt["status"] for attempt in loop["attempts"]] == ["failed"]
+    assert [each["red"] for each in loop["rounds"]] == [[DELETES], []]
+    assert loop["stop"] == ["iterations"]
+    assert "no promise, but the last round failed." in shop.seal("outcomes", "loop").out
     assert run(shop, "--failed").code == 1
 
 
