@@ -32,8 +32,9 @@ class Run:
         """The required checks that did not pass."""
         passed = {check.id for check, finding in self.findings.items() if finding.verdict == "pass"}
         settings, calls = self.subject.settings, self.subject.valid_calls
-        # A server whose every call fails loses no points, since the checks that need one go unscored.
-        broken = calls.keys() & settings.probes.keys() and not any(c.reply.served for c in calls.values())
+        served = [call.reply.served for name, call in calls.items() if name in settings.probes]
+        # A server on which every probe fails loses no points, since the checks that need one go unscored.
+        broken = served and not any(served)
         required = dict.fromkeys([*settings.require, *(["tool-results"] if broken else [])])
         return [name for name in required if name not in passed]
 

@@ -227,16 +227,14 @@ def test_a_sql_tool_is_guarded_when_marked_or_listed_and_not_when_ignored(grade)
 
 
 def test_a_probe_that_stops_working_is_not_passed_over(grade):
-    report = grade(probes={"describe_table": {"table": "gone"}}, packs=["core"], require=["tool-results"])
+    probes = {"describe_table": {"table": "gone"}, "run_query": {"sql": "SELECT 1"}}
+    report = grade(probes=probes, packs=["core"], require=["tool-results"])
     assert (codes(report, "tool-results"), report["grade"], report["exitCode"]) == ({"probe-failed"}, "A*", 1)
     assert "table: gone" in suggestion(report, "probes")["config"]
 
 
 def test_a_server_on_which_no_probe_works_is_below_the_gate(grade):
-    only = {"allow_writes": ["describe_table"], "packs": ["core"]}
-    assert (
-        grade("unannotated", probes={"describe_table": {"table": "sales.public.orders"}}, **only)["exitCode"]
-        == 0
-    )
-    report = grade("unannotated", probes={"describe_table": {"table": "gone"}}, **only)
+    probes = {"describe_table": {"table": "gone"}}
+    assert grade(probes=probes | {"run_query": {"sql": "SELECT 1"}}, packs=["core"])["exitCode"] == 0
+    report = grade(probes=probes, packs=["core"])
     assert (report["grade"], report["gate"]["unmet"], report["exitCode"]) == ("A*", ["tool-results"], 1)
