@@ -101,14 +101,16 @@ class _Reading:
                 )
                 yield Remark(text, fails_the_run=failed)
         points = [point for point, _, _ in self.concluded.values()]
-        if len(points) == len(job.names) and all(point.verdict is Verdict.PASS for point in points):
-            yield from self._after_the_last_point(code)
+        if len(points) < len(job.names):
+            return
+        if failure := self._reader.unclaimed_failure:
+            yield Remark(f"After the last point of {job.group.name}/run, {failure}.", fails_the_run=True)
+        elif all(point.verdict is Verdict.PASS for point in points):
+            yield from self._odd_ending(code)
 
-    def _after_the_last_point(self, code: int | None) -> Messages:
+    def _odd_ending(self, code: int | None) -> Messages:
         reader, run = self._reader, f"{self._job.group.name}/run"
-        if failure := reader.unclaimed_failure:
-            yield Remark(f"After the last point of {run}, {failure}.", fails_the_run=True)
-        elif reader.bailed is not None:
+        if reader.bailed is not None:
             yield Remark(f"{run} bailed out after its last point: {reader.bailed or 'it gave no reason'}")
         elif code != 0:
             ending = "did not exit, and was ended" if code is None else f"exited {code}"

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import select
 import shutil
 import signal
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +22,7 @@ from seal.engine.runs.programs import group_files
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.tree.selection import require_translated
 
-_STDERR = 2
+_STDOUT, _STDERR = 1, 2
 
 
 def debug(
@@ -44,11 +46,8 @@ def debug(
         base_url = stack.enter_context(environment.base_url(job, from_here=True))
         variables = {**({BASE_URL: base_url} if base_url else {}), **job.variables}
         directory, inherited = tree.project.root, dict(os.environ)
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
         if config.runner_type == "tap":
-            # Its verdict is in what it prints, and not in its exit code.
-            command = ["sh", "-c", '"$@" | tee "$0"', str(scratch / "tap"), str(group.directory / "run")]
-            command += [*arguments, *job.arguments()]
+            command = [str(group.directory / "run"), *arguments, *job.arguments()]
         elif config.runner_type == "mcp":
             command, inherited = [*grader_command(job, outcome.name), *arguments], grader_environment({})
         else:
@@ -57,7 +56,7 @@ def debug(
                 group.directory, outcome.name, [*config.runner_args, *arguments]
             )
             # Frameworks write caches and reports beside the tests, so they are given a copy.
-            directory = scratch
+            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
             for name, source in group_files(group).items():
                 (directory / name).parent.mkdir(parents=True, exist_ok=True)
                 (shutil.copytree if source.is_dir() else shutil.copy)(source, directory / name)
@@ -66,15 +65,31 @@ def debug(
                 f"Running {outcome.slug} against {variables.get(BASE_URL, 'no address')}. Nothing is recorded."
             )
         )
+        shown_on = _STDERR if keep_off_stdout else _STDOUT
+        # A TAP runner's verdict is in what it prints, and not in its exit code.
+        stdout = subprocess.PIPE if config.runner_type == "tap" else shown_on
         child = stack.enter_context(
-            process.start(
-                command, cwd=directory, env=inherited | variables, stdout=_STDERR if keep_off_stdout else None
-            )
+            process.start(command, cwd=directory, env=inherited | variables, stdout=stdout)
         )
         stack.callback(child.terminate)
         # In a debugger, Ctrl-C is the debugger's.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        code = child.wait()
-        if config.runner_type == "tap" and not code:
-            return 0 if all_held(job, (scratch / "tap").read_bytes()) else 1
-        return code
+        held = config.runner_type != "tap" or all_held(job, _pass_on(child, shown_on))
+        return child.wait() or (0 if held else 1)
+
+
+def _pass_on(child: subprocess.Popen[bytes], descriptor: int) -> bytes:
+    """Show and give what `child` prints until it ends. Something that it started may hold the pipe for longer."""
+    assert child.stdout
+    printed = bytearray()
+    with open(descriptor, "wb", closefd=False) as shown:
+        while True:
+            ended = child.poll() is not None
+            if select.select([child.stdout], [], [], 0 if ended else 0.05)[0]:
+                chunk = os.read(child.stdout.fileno(), 1 << 20)
+                shown.write(chunk)
+                shown.flush()
+                printed += chunk
+                ended = ended or not chunk
+            if ended:
+                return bytes(printed)

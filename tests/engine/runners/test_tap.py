@@ -202,3 +202,9 @@ def test_a_runner_saved_on_windows_is_named_as_that(checkout, script, said):
     )
     assert ran.code == 1
     assert said in ran.err.partition("fix: ")[0]
+
+
+def test_a_quarantined_failure_does_not_hide_a_subtest_that_no_point_follows(checkout):
+    checkout.write({"outcomes/g/e/two/quarantine.md": "a race"})
+    assert printing(checkout, "ok e/one\nnot ok e/two\n").code == 0
+    assert printing(checkout, "ok e/one\nnot ok e/two\n    not ok teardown\n").code == 1

@@ -106,6 +106,8 @@ def test_debug_goes_by_the_points_of_a_tap_runner(checkout):
     assert checkout.spawn("outcomes", "debug", "g/e/green").code == 0
     ran = checkout.spawn("outcomes", "debug", "g/e/red")
     assert (ran.code, ran.out) == (1, "not ok - e/red\n")
+    checkout.write({"outcomes/g/run": "#!/bin/sh\necho ok e/green; exit 3\n"})
+    assert checkout.spawn("outcomes", "debug", "g/e/green", "--json").json["framework_exit_code"] == 3
 
 
 @pytest.mark.parametrize("command", ["diagnose", "vet"])
