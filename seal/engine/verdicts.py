@@ -102,6 +102,11 @@ class Report:
     def green(self) -> bool:
         return not self.problems and not any(result.fails_the_run for result in self.results)
 
+    @property
+    def shows_green(self) -> bool:
+        """A part of the suite, or one in which nothing held, exits 0 and yet says nothing good of the whole."""
+        return self.green and self.scope not in ("shard", "partial") and any(r.held for r in self.results)
+
     def tally(self) -> dict[str, int]:
         """How many results are in each state. Each counts once, and empty states are left out."""
         counts = dict.fromkeys(("passed", "failed", "no verdict", "stale", "quarantined", "no test yet"), 0)

@@ -29,7 +29,7 @@ SECTIONS = {
     "Run": (
         Action("run", "r", "run", "Run the selected promise, epic or group", f"{_RUN} SLUG", _PROMISE),
         Action("run_all", "a", "run all", "Run the whole suite: a round", f"{_RUN} --all"),
-        Action("run_failed", "f", "run failed", "Run what was red last", f"{_RUN} --failed"),
+        Action("run_failed", "f", "run failed", "Run what is red, or else stale", f"{_RUN} --failed"),
         Action("reset", "R", "reset", "Reset, then run the selection", f"{_RUN} --reset SLUG", _PROMISE),
         Action(
             "confirm", "c", "confirm", "Run it, and confirm a failure", f"{_RUN} --confirm SLUG", _PROMISE

@@ -64,8 +64,8 @@ class Operations:
         self.start("run", "--all")
 
     def do_run_failed(self) -> None:
-        if not any(result.red for result in self._feed.board.results.values()):
-            raise Cannot("Nothing is red.")
+        if (report := self._feed.board.report) and report.green:
+            raise Cannot("Nothing is red or stale.")
         self.start("run", "--failed")
 
     def do_reset(self) -> None:

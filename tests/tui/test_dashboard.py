@@ -93,7 +93,7 @@ async def test_it_follows_another_process_verdict_by_verdict_and_never_cancels_i
         with checkout.start("outcomes", "run", "--all") as run:
             try:
                 await tui.sees("RUNNING", "1/3", "1 passed", "queued")
-                assert "running" in tui.line(" second ")
+                await tui.until(lambda: "running" in tui.line(" second "))
                 await tui.press("x")
                 await tui.says("Another process started this run")
             finally:

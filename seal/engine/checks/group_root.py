@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from seal.engine.checks.javascript import SOURCE, Script, read_script
-from seal.engine.checks.translations import is_collected
 from seal.engine.errors import SealError
 from seal.engine.text import read_text
+from seal.engine.tree.collected import is_collected
 from seal.engine.tree.model import Group
 
 _PLAYWRIGHT_CONFIG = "playwright.config.*"

@@ -10,6 +10,7 @@ from seal.engine.errors import Finding, FindingsError, SealError
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
 from seal.engine.text import read_text, some
+from seal.engine.tree.collected import COLLECTED_NAMES, is_collected
 from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
 from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Group, Outcome, Tree, files_under
@@ -59,7 +60,7 @@ def _misplaced(files: list[str], types: dict[str, str]) -> Iterator[Located]:
             if name == PROMPT:
                 message = f"{HELPERS}/ holds shared code, so this promise would never run."
                 yield file, Fault("prompt-in-helpers", message, None, "Move its directory into an epic.")
-            elif translations.is_collected(runner_type, name) and runner_type != "mcp":
+            elif is_collected(runner_type, name) and runner_type != "mcp":
                 message = "This is named like a test, but belongs to no promise."
                 fix = "Move it beside its prompt.md, or rename it if it is shared code."
                 yield file, Fault("test-in-helpers", message, None, fix)
@@ -146,7 +147,7 @@ def _of_outcome(outcome: Outcome, runner_type: str | None) -> Iterator[Located]:
             else:
                 faults += translations.source_faults(runner_type, file, sources[file])
             yield from ((file, fault) for fault in faults)
-    if outcome.translated and runner_type in translations.COLLECTED_NAMES:
+    if outcome.translated and runner_type in COLLECTED_NAMES:
         yield from _uncollected(outcome, runner_type, sources)
 
 
@@ -162,8 +163,8 @@ def _of_prompt(outcome: Outcome) -> Iterator[Located]:
 
 
 def _uncollected(outcome: Outcome, runner_type: str, sources: dict[str, str]) -> Iterator[Located]:
-    collected = [file for file in outcome.files if translations.is_collected(runner_type, file)]
-    fix = f"Name the test {translations.COLLECTED_NAMES[runner_type]}."
+    collected = [file for file in outcome.files if is_collected(runner_type, file)]
+    fix = f"Name the test {COLLECTED_NAMES[runner_type]}."
     if not collected:
         message = f"The `{runner_type}` runner would collect none of {some(outcome.files)}."
         yield "", Fault("not-collected", message, None, fix)

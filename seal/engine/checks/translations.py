@@ -7,20 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seal.engine.checks.javascript import SOURCE, read_script
-from seal.engine.tree.config import MCP_CONFIG
 
-COLLECTED_NAMES = {
-    "playwright": "`*.spec.ts` or `*.test.ts` (or .js)",
-    "pytest": "`test_*.py` or `*_test.py`",
-    "mcp": f"`{MCP_CONFIG}`",
-}
-
-_COLLECTED = {
-    "playwright": re.compile(r".*\.(?:spec|test)\.[cm]?[jt]sx?"),
-    # pytest does not look inside hidden directories or these few.
-    "pytest": re.compile(r"(?:(?!\.|(?:build|dist|venv)/)[^/]+/)*(?:test_[^/]*|[^/]*_test)\.py"),
-    "mcp": re.compile(re.escape(MCP_CONFIG)),
-}
 _WAIT = re.compile(r"\bwaitForTimeout\b")
 _ONLY = re.compile(r"\b(?:test|it|describe)(?:\s*+\.\s*+\w+){0,3}?\s*+\.\s*+only\b")
 _DECLARES_TEST = re.compile(r"^test(?:\.describe)?\(", re.MULTILINE)
@@ -32,11 +19,6 @@ class Fault:
     message: str
     line: int | None
     fix: str
-
-
-def is_collected(runner_type: str | None, path: str) -> bool:
-    """Whether a built-in runner would run the file at `path`, from an outcome's directory."""
-    return runner_type in _COLLECTED and _COLLECTED[runner_type].fullmatch(path) is not None
 
 
 def is_source(path: str) -> bool:

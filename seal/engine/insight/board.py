@@ -73,7 +73,7 @@ class Board:
             return "unknown" if self.trouble else "reading"
         results = self.report.results
         if self.report.green:
-            return "green" if any(result.held for result in results) else "no tests"
+            return "green" if self.report.shows_green else "no tests"
         if self.report.problems:
             return "red"
         if not any(result.location for result in results):

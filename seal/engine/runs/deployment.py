@@ -15,7 +15,6 @@ from seal.engine.runs.programs import custom_program, framework_program
 from seal.engine.runs.wiring_faults import refuse_bad_wiring
 from seal.engine.tilt.catching_up import CatchUp
 from seal.engine.tilt.disturbances import disturbances
-from seal.engine.tilt.images import image_target
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
@@ -147,9 +146,7 @@ class Deployment:
         if self._runners_only:
             return runners
         deps = state.wiring.runners.resource_deps if state.wiring.runners else []
-        images = {image_target(service.name) for service in state.wiring.services}
-        # A Job that is started by hand may share a service's image, and must not be started here.
-        serving = (r.name for r in state.resources.values() if images & set(r.targets) and r.long_lived)
+        serving = state.serving(state.wiring.services)
         return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}
 
     def _connect_ahead(self, state: State, groups: Sequence[str]) -> None:

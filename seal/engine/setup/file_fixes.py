@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from seal.engine.checks.translations import COLLECTED_NAMES, is_collected
 from seal.engine.credentials.config import CONFIG_NAME as CREDENTIALS_CONFIG
 from seal.engine.credentials.config import CredentialsConfig, Provider
 from seal.engine.credentials.declared import read_config
@@ -19,9 +18,10 @@ from seal.engine.project import Project
 from seal.engine.setup.application import for_development
 from seal.engine.setup.suggestions import Draft, Kind, Suggestion, lines_of, operand, with_lines
 from seal.engine.text import some
+from seal.engine.tree.collected import likely_runner_type
 from seal.engine.tree.config import CONFIG_NAME, LoopConfig, RunnerConfig, TreeConfig
 from seal.engine.tree.editing import as_name
-from seal.engine.tree.model import NAME, Group, headline_of, read_tree
+from seal.engine.tree.model import NAME, headline_of, read_tree
 
 _FIELDS = {
     "credentials": [*CredentialsConfig.model_fields, *Provider.model_fields],
@@ -109,20 +109,11 @@ def _declare_runner(draft: Draft, project: Project, finding: Finding) -> None:
         return
     if misspelt := difflib.get_close_matches(name, orphans, 1):
         orphans[misspelt[0]]["name"] = name
-    elif runner_type := _runner_type(tree.groups[name]):
+    elif runner_type := likely_runner_type(tree.groups[name]):
         runners.append({"name": name, "runner_type": runner_type})
     else:
         return
     draft.edit(f"runner:{name}", "outcomes", finding.message, path, _as_json(config))
-
-
-def _runner_type(group: Group) -> str | None:
-    """The type that the group's files are written for."""
-    if own := {"Dockerfile": "custom", "run": "tap"}.keys() & set(group.shared_files):
-        return "custom" if "Dockerfile" in own else "tap"
-    files = [file for outcome in group.outcomes for file in outcome.files]
-    fitting = [name for name in COLLECTED_NAMES if any(is_collected(name, file) for file in files)]
-    return fitting[0] if len(fitting) == 1 else None
 
 
 def _drop_runners(draft: Draft, project: Project, finding: Finding) -> None:

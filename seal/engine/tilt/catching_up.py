@@ -83,12 +83,20 @@ class CatchUp:
             Remedy.WAIT: math.inf,
             Remedy.AWAIT_READY: self._session.readiness_seconds,
             Remedy.TRIGGER: STALL_SECONDS,
+            Remedy.REBUILD: STALL_SECONDS,
             Remedy.GIVE_UP: 0,
         }
         since: dict[Remedy, float] = {}
         while True:
             situation = self.look()
-            obstacles = [obstacle for obstacle in situation.obstacles() if obstacle.remedy in limits]
+            resources = situation.state.resources
+            # A rebuild that Tilt does not plan is for a server's sake: the files in its container are new.
+            obstacles = [
+                obstacle
+                for obstacle in situation.obstacles()
+                if obstacle.remedy in limits
+                and (obstacle.remedy is not Remedy.REBUILD or resources[obstacle.resource].pending)
+            ]
             if not obstacles:
                 return situation
             since = {obstacle.remedy: since.get(obstacle.remedy, situation.now) for obstacle in obstacles}

@@ -1,6 +1,7 @@
 """A session's state at one moment, out of the several kinds of object that Tilt spreads it over."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,7 +10,7 @@ from seal.engine.cluster.kubectl import Container, Pod
 from seal.engine.project import WORKSPACE
 from seal.engine.tilt.api import Api, Object
 from seal.engine.tilt.images import image_target
-from seal.engine.tilt.wiring import Wiring, read_wiring
+from seal.engine.tilt.wiring import Service, Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
 # Applied objects come as Kubernetes prints them, so these need no YAML parser, which would double a look's cost.
@@ -131,6 +132,11 @@ class State:
     live_updates: dict[tuple[str, str], LiveUpdate]
     """By resource and watch."""
     wiring: Wiring
+
+    def serving(self, services: Iterable[Service]) -> frozenset[str]:
+        """The resources that keep these services' images running, and so no Job that shares one."""
+        images = {image_target(service.name) for service in services}
+        return frozenset(r.name for r in self.resources.values() if images & set(r.targets) and r.long_lived)
 
 
 def read_state(api: Api) -> State:

@@ -94,12 +94,8 @@ def _results_of(project: Project, name: str) -> Path:
 
 def _once_deployed(session: Session, service: Service) -> State:
     """`resource_deps` are met by any earlier pod, so after `tilt args` the tests start beside their own build."""
-
-    def serving(state: State) -> frozenset[str]:
-        target = image_target(service.name)
-        return frozenset(r.name for r in state.resources.values() if target in r.targets and r.long_lived)
-
-    return CatchUp(session, serving, lambda event: None, only_named=True).stand_by().state
+    catch_up = CatchUp(session, lambda state: state.serving([service]), lambda event: None, only_named=True)
+    return catch_up.stand_by().state
 
 
 def _find_container(state: State, service: Service) -> tuple[Pod, str]:

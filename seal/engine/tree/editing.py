@@ -10,8 +10,6 @@ from seal.engine.text import printable
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of
 
 NEEDS_APPROVAL = "A code owner must approve this change before it merges."
-# A file that gives a group's type of runner away.
-_SIGNS = {"tap": "run", "custom": "Dockerfile", "mcp": "*/*/seal-mcp.yaml", "pytest": "*/*/*test*.py"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,12 +90,11 @@ def as_name(words: str) -> str:
 
 def runner_needed(tree: Tree, group: str) -> str:
     """What to do for a group that has no runner."""
+    from seal.engine.tree.collected import likely_runner_type
     from seal.engine.tree.config import CONFIG_NAME
 
     config = tree.directory / CONFIG_NAME
-    likely = next(
-        (kind for kind, sign in _SIGNS.items() if any((tree.directory / group).glob(sign))), "playwright"
-    )
+    likely = (likely_runner_type(tree.groups[group]) if group in tree.groups else None) or "playwright"
     entry = f'{{"name": "{group}", "runner_type": "{likely}"}}'
     shown = tree.project.relative(config)
     action = (

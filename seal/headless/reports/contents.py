@@ -60,14 +60,8 @@ class Contents:
             return f"Red: {failing} of {len(results)} promise(s) were not seen to hold"
         if not self.report.green:
             return "Red: these results cannot be trusted"
-        word = "Green" if self.shows_green else "No verdict on the suite"
+        word = "Green" if self.report.shows_green else "No verdict on the suite"
         return f"{word}: {sum(result.held for result in results)} of {len(results)} promise(s) held"
-
-    @property
-    def shows_green(self) -> bool:
-        """A part of the suite, or one in which nothing held, is not red either."""
-        report = self.report
-        return report.green and report.scope not in ("shard", "partial") and "passed" in report.tally()
 
     @property
     def notes(self) -> list[str]:

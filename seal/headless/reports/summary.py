@@ -25,7 +25,7 @@ def render(contents: Contents, most_bytes: int = MOST_BYTES) -> str:
         *(f"**This loop should stop:** {markdown.text(reason[:1000])}" for reason in stop[:_MOST_NOTES]),
         *(markdown.text(note[:1000]) for note in contents.notes[:_MOST_NOTES]),
     ]
-    mark = "❌" if not report.green else "✅" if contents.shows_green else "⚪"
+    mark = "❌" if not report.green else "✅" if report.shows_green else "⚪"
     head = [f"## {mark} {contents.title}", f"{counts or 'No promises'}.", "\n".join(f"- {n}" for n in notes)]
     return within([*head, *_body(contents)], most_bytes)
 

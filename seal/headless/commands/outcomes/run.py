@@ -19,7 +19,9 @@ def command(
     confirm: Annotated[
         bool, typer.Option("--confirm", help="Run each failure again, alone and from a reset.")
     ] = False,
-    failed: Annotated[bool, typer.Option("--failed", help="Run what was red last.")] = False,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Run what was red last, or else what is stale.")
+    ] = False,
     repeat: Annotated[
         int, typer.Option(metavar="N", min=1, max=1000, help="Run N times; any failure stands.")
     ] = 1,
