@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.subjects import GREETS, eventually, in_site, new_site, running, tear_down
+from tests.cluster.subjects import GREETS, eventually, free_port, in_site, new_site, running, tear_down
 
 PAGE = "services/site/www/index.html"
 DIRTY = in_site("ls /tmp")
+FIRST_TIME = (
+    f"until {in_site('true')}; do sleep 0.1; done; {in_site('mkdir /tmp/seeded && echo first')} | grep first"
+)
 HANG = "sleep 600"
 
 
@@ -307,6 +310,39 @@ def test_a_pod_that_was_synced_into_is_not_trusted_afterwards(site):
     time.sleep(1)
     with running(site):
         assert site.round().verdicts == {GREETS: "FAIL"}
+
+
+def test_a_synced_fix_that_is_undone_by_a_full_build_leaves_the_pod(site):
+    with running(site.write({PAGE: "broken\n", "services/site/notes.txt": ""})):
+        assert site.round().verdicts == {GREETS: "FAIL"}
+        assert site.write({PAGE: "hello\n"}).round().code == 0
+        time.sleep(1)  # Kubernetes dates a pod to the second.
+        # No step syncs the notes, so Tilt builds, and gets the image that the pod was made from.
+        site.write({PAGE: "broken\n", "services/site/notes.txt": "edited"})
+        assert site.round().verdicts == {GREETS: "FAIL"}
+
+
+def test_a_run_waits_for_a_session_that_is_starting_and_for_a_jobs_retry(site):
+    container = {"name": "seed", "image": "busybox", "command": ["sh", "-c", f"{FIRST_TIME} && exit 1; true"]}
+    container["env"] = [{"name": "SEAL_BASE_URL", "value": "http://site:8080"}]
+    pod = {"restartPolicy": "Never", "containers": [container]}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "seed", "namespace": site.namespace}}
+    site.write({"seed.json": job | {"spec": {"template": {"spec": pod}}}})
+    site.edit(
+        "Tiltfile",
+        "include(",
+        "k8s_yaml('seed.json')\nk8s_resource('seed', resource_deps=['site'])\ninclude(",
+    )
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with site.start("up", "--stream", f"--port={free_port()}", **quiet) as tilt:
+        try:
+            eventually((site.project.workspace / "starting").exists)
+            ran = site.round()
+        finally:
+            tilt.terminate()
+    assert ran.code == 0, ran.err
+    assert "waiting for the session to start" in ran.err
+    assert "Error" in site.kubectl("get", "pods", "--selector=job-name=seed")
 
 
 def test_a_run_keeps_to_its_own_session_and_the_cluster_that_it_started_with(site, tmp_path):

@@ -103,10 +103,10 @@ def open_deployment(
         yield None
         return
     from seal.engine.runs.deployment import Deployment
-    from seal.engine.tilt.session import find_session, require_session
+    from seal.engine.tilt.session import await_start, require_session
 
     purpose = f"the group `{in_cluster[0]}`" if in_cluster else purpose
-    session = require_session(project, purpose) if purpose else find_session(project)
+    session = await_start(project, emit) or (require_session(project, purpose) if purpose else None)
     if session is None:
         if not runners_only:
             emit(Notice("No Tilt session is running, so nothing is deployed or reset for this run."))

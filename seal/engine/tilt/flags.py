@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Literal
 
 from seal.engine.errors import SealError
@@ -40,6 +41,13 @@ class Flags:
 
 def tiltfile_arguments(command_line: Sequence[str]) -> list[str]:
     return list(command_line[command_line.index("--") + 1 :]) if "--" in command_line else []
+
+
+def refuse_misplaced_flags(command_line: Sequence[str]) -> None:
+    for word in takewhile(lambda word: word != "--", command_line):
+        if word.startswith("--") and word[2:].partition("=")[0] in (*_SWITCHES, *_WORDS, *_LISTS):
+            message = f"{word} is a flag of the Tiltfile, and Tilt would take it for one of its own."
+            raise SealError("usage", message, f"Put it after `--`, as in `-- {word} ...`.")
 
 
 def parse_flags(arguments: Sequence[str], saved: Mapping[str, Any] | None = None) -> Flags:

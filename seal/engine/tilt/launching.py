@@ -16,9 +16,9 @@ from seal.engine.credentials.resolve import Credentials
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.extension import extension_url
-from seal.engine.tilt.flags import parse_flags, saved_flags, tiltfile_arguments
+from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags, saved_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
-from seal.engine.tilt.session import find_session
+from seal.engine.tilt.session import announce_start, find_session
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.wiring import GATE_VARIABLE, Wiring, read_wiring
 
@@ -33,6 +33,7 @@ class Discovery:
 
 def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, str]:
     """The variables through which the extension finds its way back to this Seal."""
+    refuse_misplaced_flags(arguments)
     flags = parse_flags(tiltfile_arguments(arguments), saved_flags(project))
     return {
         "SEAL_CLI": shlex.join(process.SEAL),
@@ -91,6 +92,7 @@ def keep_credentials(project: Project, environment: str | None, env_files: Seque
 
 def prepare_up(project: Project, arguments: Sequence[str], credentials_env: str | None) -> dict[str, str]:
     """The variables to start `tilt up` with, in this very process: the keeper lives as long as it does."""
+    announce_start(project)
     environment = tilt_environment(project, arguments)
     env_files = discover(project, arguments, environment).env_files
     return environment | {KEEPER_VARIABLE: keep_credentials(project, credentials_env, env_files)}

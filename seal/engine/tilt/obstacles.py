@@ -72,10 +72,10 @@ class Situation:
 
     def obstacles(self) -> list[Obstacle]:
         """The first obstacle of each needed resource. While the Tiltfile has one, nothing else is known."""
-        found = [next(self._of(resource), None) for resource in self.needed()]
-        obstacles = [obstacle for obstacle in found if obstacle]
         if TILTFILE not in self.state.resources:
             return [Obstacle(TILTFILE, "the Tiltfile to load", Remedy.WAIT)]
+        found = [next(self._of(resource), None) for resource in self.needed()]
+        obstacles = [obstacle for obstacle in found if obstacle]
         return [obstacle for obstacle in obstacles if obstacle.resource == TILTFILE] or obstacles
 
     def _needs(self, resource: Resource) -> bool:
@@ -125,6 +125,8 @@ class Situation:
             yield from self._behind(resource, watch, patience)
         if resource.pending:
             yield Obstacle(name, f"{shown} to take up its changes", Remedy.TRIGGER, patience)
+        if resource.build_error and self._may_be_redefined(resource):
+            yield Obstacle(name, f"{shown} to take up its changes", Remedy.WAIT)
         if resource.build_error:
             yield Obstacle(name, f"{shown} failed: {resource.build_error}", Remedy.GIVE_UP)
         if resource.in_cluster:
@@ -134,6 +136,11 @@ class Situation:
             yield Obstacle(
                 name, f"{name} {'has exited' if resource.runtime == 'error' else 'to be ready'}", remedy
             )
+
+    def _may_be_redefined(self, resource: Resource) -> bool:
+        """Whether its last build is of the Tiltfile before, and Tilt may have yet to show that another is due."""
+        loads = self.state.resources[TILTFILE].builds if resource.name != TILTFILE else ()
+        return bool(loads) and resource.built < loads[0].finished > self.now - STALL_SECONDS
 
     def _behind(self, resource: Resource, watch: Watch, patience: float) -> Iterator[Obstacle]:
         name, image = resource.name, self.state.images.get(watch.target)
@@ -206,7 +213,10 @@ class Situation:
         if pod.created < int(self.session_started) and builds_image and (syncing or not self.state.watches):
             return True
         # An edit that was undone builds the image that the pod already has, so the synced pod stays.
-        if any(pod.created + 1 < watch.last_event and not self._settles(watch) for watch in syncing):
+        built = max(
+            (self.state.images[t].built for t in resource.targets if t in self.state.images), default=0
+        )
+        if pod.created < int(built) and (syncing or any(build.synced for build in resource.builds)):
             return not pod.ended
         # Tilt may apply a workload before the Secret that it reads.
         values, reloaded = self.state.resources.get("uncategorized"), self.state.resources[TILTFILE].built
@@ -221,7 +231,10 @@ class Situation:
         if any(reason in pod.status for reason in _CANNOT_START):
             return True
         if not _crash_looping(pod):
-            return pod.phase == "Failed" and resource.runtime == "error"
+            # A Job's first pod, too, may only have come before its database.
+            failed = sum(other.phase == "Failed" for other in resource.split_pods()[0])
+            retried = failed < _CRASH_LOOP_RESTARTS and failed <= resource.job_retries
+            return pod.phase == "Failed" and resource.runtime == "error" and not retried
         # It may only have come up before its database. Kubernetes doubles the pause between its attempts.
         last_attempt = pod.created + _FIRST_BACK_OFF_SECONDS * (2 ** min(pod.restarts - 1, 20) - 1)
         others = (r for r in self.needed() if r.pods and not r.name.startswith(OWN_PREFIX))

@@ -1,19 +1,24 @@
 """Finding this project's Tilt session, and no other."""
 
+import os
 import re
 import ssl
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine import process
 from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster
 from seal.engine.errors import SealError
-from seal.engine.project import Project
+from seal.engine.events import Listener, Waiting
+from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.api import Api, SessionEnded, addresses
 from seal.engine.tilt.state import TILTFILE, State, moment, read_state
 
 _DEFAULT_READINESS_SECONDS = 300
+_STARTING = "starting"
+_LONGEST_START_SECONDS = 120
 
 
 @dataclass
@@ -98,6 +103,31 @@ def find_session(project: Project, pid: int | None = None) -> Session | None:
         )
         raise SealError("environment", message, "End all but one.")
     return found[0] if found else None
+
+
+def announce_start(project: Project) -> None:
+    """Have runs wait for the session that this process is about to become."""
+    (make_untracked(project.workspace) / _STARTING).write_text(str(os.getpid()))
+
+
+def await_start(project: Project, emit: Listener) -> Session | None:
+    """The project's session, waiting for one that has been announced."""
+    waiting = False
+    while (session := find_session(project)) is None and _is_starting(project):
+        if not waiting:
+            emit(Waiting("the session to start"))
+        waiting = True
+        time.sleep(0.1)
+    return session
+
+
+def _is_starting(project: Project) -> bool:
+    note = project.workspace / _STARTING
+    try:
+        os.kill(int(note.read_bytes()), 0)
+        return time.time() - note.stat().st_mtime < _LONGEST_START_SECONDS
+    except (OSError, ValueError):
+        return False
 
 
 def require_session(project: Project, purpose: str) -> Session:

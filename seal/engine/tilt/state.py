@@ -78,6 +78,12 @@ class Resource:
         return _IMAGE.findall(self.manifests)
 
     @property
+    def job_retries(self) -> int:
+        """How often Kubernetes will replace a failed pod of its Job."""
+        match = re.search(r"^  backoffLimit: (\d+)$", self.manifests, re.MULTILINE)
+        return int(match[1]) if match else 0
+
+    @property
     def pods_changed(self) -> float:
         """When a pod last became ready. Tilt's own readiness does not move in a quick rolling update."""
         return max(self.ready_since, *(pod.ready_since for pod in self.pods)) if self.pods else 0

@@ -1,7 +1,7 @@
 import pytest
 
 from seal.engine.errors import SealError
-from seal.engine.tilt.flags import parse_flags
+from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags
 
 
 @pytest.mark.parametrize(
@@ -39,3 +39,9 @@ def test_arguments_win_over_tilt_config():
 def test_a_bad_value_names_its_flag(words):
     with pytest.raises(SealError, match=words.partition("=")[0].split()[0]):
         parse_flags(words.split())
+
+
+def test_a_flag_before_the_dashes_is_sent_after_them():
+    refuse_misplaced_flags(["--port=1", "--", "--build_type", "test"])
+    with pytest.raises(SealError, match="--build_type=test is a flag of the Tiltfile"):
+        refuse_misplaced_flags(["--build_type=test"])

@@ -121,6 +121,16 @@ CASES = {
         Remedy.GIVE_UP,
     ),
     "rebuilt to the same image": ({"event": EDITED, "synced": {}, "image_built": NOW}, Remedy.REPLACE_PODS),
+    "the same, although it settles": (
+        {"event": EDITED, "synced": {}, "image_built": NOW, "settled": True},
+        Remedy.REPLACE_PODS,
+    ),
+    "the same, with its watch made anew": ({"synced": {}, "image_built": NOW}, Remedy.REPLACE_PODS),
+    "the same, with its live update taken out": (
+        {"builds": (BUILD, SYNC), "image_built": NOW},
+        Remedy.REPLACE_PODS,
+    ),
+    "the same, and never synced into": ({"image_built": NOW}, None),
     "a pod of an earlier session": ({"synced": {}, "pods": (pod(created=STARTED - 5),)}, Remedy.REPLACE_PODS),
     "such a pod that nothing syncs into": ({"pods": (pod(created=STARTED - 5),)}, None),
     "built and not applied": ({"applied": BUILT - 1}, Remedy.TRIGGER),
@@ -195,3 +205,19 @@ def test_a_pod_that_started_before_its_secret_was_applied_is_replaced():
 
 def test_a_rolling_update_is_noticed_although_tilt_stayed_ready_throughout():
     assert replace(API, pods=(replace(POD, ready_since=NOW),)).pods_changed == NOW
+
+
+@pytest.mark.parametrize(
+    ("limit", "failed", "remedy"),
+    [(0, 1, Remedy.GIVE_UP), (6, 1, Remedy.AWAIT_READY), (6, 2, Remedy.GIVE_UP)],
+)
+def test_a_job_gets_one_of_its_retries(limit, failed, remedy):
+    pods = tuple(pod(name=f"api-{n + 1}", phase="Failed") for n in range(failed))
+    manifests = f"{API.manifests}spec:\n  backoffLimit: {limit}\n"
+    assert remedies(runtime="error", pods=pods, manifests=manifests, objects=(("api", "job"),)) == [remedy]
+
+
+@pytest.mark.parametrize(("loaded", "remedy"), [(NOW - 1, Remedy.WAIT), (EDITED, Remedy.GIVE_UP)])
+def test_a_failed_build_of_the_tiltfile_before_is_not_final_at_once(loaded, remedy):
+    tiltfile = replace(LOCAL, name=TILTFILE, builds=(Build(EDITED, loaded, None, synced=False),))
+    assert remedies(tiltfile, builds=(replace(BUILD, error="no"),)) == [remedy]
