@@ -3,7 +3,9 @@
 import base64
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from urllib.parse import quote, quote_plus, unquote
 
 MASK = b"***"
@@ -15,8 +17,13 @@ _SHORTEST_INSIDE_A_WORD = 6
 _NOT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webm", ".mp4", ".zip", ".gz")
 _URL_PASSWORD = re.compile(r"[\w+.-]+://[^/:@\s]*:([^/\s]+)@")
 _ESCAPE_BEFORE = re.compile(rb"(?:\\[nrt]|%[0-9A-F]{2}|\[[0-9;]*m)\Z")
+_SIGNS_OF_A_CUT = (b"...", "…".encode(), b" chars]")
+_CUT = re.compile(r"\.\.\.|…|\[\d+ chars\]".encode())
+_LONGEST_END = 300
 _MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _GO_JSON = str.maketrans({"&": r"\u0026", "<": r"\u003c", ">": r"\u003e"})
+
+_Ends = dict[bytes, list[bytes]]
 
 
 class Scrubber:
@@ -24,6 +31,7 @@ class Scrubber:
 
     def __init__(self, secrets: Iterable[str]) -> None:
         parts = {part for secret in set(secrets) for part in _parts(secret) if len(part) >= _SHORTEST}
+        self._parts = parts
         self._needles = {_bytes(spelling) for part in parts for spelling in _spellings(part)}
 
     def text(self, text: str) -> str:
@@ -35,13 +43,40 @@ class Scrubber:
 
     def data(self, data: bytes) -> bytes:
         # Spans are found first and joined, so that two values that overlap are both masked whole.
-        spans = sorted(span for needle in self._needles for span in _spans(data, needle))
+        whole = (span for needle in self._needles for span in _spans(data, needle))
+        spans = sorted([*whole, *self._shortened(data)])
         pieces, done = [], 0
         for start, end in spans:
             if start >= done:
                 pieces += [data[done:start], MASK]
             done = max(done, end)
         return b"".join([*pieces, data[done:]])
+
+    def _shortened(self, data: bytes) -> Iterator[tuple[int, int]]:
+        """The start of a value before an ellipsis, and its end after one, as an assertion shows a long text."""
+        if not (self._parts and any(sign in data for sign in _SIGNS_OF_A_CUT)):
+            return
+        heads, tails = self._ends
+        for cut in _CUT.finditer(data):
+            start, end = cut.span()
+            for head in heads.get(data[max(0, start - _SHORTEST_INSIDE_A_WORD) : start], ()):
+                if data.endswith(head, 0, start):
+                    yield start - len(head), start
+            for tail in tails.get(data[end : end + _SHORTEST_INSIDE_A_WORD], ()):
+                if data.startswith(tail, end):
+                    yield end, end + len(tail)
+
+    @cached_property
+    def _ends(self) -> tuple[_Ends, _Ends]:
+        """Each start and each end of a value, by the few bytes that would touch the ellipsis."""
+        heads: _Ends = defaultdict(list)
+        tails: _Ends = defaultdict(list)
+        for value in {_bytes(text) for part in self._parts for text in (part, repr(part)[1:-1])}:
+            for length in range(_SHORTEST_INSIDE_A_WORD, min(len(value), _LONGEST_END)):
+                head, tail = value[:length], value[-length:]
+                heads[head[-_SHORTEST_INSIDE_A_WORD:]].append(head)
+                tails[tail[:_SHORTEST_INSIDE_A_WORD]].append(tail)
+        return heads, tails
 
 
 def _bytes(text: str) -> bytes:

@@ -63,3 +63,16 @@ def test_a_short_value_is_masked_as_a_word_and_a_tiny_one_is_not():
 def test_all_else_is_kept_byte_for_byte():
     assert Scrubber(["secret"]).data(b"\xff\0secret\r\n") == b"\xff\0***\r\n"
     assert Scrubber(["secret"]).text("\udcff secret") == "\udcff ***"
+
+
+@pytest.mark.parametrize(
+    ("shown", "masked"),
+    [
+        ("assert 'a' == 'sk_live_9fQ2...Rt8Kd1Zp6Hw4Y'", "assert 'a' == '***...***'"),
+        ("'Bearer sk_live_9fQ2x…'", "'Bearer ***…'"),
+        ("'sk_li[19 chars]1Zp6Hw4Y' != 'a'", "'sk_li[19 chars]***' != 'a'"),
+        ("starting... sk_live is a prefix", "starting... sk_live is a prefix"),
+    ],
+)
+def test_the_ends_of_a_shortened_value_are_masked(shown, masked):
+    assert Scrubber(["sk_live_9fQ2xB7mN3vRt8Kd1Zp6Hw4Y"]).text(shown) == masked
