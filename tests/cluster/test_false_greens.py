@@ -204,3 +204,15 @@ def test_an_edit_made_during_a_reset(site):
         site.write({"services/site/reset.sh": "sleep 1; echo broken >www/index.html\n"}).ci(),
         f"{PAGE} changed",
     )
+
+
+def test_an_earlier_version_of_a_generated_config_map_is_a_leftover_only_while_it_is_named(site):
+    kustomization = "k8s/dev/kustomization.yaml"
+    site.edit(kustomization, "resources:", "configMapGenerator: [{name: words, literals: [A=1]}]\nresources:")
+    assert site.ci().code == 0
+    first = site.kubectl("get", "configmaps", "--selector=seal-test.dev/project", "--output=name").strip()
+    assert site.edit(kustomization, "A=1", "A=2").ci().code == 0
+    named = f"envFrom: [{{configMapRef: {{name: {first.partition('/')[2]}}}}}, "
+    ran = site.edit("k8s/dev/site.yaml", "envFrom: [", named).ci()
+    assert ran.code == 1
+    assert first.partition("/")[2] in ran.err

@@ -1,6 +1,7 @@
 """Objects that a project once deployed and no longer does. They could keep a broken overlay working."""
 
 import hashlib
+import re
 import shlex
 from collections import defaultdict
 
@@ -14,6 +15,7 @@ GATE_LABEL = "seal-test.dev/gate"
 
 # Kubernetes copies a Service's labels to the first two, and the others are many and never deployed.
 _NEVER_DEPLOYED = ("endpoints", "endpointslices", "events", "componentstatuses", "nodes", "leases")
+_HASH = "[2456789bcdfghkmt]{10}"
 _COLUMNS = "K:.kind,A:.apiVersion,S:.metadata.namespace,N:.metadata.name,O:.metadata.ownerReferences[0].uid"
 
 
@@ -36,8 +38,16 @@ def _listable_kinds(cluster: Cluster) -> list[str]:
     return [name for name in names if name.partition(".")[0] not in _NEVER_DEPLOYED]
 
 
-def refuse_leftovers(cluster: Cluster, project: str, gate: str, namespaces: set[str]) -> None:
-    """Fail if an object carries the project's label and was not applied by the gate run `gate`."""
+def _superseded(kind: str, name: str, applied: str) -> bool:
+    """Whether kustomize generated it, and has since made it again under another hash, with nothing left naming it."""
+    generated = re.fullmatch(f"(.+)-{_HASH}", name) if kind in ("ConfigMap", "Secret") else None
+    return bool(
+        generated and name not in applied and re.search(f" {re.escape(generated[1])}-{_HASH}\n", applied)
+    )
+
+
+def refuse_leftovers(cluster: Cluster, project: str, gate: str, namespaces: set[str], applied: str) -> None:
+    """Fail if an object carries the project's label and is not among `applied`, the YAML of the gate run `gate`."""
     selector = f"--selector={PROJECT_LABEL}={project},{GATE_LABEL}!={gate}"
     columns = f"--output=custom-columns={_COLUMNS},D:.metadata.deletionTimestamp"
     query = ("get", ",".join(_listable_kinds(cluster)), selector, columns, "--no-headers")
@@ -51,7 +61,7 @@ def refuse_leftovers(cluster: Cluster, project: str, gate: str, namespaces: set[
     found: dict[str, set[str]] = defaultdict(set)
     for row in rows.decode(errors="replace").splitlines():
         kind, version, namespace, name, owner, deleting = row.split()
-        if owner == deleting == "<none>":
+        if owner == deleting == "<none>" and not _superseded(kind, name, applied):
             group = version.rpartition("/")[0]
             found[namespace].add(f"{kind.lower()}{f'.{group}' if group else ''}/{name}")
     if found:

@@ -123,7 +123,8 @@ def _drive(
             refuse_filtered(state)
             namespaces = {pod.namespace for resource in state.resources.values() for pod in resource.pods}
             if cluster := session.known_cluster:
-                refuse_leftovers(cluster, project_label(project), identity, namespaces)
+                applied = "\n".join(resource.manifests for resource in state.resources.values())
+                refuse_leftovers(cluster, project_label(project), identity, namespaces, applied)
 
         try:
             report = pass_gate(project, deployment, run, emit, start, look_over)
