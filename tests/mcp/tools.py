@@ -172,7 +172,7 @@ class Tools:
             user = self.current_user
         if "racy-user" in self.faults and body is None:
             self.current_user = user
-            time.sleep(0.1 if user == "seal-user-a" else 0)
+            time.sleep(0.25)
             user = self.current_user
         headers = {"Authorization": f"Bearer {BACKEND_KEY}", "X-User": str(user)}
         if "service-account" in self.faults:

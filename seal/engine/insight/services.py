@@ -133,7 +133,7 @@ def _status(
     by_hand = [r.builds[0] for reset in own_resets if (r := state.resources.get(reset.resource)) and r.builds]
     times = [resets[r.name] for r in own_resets if r.name in resets]
     times += [build.finished for build in by_hand if not build.error]
-    containers = [container for pod in pods for container in pod.containers]
+    containers = [container for pod in pods if not pod.ended for container in pod.containers]
     errors = [step.build_error for step in (resource, *steps)] + [e for pod in pods for e in pod.errors]
     return ServiceStatus(
         name=resource.name,
@@ -167,7 +167,8 @@ def _state(resource: Resource) -> Fact:
         return "bad", next((c.trouble for pod in pods for c in pod.containers if c.trouble), "failing")
     if resource.runtime == "pending":
         return "busy", "not ready"
-    return "good", "ready" if resource.runtime == "ok" else "done"
+    finished = bool(pods) and all(pod.ended for pod in pods)
+    return "good", "ready" if resource.runtime == "ok" and not finished else "done"
 
 
 def _build(resource: Resource) -> Fact:

@@ -62,11 +62,12 @@ class RunFile:
     shard: str | None = None
     finished: float | None = None
     problems: list[str] = dataclasses.field(default_factory=list)
+    variant: str = ""
 
     def __post_init__(self) -> None:
         sound = self.kind in get_args(RunKind) and type(self.selection) is type(self.problems) is list
         shard = "" if self.shard is None else self.shard
-        texts = (self.id, self.application, shard, *self.selection, *self.problems)
+        texts = (self.id, self.application, self.variant, shard, *self.selection, *self.problems)
         _require(sound, texts, (self.started, 0 if self.finished is None else self.finished))
 
 

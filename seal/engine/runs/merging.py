@@ -42,6 +42,10 @@ def merge_shards(tree: Tree, directories: Sequence[Path], out: Path | None = Non
             seen[part.shard] = part
             results |= _results_of(tree, part, problems)
     problems += [f"Shard {i}/{count} is missing." for i in range(1, count + 1) if Shard(i, count) not in seen]
+    variants = {part.run.variant: part.name for part in parts if part.run.variant}
+    if len(variants) > 1:
+        each = "; ".join(f"{name} ran with `{variant}`" for variant, name in variants.items())
+        problems.append(f"The shards are foreign to each other: {each}.")
     report = Report(
         "merge", [results.get(slug) or _not_run(o) for slug, o in tree.outcomes.items()], problems
     )

@@ -81,7 +81,9 @@ def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vet
             elif stamp.verdict is Verdict.FAIL:
                 vetting = Vetting(slug, "can-fail", f"It fails when {against}.")
             elif stamp.verdict is Verdict.NONE:
-                vetting = Vetting(slug, "unknown", f"It gave no verdict when {against}: {stamp.reason}.")
+                vetting = Vetting(
+                    slug, "unknown", f"It gave no verdict when {against}: {(stamp.reason or '').rstrip('.')}."
+                )
             elif not environment.visited and (other_way := _other_way_in(environment, outcome)):
                 vetting = Vetting(
                     slug, "unknown", f"It never asked {BASE_URL} for anything, and {other_way}."

@@ -64,6 +64,8 @@ class Wiring:
     filled: list[str] = field(default_factory=list)
     """The service directories that the overlay's objects are filled from."""
     k8s_dir: str | None = None
+    variant: str = ""
+    """The flags that chose what is deployed."""
     runners: Runners | None = None
 
 
@@ -81,7 +83,7 @@ def read_wiring(config_maps: Iterable[Mapping[str, Any]]) -> Wiring:
                 wiring.resets.append(Reset(**fields))
             case "overlay":
                 wiring.filled += fields["filled"]
-                wiring.k8s_dir = fields["directory"]
+                wiring.k8s_dir, wiring.variant = fields["directory"], fields["variant"]
             case "runners":
                 wiring.runners = Runners(**fields)
     return wiring

@@ -1,5 +1,7 @@
 """What `merge` makes of odd shards, and the results directory that it leaves."""
 
+import json
+
 import pytest
 
 ONE, TWO = "g/e/one", "g/e/two"
@@ -56,3 +58,12 @@ def test_a_shards_log_that_is_a_link_is_not_followed(sharded):
     log.symlink_to(sharded.root / "app.py")
     merge(sharded, "shards/1", "shards/2", "--out", "tests-results")
     assert (sharded.root / "tests-results/outcomes/g/runner.log").read_text() == "ok - e/two\n"
+
+
+def test_shards_of_two_different_deployments_are_no_verdict(sharded):
+    for index, overlay in (("1", "dev"), ("2", "staging")):
+        path = sharded.root / f"shards/{index}/outcomes/run.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"variant": f"--k8s_overlay {overlay}"}))
+    ran = merge(sharded, "shards/1", "shards/2")
+    assert ran.code == 1
+    assert "Shard 2/2 (shards/2) ran with `--k8s_overlay staging`" in ran.err
