@@ -81,17 +81,15 @@ def run_job(site: Subject) -> tuple[float, float]:
         return (session.api.get("uiresources", "job") or {})["status"]
 
     before = status().get("k8sResourceInfo", {}).get("podName")
-    with session.api.watching("uiresources") as changed:
-        started = time.time()
-        command(["tilt", "trigger", f"--port={session.port}", "job"])()
-        while True:
-            now = status()
-            assert now["runtimeStatus"] != "error", now
-            pod = now.get("k8sResourceInfo", {})
-            if pod.get("podName") not in (None, before) and now["runtimeStatus"] == "ok":
-                return started, time.time()
-            changed.wait(1)
-            changed.clear()
+    started = time.time()
+    command(["tilt", "trigger", f"--port={session.port}", "job"])()
+    while True:
+        now = status()
+        assert now["runtimeStatus"] != "error", now
+        pod = now.get("k8sResourceInfo", {})
+        if pod.get("podName") not in (None, before) and now["runtimeStatus"] == "ok":
+            return started, time.time()
+        time.sleep(0.02)
 
 
 @contextlib.contextmanager

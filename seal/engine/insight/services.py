@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,7 +21,7 @@ from seal.engine.tilt.wiring import OWN_PREFIX
 
 _LOOK_SECONDS = 1.5
 _REREAD_SECONDS = 10
-_REST_SECONDS = 0.25
+_REST_SECONDS = 0.5
 _SCRUBBER_SECONDS = 0.5
 
 Health = Literal["good", "busy", "bad", "off"]
@@ -69,18 +69,25 @@ def follow_session(
         status = SessionStatus()
         try:
             if session := find_session(project):
-                with contextlib.closing(session.api), session.api.watching("uiresources") as changed:
-                    while not stop.is_set():
-                        changed.clear()
+                with contextlib.closing(session.api):
+                    for _ in _changes(session, stop):
                         publish(read_session(project, session))
-                        changed.wait(_REREAD_SECONDS)
-                        stop.wait(_REST_SECONDS)
         except SessionEnded:
             pass
         except (SealError, OSError) as error:
             status = SessionStatus(trouble=sentence(error))
         publish(status)
         stop.wait(_LOOK_SECONDS)
+
+
+def _changes(session: Session, stop: threading.Event) -> Iterator[None]:
+    """Yields when Tilt's resources have changed, and now and then for what they do not show."""
+    shown, due = None, 0.0
+    while not stop.is_set():
+        if (resources := session.api.list("uiresources")) != shown or time.monotonic() > due:
+            shown, due = resources, time.monotonic() + _REREAD_SECONDS
+            yield
+        stop.wait(_REST_SECONDS)
 
 
 def read_session(project: Project, session: Session) -> SessionStatus:

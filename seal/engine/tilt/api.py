@@ -8,6 +8,7 @@ import os
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from seal.engine.errors import SealError
 
 DEFAULT_PORT = 10350
 _PREFIX = "/apis/tilt.dev/v1alpha1"
+_LONGEST_PAUSE_SECONDS = 0.25
 _TIMEOUT_SECONDS = 20
 
 Object = dict[str, Any]
@@ -62,6 +64,17 @@ def addresses() -> list[Address]:
             authority = base64.b64decode(entry["cluster"].get("certificate-authority-data", "")).decode()
             found.append(Address(int(port), entry["cluster"]["server"], authority, tokens[entry["name"]]))
     return found
+
+
+def looks(shortest: float) -> Iterator[float]:
+    """The moments to ask Tilt again, as seconds since the first. The longer a wait, the rarer they get.
+
+    A watch would be prompter, but Tilt 0.36 deadlocks when one is closed while its objects are changing.
+    """
+    began = time.monotonic()
+    while True:
+        yield time.monotonic() - began
+        time.sleep(min(_LONGEST_PAUSE_SECONDS, max(shortest, (time.monotonic() - began) / 30)))
 
 
 class Api:
@@ -108,32 +121,24 @@ class Api:
             raise SealError("environment", f"Tilt would not start {resource}: {refusal}.", fix)
 
     @contextlib.contextmanager
-    def watching(
-        self, *kinds: str, keep: Callable[[Object], None] | None = None
-    ) -> Iterator[threading.Event]:
-        """An event that is set whenever an object of these kinds changes. `keep` is given each new version."""
-        changed, over = threading.Event(), threading.Event()
+    def watching_to_the_end(self, kind: str, keep: Callable[[Object], None]) -> Iterator[None]:
+        """Give `keep` each new version of an object. Leave this only when the session is over: see `looks`."""
+        connection = self._connect(None)
 
-        def follow(kind: str, connection: http.client.HTTPSConnection) -> None:
+        def follow() -> None:
             with (
                 contextlib.suppress(OSError, ValueError, http.client.HTTPException),
                 contextlib.closing(connection),
             ):
                 connection.request("GET", f"{_PREFIX}/{kind}?watch=true", headers=self._headers)
-                for line in [] if over.is_set() else connection.getresponse():
-                    if keep:
-                        keep(json.loads(line)["object"])
-                    changed.set()
-            changed.set()
+                for line in connection.getresponse():
+                    keep(json.loads(line)["object"])
 
-        connections = {kind: self._connect(None) for kind in kinds}
-        for watch in connections.items():
-            threading.Thread(target=follow, args=watch, daemon=True).start()
+        threading.Thread(target=follow, daemon=True).start()
         try:
-            yield changed
+            yield
         finally:
-            over.set()
-            for open_socket in filter(None, (connection.sock for connection in connections.values())):
+            if open_socket := connection.sock:
                 with contextlib.suppress(OSError):
                     socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 

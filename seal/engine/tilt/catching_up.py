@@ -1,6 +1,5 @@
 """Waiting until a session serves the code on disk, and helping it where Tilt would not get there alone."""
 
-import contextlib
 import math
 import time
 from collections import Counter
@@ -11,18 +10,19 @@ from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.cluster.logs import last_words, warnings
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
+from seal.engine.tilt.api import looks
 from seal.engine.tilt.obstacles import STALL_SECONDS, Obstacle, Remedy, Situation
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
-from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, LOOK_AGAIN_SECONDS, mark_images_changed
+from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, mark_images_changed
 from seal.engine.tilt.watched_files import unseen_edit
 from seal.engine.tilt.wiring import OWN_PREFIX
 
-_WATCHED = ("uiresources", "filewatches", "liveupdates", "kubernetesdiscoveries")
 _MOST_ATTEMPTS = 4
 _ANSWER_SECONDS = 2
-_SHORTEST_LOOK_SECONDS = 0.02
+# Each look costs Tilt time that it needs to build.
+_SHORTEST_LOOK_SECONDS = 0.04
 
 
 class CatchUp:
@@ -61,17 +61,13 @@ class CatchUp:
         self._began, self._said = time.time(), set()
         self._attempts.clear()
         self._first_seen.clear()
-        with contextlib.ExitStack() as stack:
-            changed = None
-            while obstacles := (situation := self.look()).obstacles():
-                changed = changed or stack.enter_context(self._session.api.watching(*_WATCHED))
-                self._refuse_dead_ends(situation, obstacles)
-                self._say(obstacles)
-                self._help(situation, obstacles)
-                # Events come in bursts, and each look costs Tilt time that it needs to build.
-                time.sleep(_SHORTEST_LOOK_SECONDS)
-                changed.wait(LOOK_AGAIN_SECONDS)
-                changed.clear()
+        for _ in looks(_SHORTEST_LOOK_SECONDS):
+            situation = self.look()
+            if not (obstacles := situation.obstacles()):
+                break
+            self._refuse_dead_ends(situation, obstacles)
+            self._say(obstacles)
+            self._help(situation, obstacles)
         return situation
 
     def stand_by(self) -> Situation:
@@ -87,7 +83,7 @@ class CatchUp:
             Remedy.GIVE_UP: 0,
         }
         since: dict[Remedy, float] = {}
-        while True:
+        for _ in looks(_SHORTEST_LOOK_SECONDS):
             situation = self.look()
             resources = situation.state.resources
             # A rebuild that Tilt does not plan is for a server's sake: the files in its container are new.
@@ -98,13 +94,13 @@ class CatchUp:
                 and (obstacle.remedy is not Remedy.REBUILD or resources[obstacle.resource].pending)
             ]
             if not obstacles:
-                return situation
+                break
             since = {obstacle.remedy: since.get(obstacle.remedy, situation.now) for obstacle in obstacles}
             for obstacle in obstacles:
                 if situation.now - since[obstacle.remedy] >= limits[obstacle.remedy]:
                     lead = "" if obstacle.remedy is Remedy.GIVE_UP else "Gave up waiting for "
                     raise self._failure(lead + obstacle.what, obstacle)
-            time.sleep(LOOK_AGAIN_SECONDS)
+        return situation
 
     def _say(self, obstacles: list[Obstacle]) -> None:
         # What has not started yet waits for one of the others.

@@ -19,13 +19,20 @@ def disturbances(ready: Situation, now: Situation) -> list[str]:
             continue
         if after is None or after.disabled:
             found.append(f"{name} was taken out of the session while the tests ran.")
-        elif after.built != before.built or after.building:
+        elif after.building or _built_since(before, after, ready.now):
             found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
         elif _restarted(before, after):
             found.append(f"{name} restarted while the tests ran.")
         elif name in obstacles:
             found.append(f"{name} was ready when the tests began, and is not now ({obstacles[name].what}).")
     return found
+
+
+def _built_since(before: Resource, after: Resource, moment: float) -> bool:
+    """Tilt may list a live update only after it has shown the files as synced. That is late news, and no change."""
+    if after.built == before.built:
+        return False
+    return not (after.builds and after.builds[0].synced and after.builds[0].finished < moment)
 
 
 def _restarted(before: Resource, after: Resource) -> bool:

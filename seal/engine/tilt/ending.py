@@ -21,7 +21,7 @@ class Ending:
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        self._stack.enter_context(self._session.api.watching("sessions", keep=self._keep))
+        self._stack.enter_context(self._session.api.watching_to_the_end("sessions", self._keep))
         return self
 
     def __exit__(

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from seal.engine.errors import SealError
-from seal.engine.tilt.api import Object
+from seal.engine.tilt.api import Object, looks
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import Build, Resource, State, builds_of, unmet_dependencies
 
 # Tilt's build reasons. After a trigger by hand it first deletes the resource's objects, and a Service
 # that is made again has a new address, which a proxy in front of it may never look up.
 CONFIG_CHANGED, BY_HAND = 2, 32
-LOOK_AGAIN_SECONDS = 0.25
+_SHORTEST_LOOK_SECONDS = 0.01
 _WATCH_SECONDS = 5
 
 Found = TypeVar("Found")
@@ -76,14 +76,10 @@ def _await_watches(session: Session, names: Iterable[str], field: str) -> None:
 def _await(
     session: Session, kind: str, name: str, look: Callable[[Object], Found | None], seconds: float | None
 ) -> Found | None:
-    deadline = time.monotonic() + seconds if seconds else float("inf")
-    with session.api.watching(kind) as changed:
-        while time.monotonic() < deadline:
-            changed.clear()
-            item = session.api.get(kind, name)
-            if item is None:
-                raise SealError("environment", f"{name} is gone from the Tilt session.", "Run this again.")
-            if found := look(item["status"]):
-                return found
-            changed.wait(LOOK_AGAIN_SECONDS)
-    return None
+    for waited in looks(_SHORTEST_LOOK_SECONDS):
+        item = session.api.get(kind, name)
+        if item is None:
+            raise SealError("environment", f"{name} is gone from the Tilt session.", "Run this again.")
+        if (found := look(item["status"])) or (seconds and waited > seconds):
+            break
+    return found

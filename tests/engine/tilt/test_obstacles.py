@@ -6,6 +6,7 @@ import pytest
 
 from seal.engine.cluster.kubectl import Container, Pod
 from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.tilt.disturbances import disturbances
 from seal.engine.tilt.obstacles import Remedy, Situation
 from seal.engine.tilt.state import (
     TILTFILE,
@@ -46,7 +47,7 @@ LOCAL = replace(API, targets=(), runtime="not_applicable", pods=(), shown_pod=No
 SYNC = Build(EDITED + 0.1, EDITED + 1, None, synced=True)
 
 
-def remedies(
+def situation(
     *others,
     event=0,
     synced=None,
@@ -66,10 +67,13 @@ def remedies(
         {} if synced is None else {("api", "image:api"): LiveUpdate(False, synced)},
         Wiring(services=[Service("api", "", None, settled, None, None, None, [])]),
     )
-    situation = Situation(
+    return Situation(
         state, {"image:api": edit} if edit else {}, frozenset(named), STARTED, NOW, replaced=replaced or {}
     )
-    return [obstacle.remedy for obstacle in situation.obstacles()]
+
+
+def remedies(*others, **changes):
+    return [obstacle.remedy for obstacle in situation(*others, **changes).obstacles()]
 
 
 def pod(**changes):
@@ -221,3 +225,10 @@ def test_a_job_gets_one_of_its_retries(limit, failed, remedy):
 def test_a_failed_build_of_the_tiltfile_before_is_not_final_at_once(loaded, remedy):
     tiltfile = replace(LOCAL, name=TILTFILE, builds=(Build(EDITED, loaded, None, synced=False),))
     assert remedies(tiltfile, builds=(replace(BUILD, error="no"),)) == [remedy]
+
+
+@pytest.mark.parametrize(("finished", "disturbed"), [(NOW - 0.01, False), (NOW + 0.01, True)])
+def test_a_live_update_that_tilt_lists_late_disturbed_nothing(finished, disturbed):
+    synced = {"event": EDITED, "synced": {"c1": EDITED}, "settled": True}
+    after = situation(**synced, builds=(replace(SYNC, finished=finished), BUILD))
+    assert bool(disturbances(situation(**synced), after)) is disturbed
