@@ -22,6 +22,7 @@ from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Result
 
 _POLL_SECONDS = 0.05
+_IDLE_POLL_SECONDS = 0.15
 _DRAWING_SECONDS = 0.1
 _WORTH_READING_ALONE = 200
 
@@ -59,7 +60,7 @@ class Follower:
             first = self._ahead.result() if self._ahead else None
             board = self._show(first) if first else self._read()
             self._watcher.start()
-            while not self._stop.wait(_POLL_SECONDS):
+            while not self._stop.wait(_POLL_SECONDS if board.going else _IDLE_POLL_SECONDS):
                 killed = board.going and not is_held(self._project)
                 if self._record.changed() or killed:
                     board = self._catch_up(board)

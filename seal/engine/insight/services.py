@@ -21,7 +21,8 @@ from seal.engine.tilt.wiring import OWN_PREFIX
 
 _LOOK_SECONDS = 1.5
 _REREAD_SECONDS = 10
-_REST_SECONDS = 0.5
+_REST_SECONDS = 0.25
+_LIVELY_SECONDS = 3
 _SCRUBBER_SECONDS = 0.5
 
 Health = Literal["good", "busy", "bad", "off"]
@@ -82,12 +83,15 @@ def follow_session(
 
 def _changes(session: Session, stop: threading.Event) -> Iterator[None]:
     """Yields when Tilt's resources have changed, and now and then for what they do not show."""
-    shown, due = None, 0.0
+    shown, changed, due = None, 0.0, 0.0
     while not stop.is_set():
-        if (resources := session.api.list("uiresources")) != shown or time.monotonic() > due:
-            shown, due = resources, time.monotonic() + _REREAD_SECONDS
+        resources = {item["metadata"]["name"]: item["status"] for item in session.api.list("uiresources")}
+        now = time.monotonic()
+        changed = changed if resources == shown else now
+        if resources != shown or now > due:
+            shown, due = resources, now + _REREAD_SECONDS
             yield
-        stop.wait(_REST_SECONDS)
+        stop.wait(_REST_SECONDS if now - changed < _LIVELY_SECONDS else _LOOK_SECONDS)
 
 
 def read_session(project: Project, session: Session) -> SessionStatus:
