@@ -103,6 +103,9 @@ def test_diagnose_and_vet_name_each_planted_fault_and_no_sound_test(site_up):
     findings = {name: outcome["finding"] for name, outcome in outcomes(ran).items()}
     assert ran.code == 1
     assert {name: finding for name, finding in findings.items() if finding != "can-fail"} == {
+        # These two failed in the round, so failing without the application shows nothing.
+        "a-polluted": "unknown",
+        "b-broken": "unknown",
         "d-asserts-nothing": "cannot-fail",
         "e-asks-nothing": "cannot-fail",
         "f-knows-the-way": "unknown",

@@ -51,7 +51,7 @@ def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vet
     digests = Digests(tree)
     destination = Destination(None, "", "", {outcome.slug: digests.of(outcome) for outcome in outcomes})
     judge = Judge(tree, Results(tree.project.results_dir))
-    failing = {outcome.slug for outcome in outcomes if judge.read(outcome).verdict is Verdict.FAIL}
+    failing = {r.slug for r in map(judge.read, outcomes) if r.verdict is Verdict.FAIL and not r.changed}
     vettings = []
     with (
         begin_experiment(tree.project, list(destination.tests), listener) as (record, emit),

@@ -99,6 +99,7 @@ def test_vet_does_not_vouch_for_a_test_that_fails_anyway(checkout):
     assert ran.code == 0
     assert "fails with the application too" in ran.out
     assert "of 1, Seal cannot tell" in ran.out
+    assert "cannot tell" not in checkout.write({"services/api/app.py": "fixed"}).seal("outcomes", "vet").out
 
 
 def test_debug_goes_by_the_points_of_a_tap_runner(checkout):
