@@ -39,7 +39,7 @@ Empty().run()
 # A service's log, through the same reader, scrubber and screen, from a program that needs no cluster.
 FLOODED_APP = """
 import sys
-from seal.engine.credentials.scrub import Scrubber
+from seal.common.scrub import Scrubber
 from seal.engine.project import find_project
 from seal.tui.children import Child
 from seal.tui.launch import open_dashboard

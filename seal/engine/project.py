@@ -1,10 +1,12 @@
 """Where a project is, and where its parts are."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine.errors import SealError
+from seal.engine.text import read_text
 
 WORKSPACE = ".workspace/seal"
 TREE_CONFIG = "seal-test-config.json"
@@ -18,8 +20,20 @@ class Project:
     results_dir: Path
 
     @property
+    def tiltfile(self) -> Path:
+        """The main Tiltfile: the one that the tree's config names, or else the root's. It may not exist."""
+        try:
+            config = json.loads(read_text(self.outcomes_dir / TREE_CONFIG))
+            return _under(self.root, config["tiltfile"])
+        except (SealError, ValueError, RecursionError, LookupError, TypeError):
+            # A config that is broken is reported by whoever reads all of it.
+            return self.root / "Tiltfile"
+
+    @property
     def uses_tilt(self) -> bool:
-        return _is_tilt_project(self.root)
+        tiltfile = self.tiltfile
+        # One that is named and missing must not turn this into a project that deploys nothing.
+        return tiltfile != self.root / "Tiltfile" or tiltfile.is_file()
 
     @property
     def services_dir(self) -> Path:
@@ -48,7 +62,7 @@ def find_project(
     tree_name = outcomes_dir or os.environ.get("SEAL_OUTCOMES_DIR")
     k8s_name = k8s_dir or os.environ.get("SEAL_K8S_DIR")
     results_name = results_dir or os.environ.get("SEAL_RESULTS_DIR")
-    root = _find_root((start or Path.cwd()).resolve(), tree_name, needs_tilt)
+    root = _find_root((start or Path.cwd()).resolve(), tree_name)
     project = Project(
         root=root,
         outcomes_dir=_under(root, tree_name or "outcomes"),
@@ -59,6 +73,9 @@ def find_project(
         raise _absent("outcome tree", project.outcomes_dir, outcomes_dir and "--outcomes-dir", "OUTCOMES")
     if k8s_name and not project.k8s_dir.is_dir():
         raise _absent("manifests directory", project.k8s_dir, k8s_dir and "--k8s-dir", "K8S")
+    if needs_tilt and not project.uses_tilt:
+        message = f"The project at {root} has no Tiltfile."
+        raise SealError("usage", message, "Add one with `seal init`, or use `seal outcomes run --all`.")
     return project
 
 
@@ -72,24 +89,13 @@ def make_untracked(directory: Path) -> Path:
     return directory
 
 
-def _find_root(start: Path, tree_name: str | None, needs_tilt: bool) -> Path:
+def _find_root(start: Path, tree_name: str | None) -> Path:
     candidates = (start, *start.parents)
     for directory in candidates:
-        if _is_tilt_project(directory):
-            return directory
+        laid_out = (directory / "Tiltfile").is_file() and (directory / "services").is_dir()
         # A project further up must not pass for this one, whose promises it knows nothing of.
-        if not tree_name and (directory / "outcomes" / TREE_CONFIG).is_file():
-            if needs_tilt:
-                message = f"The project at {directory} has no Tiltfile and services/."
-                raise SealError(
-                    "usage", message, "Add them with `seal init`, or use `seal outcomes run --all`."
-                )
+        if laid_out or (not tree_name and (directory / "outcomes" / TREE_CONFIG).is_file()):
             return directory
-    if needs_tilt:
-        message = f"No directory from {start} upward has both a Tiltfile and services/."
-        raise SealError(
-            "usage", message, "Change to your project's directory, or start one with `seal init`."
-        )
     for directory in candidates:
         tree = directory / (tree_name or "outcomes")
         # A results directory has an `outcomes` of its own.
@@ -97,12 +103,8 @@ def _find_root(start: Path, tree_name: str | None, needs_tilt: bool) -> Path:
             return directory
     if tree_name:
         return start
-    message = f"No directory from {start} upward has a Tiltfile and services/, or an outcomes/ tree."
+    message = f"No directory from {start} upward has an outcomes/ tree, or a Tiltfile and services/."
     raise SealError("usage", message, "Change to your project's directory, or start one with `seal init`.")
-
-
-def _is_tilt_project(directory: Path) -> bool:
-    return (directory / "Tiltfile").is_file() and (directory / "services").is_dir()
 
 
 def _under(root: Path, name: str) -> Path:

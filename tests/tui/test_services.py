@@ -4,8 +4,8 @@ import os
 import sys
 from types import SimpleNamespace
 
+from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Container, Pod
-from seal.engine.credentials.scrub import Scrubber
 from seal.engine.insight import services
 from seal.engine.record.store import open_record
 from seal.engine.tilt.state import Build, Resource, State

@@ -76,7 +76,7 @@ class _Batch:
 
     def _scrub(self, data: bytes) -> bytes:
         """Whatever any call has printed may be a value, asked for or not."""
-        from seal.engine.credentials.scrub import Scrubber
+        from seal.common.scrub import Scrubber
 
         if sum(len(attempt.stdout) for attempt in self._attempts) > _MOST_TO_SCRUB:
             return b"(Its stderr is withheld: there is too much output to mask in it.)\n" if data else b""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from seal.engine.credentials.scrub import Scrubber
+from seal.common.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.insight.board import sentence
 from seal.engine.project import Project

@@ -3,14 +3,12 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine import process
 from seal.engine.checks.rules import check_project
 from seal.engine.cluster.leftovers import project_label, refuse_leftovers
 from seal.engine.credentials.env_file import ENV_NAME
@@ -19,13 +17,13 @@ from seal.engine.events import Listener, Notice
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.overlap import refuse_overlap
-from seal.engine.runs.deployment import Deployment
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_filtered
 from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
-from seal.engine.runs.wiring_faults import refuse_unregistered
-from seal.engine.signals import Signalled
+from seal.engine.targets.session import SessionTarget
+from seal.engine.targets.wiring_faults import refuse_unregistered
 from seal.engine.tilt.api import SessionEnded
+from seal.engine.tilt.child import running_tilt, stop_tilt
 from seal.engine.tilt.ending import Ending
 from seal.engine.tilt.flags import parse_flags, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
@@ -38,7 +36,6 @@ from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report
 
 _START_CHECK_SECONDS = 0.05
-_SHUTDOWN_SECONDS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +75,7 @@ def run_ci(
         stack.enter_context(scrubbed_errors(lambda: keeper))
         unjudged = "the project has none translated" if wants_suite else "`--run_outcomes false` was passed"
         if not (discovery.wiring.loaded and (wants_suite or tests_services)):
-            _require_success(stack.enter_context(_running_tilt(project, arguments, environment)))
+            _require_success(stack.enter_context(running_tilt(project, arguments, environment)))
             return Gate(tree, None, unjudged)
         run = stack.enter_context(begin_run(project, request, listener)) if wants_suite else None
         if run:
@@ -90,7 +87,7 @@ def run_ci(
                 raise SealError("config", message, "Let nothing in the Tiltfile write to the outcome tree.")
         identity = os.urandom(8).hex()
         environment[GATE_VARIABLE] = json.dumps({"id": identity, "groups": groups})
-        tilt = stack.enter_context(_running_tilt(project, arguments, environment))
+        tilt = stack.enter_context(running_tilt(project, arguments, environment))
         report = _drive(run.tree if run else tree, tilt, run, run.emit if run else listener, identity, start)
         return Gate(tree, report, None if report else unjudged)
 
@@ -116,8 +113,8 @@ def _drive(
     project = tree.project
     session = _await_session(project, tilt)
     groups = cluster_groups(tree, run.groups) if run else []
-    deployment = Deployment(tree, session, groups, emit)
-    with contextlib.closing(deployment), Ending(session) as ending:
+    target = SessionTarget(tree, session, groups, emit)
+    with contextlib.closing(target), Ending(session) as ending:
 
         def look_over(state: State) -> None:
             refuse_filtered(state)
@@ -127,7 +124,7 @@ def _drive(
                 refuse_leftovers(cluster, project_label(project), identity, namespaces, applied)
 
         try:
-            report = pass_gate(project, deployment, run, emit, start, look_over)
+            report = pass_gate(project, target, run, emit, start, look_over)
             if report is None or report.green:
                 open_gate(session)
                 if tilt.wait():
@@ -135,10 +132,10 @@ def _drive(
             else:
                 emit(Notice("The gate is red. Stopping Tilt, which will say that it was canceled."))
         except SessionEnded:
-            _stop(tilt, signal.SIGTERM)
-            if deployment.latest:
-                refuse_filtered(deployment.latest.state)
-            raise ending.explain(deployment.latest, tilt.returncode) from None
+            stop_tilt(tilt)
+            if target.latest:
+                refuse_filtered(target.latest.state)
+            raise ending.explain(target.latest, tilt.returncode) from None
     return report
 
 
@@ -156,35 +153,3 @@ def _await_session(project: Project, tilt: subprocess.Popen[bytes]) -> Session:
 def _require_success(tilt: subprocess.Popen[bytes]) -> None:
     if tilt.wait():
         raise SealError("environment", f"Tilt exited {tilt.returncode}.", "Read what Tilt said above.")
-
-
-@contextlib.contextmanager
-def _running_tilt(
-    project: Project, arguments: Sequence[str], environment: dict[str, str]
-) -> Iterator[subprocess.Popen[bytes]]:
-    tilt = process.start(["tilt", "ci", *arguments], cwd=project.root, env={**os.environ, **environment})
-    with process.ended_with_seal(tilt):
-        try:
-            yield tilt
-        except Signalled as signalled:
-            # Ctrl-C has reached Tilt too, and a second one would cut its shutdown short.
-            if not (signalled.number == signal.SIGINT and _in_foreground()):
-                tilt.send_signal(signalled.number)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                tilt.wait(1)
-            raise
-        finally:
-            _stop(tilt, signal.SIGTERM)
-
-
-def _stop(tilt: subprocess.Popen[bytes], number: int) -> None:
-    tilt.send_signal(number)
-    try:
-        tilt.wait(_SHUTDOWN_SECONDS)
-    except subprocess.TimeoutExpired:
-        tilt.kill()
-        tilt.wait()
-
-
-def _in_foreground() -> bool:
-    return os.isatty(0) and os.tcgetpgrp(0) == os.getpgrp()

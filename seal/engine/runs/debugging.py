@@ -17,8 +17,10 @@ from seal.engine.record.lock import holding
 from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.mcp import grader_command, grader_environment
 from seal.engine.runners.tap import all_held
-from seal.engine.runs.environment import BASE_URL, Environment, open_deployment, runner_of
-from seal.engine.runs.programs import group_files
+from seal.engine.runs.environment import Environment, runner_of
+from seal.engine.targets.base import BASE_URL
+from seal.engine.targets.opening import open_target
+from seal.engine.targets.programs import group_files
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.tree.selection import require_translated
 
@@ -39,11 +41,11 @@ def debug(
     purpose = "reaching the application" if config.in_cluster and tree.project.uses_tilt else None
     with contextlib.ExitStack() as stack:
         stack.enter_context(holding(tree.project, emit))
-        deployment = stack.enter_context(open_deployment(tree, [], emit, purpose=purpose))
-        environment = Environment(tree, [group.name], deployment)
+        target = stack.enter_context(open_target(tree, [], emit, purpose=purpose))
+        environment = Environment(tree, [group.name], target)
         environment.prepare()
         job = environment.job(group.name, (outcome.name,))
-        base_url = stack.enter_context(environment.base_url(job, from_here=True))
+        base_url = stack.enter_context(target.address(job, from_here=True))
         variables = {**({BASE_URL: base_url} if base_url else {}), **job.variables}
         directory, inherited = tree.project.root, dict(os.environ)
         if config.runner_type == "tap":

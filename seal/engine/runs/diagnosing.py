@@ -64,5 +64,5 @@ def run_diagnosis(tree: Tree, outcome: Outcome, runs: int, listener: Listener) -
             message = f"{some(edited)} changed during the experiments, so they cannot be compared."
             raise SealError("environment", message, "Diagnose again, and edit nothing meanwhile.")
         record.save_diagnosis(slug, destination.tests[slug], diagnosis.kind, diagnosis.summary)
-        from_reset = bool(environment.deployment and environment.deployment.wiring.resets)
+        from_reset = environment.target.has_resets
     return Diagnosed(diagnosis, reasons[-1], from_reset)

@@ -13,10 +13,10 @@ from seal.engine.events import Listener, Waiting
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
-from seal.engine.runs.deployment import Deployment
 from seal.engine.runs.environment import Environment, cluster_groups
 from seal.engine.runs.shards import asked_shard
 from seal.engine.runs.suite import Request, Run, begin_run
+from seal.engine.targets.session import SessionTarget
 from seal.engine.text import some
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.session import Session
@@ -34,7 +34,7 @@ def gate_request() -> Request:
 
 def pass_gate(
     project: Project,
-    deployment: Deployment,
+    target: SessionTarget,
     run: Run | None,
     emit: Listener,
     start: Fingerprint,
@@ -46,23 +46,23 @@ def pass_gate(
     It runs beside the resets, and must not use the session's API.
     """
     # The runners' pods go on starting while resets and service tests run.
-    deployment.catch_up(with_runners=False)
+    target.become_current(with_runners=False)
     with ThreadPoolExecutor(1) as pool:
-        early = pool.submit(look_over, deployment.ready.state)
-        steps = [service.test_resources for service in deployment.wiring.services if service.test_resources]
+        early = pool.submit(look_over, target.ready.state)
+        steps = [service.test_resources for service in target.wiring.services if service.test_resources]
         if steps:
-            deployment.reset()
+            target.reset()
             # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
             for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
                 emit(Waiting(resource))
-                run_step(project, deployment.session, resource)
+                run_step(project, target.session, resource)
         if run and run.outcomes:
-            deployment.reset()
-        environment = Environment(run.tree, run.groups, deployment) if run else None
-        (environment.prepare if environment else deployment.catch_up)()
+            target.reset()
+        environment = Environment(run.tree, run.groups, target) if run else None
+        (environment.prepare if environment else target.become_current)()
         # What waits for a reset had not been deployed at the first look.
         if early.exception():
-            look_over(deployment.ready.state)
+            look_over(target.ready.state)
     refuse_edits_since(project, start)
     return run.perform(environment) if run and environment else None
 
@@ -81,8 +81,8 @@ def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[
     with begin_run(project, gate_request(), listener) as run:
         run.clear()
         groups = cluster_groups(run.tree, run.groups)
-        with contextlib.closing(Deployment(run.tree, session, groups, run.emit)) as deployment:
-            report = pass_gate(project, deployment, run, run.emit, start)
+        with contextlib.closing(SessionTarget(run.tree, session, groups, run.emit)) as target:
+            report = pass_gate(project, target, run, run.emit, start)
     assert report
     if report.green:
         open_gate(session)

@@ -136,7 +136,7 @@ class Run:
 
         judged, after = self._judge(stamps, before, application)
         report = Report(request.kind, judged, problems, notes + self._misplaced_promises())
-        variant = environment.deployment.wiring.variant if environment.deployment else ""
+        variant = environment.target.variant
         results.save_run(replace(run, finished=time.time(), problems=problems, variant=variant))
         self._recorder.conclude(report, application, after)
         return report

@@ -12,10 +12,12 @@ from seal.engine.record.results import Results, read_start
 from seal.engine.record.store import Vetting
 from seal.engine.runners.interface import Messages, Visited
 from seal.engine.runners.pod import STAND_IN_PORT
-from seal.engine.runs.environment import BASE_URL, Environment, open_deployment, runner_of
+from seal.engine.runs.environment import Environment, cluster_groups, runner_of
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment
 from seal.engine.runs.stand_ins import answering_empty, answering_nothing
+from seal.engine.targets.base import BASE_URL
+from seal.engine.targets.opening import open_target
 from seal.engine.text import MAX_TEXT_BYTES
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
@@ -55,14 +57,14 @@ def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vet
     vettings = []
     with (
         begin_experiment(tree.project, list(destination.tests), listener) as (record, emit),
-        open_deployment(tree, groups, emit, purpose=None, runners_only=True) as deployment,
+        open_target(tree, cluster_groups(tree, groups), emit, purpose=None, runners_only=True) as target,
     ):
 
         def without_verdicts(event: Event) -> None:
             if isinstance(event, Notice | OutcomeStarted):
                 emit(event)
 
-        environment = _WithoutApplication(tree, groups, deployment)
+        environment = _WithoutApplication(tree, groups, target)
         environment.prepare()
         emit(Waiting(f"{len(outcomes)} test(s) to run with nothing at {BASE_URL}"))
         first = execute(outcomes, environment, destination, without_verdicts)
@@ -100,15 +102,13 @@ def _other_way_in(environment: Environment, outcome: Outcome) -> str | None:
     tree = environment.tree
     if not runner_of(tree, outcome.group).in_cluster:
         return "a test on this machine can reach the application in other ways"
-    assert environment.deployment
     group = tree.groups[outcome.group]
     paths = [outcome.directory / name for name in outcome.files]
     paths += [group.directory / name for name in group.shared_files if name != ENV_NAME]
     source = b"\n".join(read_start(str(path), MAX_TEXT_BYTES) or b"" for path in paths).decode(
         errors="replace"
     )
-    resources = environment.deployment.ready.state.resources.values()
-    hosts = [name for resource in resources for name, kind in resource.objects if kind == "service"]
+    hosts = environment.target.service_names
     for key, value in environment.job(outcome.group, ()).variables.items():
         if key in source and ("://" in value or re.split(r"[.:]", value)[0] in hosts):
             return f"it may use the address in {key}"

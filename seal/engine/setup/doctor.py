@@ -22,9 +22,9 @@ from seal.engine.setup.machine import Probe, Status
 from seal.engine.setup.overlay_fixes import suggest_for_overlays
 from seal.engine.setup.ownership import find_owner, suggest_owners, suggest_protection
 from seal.engine.setup.suggestions import Draft, Suggestion
-from seal.engine.setup.tiltfiles import Tiltfiles, literals, read_tiltfiles
 from seal.engine.setup.wiring_fixes import REGISTER, suggest_wiring
 from seal.engine.tilt.flags import parse_flags, saved_flags
+from seal.engine.tilt.tiltfiles import Tiltfiles, literals, read_tiltfiles
 from seal.engine.tree.model import Group, Tree, read_tree
 
 _STATUSES: dict[str, Status] = {"passed": "ok", "failed": "problem", "untried": "skipped"}
@@ -60,7 +60,7 @@ class Examination:
 
 def examine(project: Project, credentials_env: str | None, owner: str | None) -> Examination:
     """`project` may be no more than the place for one."""
-    tiltfiles = read_tiltfiles(project.root)
+    tiltfiles = read_tiltfiles(project)
     exists = project.uses_tilt or (project.outcomes_dir.is_dir() and not tiltfiles.files)
     if owner is not None:
         find_owner(project, read_codeowners(project.root), owner)
@@ -86,7 +86,7 @@ def examine(project: Project, credentials_env: str | None, owner: str | None) ->
 def still_to_do(project: Project, owner: str | None) -> list[Suggestion]:
     """What `seal init` leaves to its user: the changes to files that were there."""
     draft = Draft(project.root)
-    suggest_changes(draft, project, read_tiltfiles(project.root), _check(project, None)[1], owner)
+    suggest_changes(draft, project, read_tiltfiles(project), _check(project, None)[1], owner)
     return [suggestion for suggestion in draft.suggestions if suggestion.kind != "platform"]
 
 

@@ -17,8 +17,8 @@ from seal.engine.setup.application import DEFAULT_OVERLAY, front_door, read_mani
 from seal.engine.setup.ownership import first_codeowners
 from seal.engine.setup.scaffold import STARTER, Service
 from seal.engine.setup.survey import Survey, deployed_by, survey
-from seal.engine.setup.tiltfiles import TILTFILE, Tiltfiles, read_tiltfiles
 from seal.engine.text import read_text
+from seal.engine.tilt.tiltfiles import TILTFILE, Tiltfiles, read_tiltfiles
 from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import NAME, files_under
 
@@ -51,7 +51,7 @@ class Plan:
 
 
 def plan_init(project: Project, owner: str | None) -> Plan:
-    plan, found, tiltfiles = Plan(project), survey(project), read_tiltfiles(project.root)
+    plan, found, tiltfiles = Plan(project), survey(project), read_tiltfiles(project)
     if tiltfiles.fault:
         raise SealError("config", tiltfiles.fault, "Correct it, then run `seal init` again.")
     has_tree = any(files_under(str(project.outcomes_dir)))

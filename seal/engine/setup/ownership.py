@@ -12,8 +12,8 @@ from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.suggestions import Draft, Suggestion
-from seal.engine.setup.tiltfiles import TILTFILE
 from seal.engine.text import some
+from seal.engine.tilt.tiltfiles import TILTFILE
 
 PLACEHOLDER = "@your-org/your-team"
 REQUIRED_CHECK = "seal"

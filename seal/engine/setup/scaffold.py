@@ -13,7 +13,7 @@ from seal.engine.manifests.claims import FILL_FROM
 from seal.engine.manifests.objects import Object
 from seal.engine.project import WORKSPACE, Project
 from seal.engine.setup.application import DEFAULT_OVERLAY, FrontDoor
-from seal.engine.setup.tiltfiles import EXTENSION
+from seal.engine.tilt.tiltfiles import EXTENSION
 from seal.engine.tree.config import CONFIG_NAME
 
 # Tilt runs no `local` before a context is allowed, so `seal up` and `seal ci` say where the extension is.

@@ -8,7 +8,7 @@ from pathlib import Path
 from seal.engine.manifests.overlays import KUSTOMIZATION_NAMES
 from seal.engine.project import Project
 from seal.engine.setup.application import read_manifest
-from seal.engine.setup.tiltfiles import Tiltfiles, deployed_paths
+from seal.engine.tilt.tiltfiles import Tiltfiles, deployed_paths
 
 _DEEPEST = 4
 _NOT_THE_APPLICATION = frozenset(

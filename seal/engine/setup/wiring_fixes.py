@@ -9,7 +9,7 @@ from seal.engine.project import Project
 from seal.engine.setup import application, scaffold
 from seal.engine.setup.suggestions import Draft, Suggestion, operand, with_lines
 from seal.engine.setup.survey import deployed_by, survey
-from seal.engine.setup.tiltfiles import EXTENSION, TILTFILE, Call, Tiltfiles, calls_in, deployed_paths
+from seal.engine.tilt.tiltfiles import EXTENSION, TILTFILE, Call, Tiltfiles, calls_in, deployed_paths
 from seal.engine.tree.model import read_tree
 
 SELECT, REGISTER = "select_k8s_overlay", "register_outcome_runner"

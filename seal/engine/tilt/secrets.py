@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from seal.common.scrub import Scrubber
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.tilt.api import SessionEnded

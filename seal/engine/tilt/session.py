@@ -89,7 +89,10 @@ def find_session(project: Project, pid: int | None = None) -> Session | None:
         except (SessionEnded, ssl.SSLError, ValueError):
             continue
         spec, status = (session["spec"], session["status"]) if session else ({}, {})
-        ours = session and Path(spec["tiltfilePath"]).parent.resolve() == project.root
+        ours = session and Path(spec["tiltfilePath"]).parent.resolve() in (
+            project.root,
+            project.tiltfile.parent,
+        )
         if ours and pid in (None, status["pid"]):
             timeout = _seconds(spec.get("ci", {}).get("readinessTimeout", "")) or _DEFAULT_READINESS_SECONDS
             is_ci = spec.get("exitCondition") == "ci"
@@ -133,9 +136,13 @@ def _is_starting(project: Project) -> bool:
 def require_session(project: Project, purpose: str) -> Session:
     session = find_session(project)
     if session is None:
-        message = f"No Tilt session is running for {project.root}, and {purpose} needs one."
-        raise SealError("environment", message, "Start one with `seal up` in another terminal.")
+        raise no_session(project, purpose)
     return session
+
+
+def no_session(project: Project, purpose: str) -> SealError:
+    message = f"No Tilt session is running for {project.root}, and {purpose} needs one."
+    return SealError("environment", message, "Start one with `seal up` in another terminal.")
 
 
 def _seconds(duration: str) -> float:

@@ -8,9 +8,9 @@ import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
+from seal.common.scrub import Scrubber
 from seal.engine import process
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.record.junit import read_reports

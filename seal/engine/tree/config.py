@@ -59,6 +59,9 @@ class LoopConfig(ConfigModel):
 class TreeConfig(ConfigModel):
     runner: list[RunnerConfig] = Field(default=[], max_length=500, description="What runs each group.")
     loop: LoopConfig = LoopConfig()
+    tiltfile: str = Field(
+        default="Tiltfile", pattern=r"^[^\x00]+$", description="The main Tiltfile, from the project's root."
+    )
 
     @model_validator(mode="after")
     def _one_runner_a_group(self) -> Self:

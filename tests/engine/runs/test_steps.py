@@ -9,6 +9,7 @@ from seal.engine.record.reading import read_results
 from seal.engine.runners.interface import Concluded, Evidence
 from seal.engine.runs.environment import Environment
 from seal.engine.runs.suite import Request, begin_run
+from seal.engine.targets.address import AddressTarget
 from seal.engine.verdicts import Verdict
 
 ONE, TWO = "g/e/one", "g/e/two"
@@ -18,7 +19,7 @@ class Scripted(Environment):
     """Gives each turn's verdicts, by name, and notes what it is asked to do."""
 
     def __init__(self, tree, turns, disturbed_in=None):
-        super().__init__(tree, ["g"], None)
+        super().__init__(tree, ["g"], AddressTarget(tree.project))
         self.steps, self._turns, self._disturbed_in = [], iter(turns), disturbed_in
 
     def reset(self):

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 import pytest
 
-from seal.engine.credentials.scrub import Scrubber
+from seal.common.scrub import Scrubber
 
 SECRET = 'pä$s/w<o>rd &"it\'s"\\?~'
 

@@ -1,24 +1,26 @@
 """The application as a Tilt session has deployed it, seen from a run."""
 
 import contextlib
+import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.credentials.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, ResetFinished, Waiting
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod import Connection, run_in_pod
-from seal.engine.runs.programs import custom_program, framework_program
-from seal.engine.runs.wiring_faults import refuse_bad_wiring
+from seal.engine.targets.base import BASE_URL, Target, Values
+from seal.engine.targets.programs import custom_program, framework_program
+from seal.engine.targets.wiring_faults import refuse_bad_wiring
 from seal.engine.tilt.catching_up import CatchUp
 from seal.engine.tilt.disturbances import disturbances
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import Resource, State
+from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.wiring import OWN_PREFIX, Wiring, runner_resource
 from seal.engine.tree.model import Tree
@@ -29,7 +31,7 @@ _ROUTING_SECONDS = 2.5
 _NEWLY_READY_SECONDS = 10
 
 
-class Deployment:
+class SessionTarget(Target):
     """`groups` are those that will run in the cluster. With `runners_only` the application may be down."""
 
     def __init__(
@@ -67,7 +69,24 @@ class Deployment:
     def wiring(self) -> Wiring:
         return self.ready.state.wiring
 
-    def catch_up(self, *, with_runners: bool = True) -> None:
+    @property
+    def has_resets(self) -> bool:
+        return bool(self.wiring.resets)
+
+    @property
+    def variant(self) -> str:
+        return self.wiring.variant
+
+    @property
+    def sources(self) -> list[Path]:
+        return sorted({Path(path) for watch, _ in self.ready.watches_to_scan() for path in watch.paths})
+
+    @property
+    def service_names(self) -> list[str]:
+        resources = self.ready.state.resources.values()
+        return [name for resource in resources for name, kind in resource.objects if kind == "service"]
+
+    def become_current(self, *, with_runners: bool = True) -> None:
         self._with_runners = with_runners
         with self._errors_scrubbed():
             self._ready = self._catch_up.wait()
@@ -75,7 +94,7 @@ class Deployment:
         if self.session.known_cluster is None:
             self.session.ask_about_cluster()
 
-    def resolve(self, env_files: Sequence[Path]) -> tuple[Mapping[Path, Mapping[str, str]], Scrubber]:
+    def resolve(self, env_files: Sequence[Path]) -> tuple[Values, Scrubber]:
         return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
 
     def reset(self) -> None:
@@ -83,7 +102,7 @@ class Deployment:
             started = time.monotonic()
             self._emit(Waiting(f"the reset of {reset.name}"))
             run_step(self._tree.project, self.session, reset.resource)
-            self.catch_up(with_runners=self._with_runners)
+            self.become_current(with_runners=self._with_runners)
             self._emit(ResetFinished(reset.name, time.monotonic() - started))
 
     def run_in_pod(self, job: Job) -> Messages:
@@ -112,24 +131,24 @@ class Deployment:
             self._emit(Waiting("Services to lead to their new pods"))
             time.sleep(min(left, _ROUTING_SECONDS))
 
-    def base_url_from_here(self) -> contextlib.AbstractContextManager[str]:
-        """The application's address for a program on this machine, where its name could be some other host's."""
-        from seal.engine.cluster.forwarding import forwarded
-
+    def address(self, job: Job, *, from_here: bool) -> contextlib.AbstractContextManager[str | None]:
         runners, cluster = self.wiring.runners, self.session.known_cluster
-        assert runners
-        return (
-            forwarded(cluster, runners.base_url, runners.namespace)
-            if cluster
-            else contextlib.nullcontext(runners.base_url)
-        )
+        if runners is None:
+            return contextlib.nullcontext(os.environ.get(BASE_URL))
+        if from_here and cluster and BASE_URL not in job.variables:
+            from seal.engine.cluster.forwarding import forwarded
+
+            # On this machine a Service's name could be some other host's.
+            return forwarded(cluster, runners.base_url, runners.namespace)
+        return contextlib.nullcontext(runners.base_url)
 
     def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
-        from seal.engine.runs.service_evidence import what_services_did
+        from seal.engine.targets.service_evidence import what_services_did
 
-        before, now = self._services(self.ready), self.session.state().resources
+        before = [r for r in self.ready.needed() if r.name != TILTFILE and not r.name.startswith(OWN_PREFIX)]
+        now = self.session.state().resources
         after = [now[resource.name] for resource in before if resource.name in now]
-        return what_services_did(self.session.cluster, before, after, failures)
+        return what_services_did(self.session, before, after, failures)
 
     def disturbances(self) -> list[str]:
         return disturbances(self.ready, self._catch_up.look())

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.cluster.logs import TimedLine, container_log, warnings
 from seal.engine.runners.interface import Concluded, Evidence, Log
+from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import Resource
 
 SERVICES_DIRECTORY = "services"
@@ -17,9 +18,12 @@ _EVENT_SECONDS = 2
 
 
 def what_services_did(
-    cluster: Cluster, before: Sequence[Resource], after: Sequence[Resource], failures: Sequence[Concluded]
+    session: Session, before: Sequence[Resource], after: Sequence[Resource], failures: Sequence[Concluded]
 ) -> Iterator[Evidence]:
     """For each failure, each service's log lines from that test's time, with restarts and warning events."""
+    if not any(resource.pods for resource in after):
+        return
+    cluster = session.cluster
     since = min(failure.started for failure in failures)
     restarts = {
         (pod.name, c.name): c.restarts for resource in before for pod in resource.pods for c in pod.containers

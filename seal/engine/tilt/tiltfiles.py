@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from seal.engine.errors import SealError
+from seal.engine.project import Project
 from seal.engine.text import read_text
 
 TILTFILE = "Tiltfile"
@@ -64,9 +65,10 @@ class Tiltfiles:
         return found
 
 
-def read_tiltfiles(root: Path) -> Tiltfiles:
-    """The root Tiltfile, and all that it includes or loads from the checkout."""
-    files = [TILTFILE] if (root / TILTFILE).is_file() else []
+def read_tiltfiles(project: Project) -> Tiltfiles:
+    """The main Tiltfile, and all that it includes or loads from the checkout."""
+    root = project.root
+    files = [project.relative(project.tiltfile)] if project.uses_tilt else []
     calls: list[Call] = []
     fault = None
     for file in files:

@@ -1,0 +1,1 @@
+"""Plumbing that the engine and the MCP grader share."""

@@ -1,0 +1,1 @@
+"""What is under test: a Tilt session, or a bare address."""
