@@ -37,6 +37,10 @@ class Scrubber:
     def text(self, text: str) -> str:
         return self.data(_bytes(text)).decode(errors="surrogatepass") if self._needles else text
 
+    def holds(self, text: str) -> bool:
+        """Whether the text shows any of the values, in any spelling that would be masked."""
+        return self.text(text) != text
+
     def evidence(self, name: str, content: bytes) -> bytes:
         """A file's content. A picture, video or archive is left whole: masking would only damage it."""
         return content if name.lower().endswith(_NOT_TEXT) else self.data(content)

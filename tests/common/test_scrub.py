@@ -76,3 +76,9 @@ def test_all_else_is_kept_byte_for_byte():
 )
 def test_the_ends_of_a_shortened_value_are_masked(shown, masked):
     assert Scrubber(["sk_live_9fQ2xB7mN3vRt8Kd1Zp6Hw4Y"]).text(shown) == masked
+
+
+def test_it_says_whether_a_text_shows_a_value():
+    scrubber = Scrubber(["tide pool/42"])
+    assert scrubber.holds("GET /?key=tide%20pool%2F42")
+    assert not scrubber.holds("GET /?key=***")
