@@ -8,6 +8,7 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from seal.engine import process
 from seal.engine.errors import SealError
@@ -27,6 +28,15 @@ class Framework(ABC):
     program_dir: Path
     default_base: str
     build_inputs: tuple[str, ...]
+
+    def build_arguments(self, group_dir: Path, base_image: str | None) -> tuple[dict[str, Any], list[str]]:
+        """The arguments of `docker_build` other than `ref`, and the files that decide them."""
+        arguments = {
+            "context": str(group_dir),
+            "dockerfile_contents": self.dockerfile(group_dir, base_image),
+            "only": list(self.build_inputs),
+        }
+        return arguments, [str(group_dir / name) for name in self.build_inputs]
 
     def dockerfile(self, group_dir: Path, base_image: str | None) -> str:
         """Its context is the group's directory, of which it reads only `build_inputs`."""

@@ -55,14 +55,9 @@ def _build_of(tree: Tree, runner: RunnerConfig) -> tuple[dict[str, Any], list[st
         context = str(tree.directory / runner.context_path)
         unread = [f"**/{name}" for name in (QUARANTINE, ENV_NAME, "__pycache__")]
         return build | {"context": context, "dockerfile": dockerfile, "ignore": unread}, [dockerfile]
-    framework, directory = FRAMEWORKS[runner.runner_type], tree.directory / runner.name
-    contents = framework.dockerfile(directory, runner.base_image)
-    build |= {
-        "context": str(directory),
-        "dockerfile_contents": contents,
-        "only": list(framework.build_inputs),
-    }
-    return build, [str(directory / name) for name in framework.build_inputs]
+    framework = FRAMEWORKS[runner.runner_type]
+    arguments, inputs = framework.build_arguments(tree.directory / runner.name, runner.base_image)
+    return build | arguments, inputs
 
 
 def _fault(tree: Tree, runner: RunnerConfig) -> str | None:
