@@ -128,7 +128,7 @@ def new_site(root):
             "k8s/dev/site.yaml": SITE_MANIFESTS,
             "outcomes/shell/Dockerfile": (EXAMPLE / "outcomes/smoke/Dockerfile").read_text(),
             "outcomes/shell/run.sh": (EXAMPLE / "outcomes/smoke/run.sh").read_text(),
-            ".github/CODEOWNERS": "/outcomes/ @example/owners\n",
+            ".github/CODEOWNERS": "/outcomes/ @example/owners\n/.github/ @example/owners\n",
         }
     )
     site.runners({"name": "shell", "runner_type": "custom"})

@@ -1,4 +1,4 @@
-"""CODEOWNERS must own the outcome tree: what is in it, and what could be added to it."""
+"""CODEOWNERS must own itself and the outcome tree: what is in it, and what could be added to it."""
 
 import contextlib
 import os
@@ -11,12 +11,9 @@ from seal.engine.git.codeowners_syntax import Rule
 from seal.engine.git.placement import Placement, place
 from seal.engine.text import some
 from seal.engine.tree.config import CONFIG_NAME
-from seal.engine.tree.model import HELPERS, QUARANTINE, Tree, files_under
+from seal.engine.tree.model import QUARANTINE, Tree, files_under
 
 MOST_LINES = 20
-
-# Added at a group's root, one of these changes what every test in the group does.
-_STEERS_THE_GROUP = {"pytest": "conftest.py", "playwright": "playwright.config.ts"}
 
 
 def findings(tree: Tree) -> list[Finding]:
@@ -34,7 +31,7 @@ def findings(tree: Tree) -> list[Finding]:
     pointers = _pointers(placement, files)
     patterns = [directory_pattern(pointer) for pointer in pointers]
     patterns += [] if placement.prefix is None else [directory_pattern(placement.prefix)]
-    lines = " and ".join(f"`{pattern} @your-team`" for pattern in patterns)
+    itself = [directory_pattern(path) for path in owners.own_places]
     shown = os.path.relpath(owners.top / owners.path_to_edit, tree.project.root)
     unread = f" {owners.platform} does not read {some(owners.shadowed)}." if owners.shadowed else ""
 
@@ -44,9 +41,11 @@ def findings(tree: Tree) -> list[Finding]:
     if owners.path is None:
         places = ", ".join(LOCATIONS[owners.platform])
         message = f"Nobody owns {shown_tree}/: {owners.platform} finds none of {places} in the repository."
-        return [finding("codeowners-missing", message, None, f"Create {shown} with {lines}.")]
+        return [
+            finding("codeowners-missing", message, None, f"Create {shown} with {_lines(patterns + itself)}.")
+        ]
     if owners.unusable:
-        fix = f"Make {shown} a plain UTF-8 file under 3 MB that ends with {lines}."
+        fix = f"Make {shown} a plain UTF-8 file under 3 MB that ends with {_lines(patterns + itself)}."
         return [finding("codeowners-unusable", owners.unusable, None, fix)]
 
     present: dict[Rule | None, list[str]] = defaultdict(list)
@@ -60,7 +59,7 @@ def findings(tree: Tree) -> list[Finding]:
             later[rule].append(file)
 
     section = ", under a `[Seal]` heading of its own" if owners.platform == "GitLab" else ""
-    fix = f"Add {lines} at the end of {shown}{section}."
+    fix = f"Add {_lines(patterns)} at the end of {shown}{section}."
     found = [
         finding(code, f"{lead} {some(paths, most)}: {_why(rule, owners)}.", rule.line if rule else None, fix)
         for code, lead, most, by_rule in (
@@ -72,7 +71,19 @@ def findings(tree: Tree) -> list[Finding]:
     if len(found) > MOST_LINES:
         message = f"{len(found) - MOST_LINES} more lines leave parts of {shown_tree}/ unowned."
         found[MOST_LINES:] = [finding("unowned", message, None, fix)]
+    for path, pattern in zip(owners.own_places, itself, strict=True):
+        ownership = owners.ownership(path)
+        if not ownership.owners:
+            rule = ownership.rule
+            way = f"change {path}" if path == owners.path else f"add {path}, which would be read instead"
+            message = f"No approval is needed to {way}, and so to remove every owner: {_why(rule, owners)}."
+            fix = f"Add {_lines([pattern])} at the end of {shown}{section}."
+            found.append(finding("codeowners-unowned", message, rule.line if rule else None, fix))
     return found
+
+
+def _lines(patterns: list[str]) -> str:
+    return " and ".join(f"`{pattern} @your-team`" for pattern in patterns)
 
 
 def _submodules(files: list[str]) -> tuple[str, ...]:
@@ -99,23 +110,25 @@ def _unowned_additions(
     if prefix is None:
         return
     files = [*(f"{slug}/{QUARANTINE}" for slug in tree.outcomes), CONFIG_NAME]
+    # A runner reads more names than a list could keep up with, so every name in a group counts.
+    directories = [*tree.outcomes, *tree.groups]
     with contextlib.suppress(FindingsError):
-        runners = (runner for runner in tree.config.runner if runner.runner_type in _STEERS_THE_GROUP)
-        files += [f"{runner.name}/{_STEERS_THE_GROUP[runner.runner_type]}" for runner in runners]
+        for runner in tree.config.runner:
+            directories += [runner.name, runner.context_path]
+            if runner.dockerfile:
+                files += [runner.dockerfile, f"{runner.dockerfile}.dockerignore"]
     for file in files:
-        ownership = owners.ownership(prefix + file)
+        path = os.path.normpath(prefix + file)
+        ownership = owners.ownership(path)
         if not ownership.owners:
-            yield prefix + file, ownership.rule
-    helpers = [
-        f"{name}/{HELPERS}" for name, group in tree.groups.items() if (group.directory / HELPERS).is_dir()
-    ]
+            yield path, ownership.rule
     root = os.path.realpath(tree.directory)
-    for directory in (*tree.outcomes, *helpers):
-        behind_links = os.path.realpath(f"{root}/{directory}")
+    for directory in dict.fromkeys(directories):
+        behind_links = f"{os.path.realpath(f'{root}/{directory}')}/"
+        # One that leaves the tree is a finding of the tree's own check.
         if behind_links.startswith(f"{root}/"):
-            directory = behind_links.removeprefix(f"{root}/")
-        for file, ownership in owners.unowned_additions(prefix + directory):
-            yield file, ownership.rule
+            for file, ownership in owners.unowned_additions(prefix + behind_links.removeprefix(f"{root}/")):
+                yield file, ownership.rule
 
 
 def _why(rule: Rule | None, owners: CodeOwners) -> str:

@@ -52,6 +52,12 @@ class CodeOwners:
         """`path`, or else where a new file belongs."""
         return self.path or f".{self.platform.lower()}/CODEOWNERS"
 
+    @property
+    def own_places(self) -> tuple[str, ...]:
+        """The file, and each place where a new one would be read instead of it."""
+        places = LOCATIONS[self.platform]
+        return places[: places.index(self.path_to_edit) + 1]
+
     def ownership(self, path: str) -> Ownership:
         """Who must approve a change to the file at `path`."""
         return self._decide(self._start.follow(path))
@@ -70,7 +76,7 @@ class CodeOwners:
                     found.setdefault(ownership, path)
             self._openings[progress] = found
         for ownership, path in self._openings[progress].items():
-            yield f"{directory}/{path}", ownership
+            yield os.path.join(directory, path), ownership
 
     def _decide(self, progress: Progress) -> Ownership:
         matching = [self.rules[index] for index in progress.matched]
@@ -124,11 +130,34 @@ def directory_pattern(prefix: str) -> str:
 
 
 def _platform(top: Path, remotes: str) -> Platform:
-    hosts = [(name, host.lower()) for name, host in _REMOTE.findall(remotes)]
-    if any(name == "origin" and "gitlab" in host for name, host in hosts):
+    """The surest sign decides: a mirror has remotes on both, and a project that moved keeps stray files."""
+    named = [(name, _platform_of(host.lower())) for name, host in _REMOTE.findall(remotes)]
+    on_gitlab_ci = _is_checked_out(top, "GITLAB_CI", "CI_PROJECT_DIR")
+    if on_gitlab_ci and os.environ.get("CI_EXTERNAL_PULL_REQUEST_IID"):
+        # GitLab is testing its mirror of a pull request on GitHub.
+        return "GitHub"
+    if origin := next((platform for name, platform in named if name == "origin" and platform), None):
+        return origin
+    if on_gitlab_ci:
         return "GitLab"
-    on_github = any("github" in host or host.endswith(".ghe.com") for _, host in hosts)
-    return "GitLab" if not on_github and _exists(top / ".gitlab/CODEOWNERS") else "GitHub"
+    if _is_checked_out(top, "GITHUB_ACTIONS", "GITHUB_WORKSPACE") or "GitHub" in dict(named).values():
+        return "GitHub"
+    for_gitlab = _exists(top / ".gitlab/CODEOWNERS") + _exists(top / ".gitlab-ci.yml")
+    for_github = _exists(top / ".github/CODEOWNERS") + any(top.glob(".github/workflows/*.y*ml"))
+    return "GitLab" if for_gitlab >= max(for_github, 1) else "GitHub"
+
+
+def _platform_of(host: str) -> Platform | None:
+    if "gitlab" in host:
+        return "GitLab"
+    return "GitHub" if "github" in host or host.endswith(".ghe.com") else None
+
+
+def _is_checked_out(top: Path, flag: str, workspace: str) -> bool:
+    """Whether this is that platform's CI job, and `top` is no other repository that the job came across."""
+    return os.environ.get(flag) == "true" and top.is_relative_to(
+        Path(os.environ.get(workspace, top)).resolve()
+    )
 
 
 def _exists(file: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from seal.engine.credentials.config import CONFIG_NAME as CREDENTIALS_CONFIG
 from seal.engine.errors import Finding, SealError
-from seal.engine.git.codeowners import LOCATIONS, CodeOwners, directory_pattern, read_codeowners
+from seal.engine.git.codeowners import CodeOwners, directory_pattern, read_codeowners
 from seal.engine.git.codeowners_syntax import github_rules, gitlab_rules
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
@@ -101,7 +101,8 @@ def suggest_owners(
                     "codeowners:placeholder", "codeowners", why, flags=("--owner", PLACEHOLDER), path=path
                 )
             )
-    if any(f.rule == "codeowners" for f in findings) and (patterns := _tree_patterns(project, owners)):
+    open_tree = any(f.rule == "codeowners" and f.code != "codeowners-unowned" for f in findings)
+    if open_tree and (patterns := _tree_patterns(project, owners)):
         own("codeowners:tree", "Without an owner, a failing test can be rewritten until it passes.", patterns)
     if patterns := _unowned(owners, _own_file(owners)):
         own(
@@ -144,10 +145,7 @@ def _tree_patterns(project: Project, owners: CodeOwners) -> list[str]:
 
 
 def _own_file(owners: CodeOwners) -> list[tuple[str, str]]:
-    """The file, and each place where a new one would be read instead of it."""
-    places = LOCATIONS[owners.platform]
-    read_first = places[: places.index(owners.path_to_edit) + 1]
-    return [(f"/{path}", path) for path in read_first]
+    return [(f"/{path}", path) for path in owners.own_places]
 
 
 def _gate_files(project: Project, owners: CodeOwners, tiltfiles: Sequence[str]) -> list[tuple[str, str]]:

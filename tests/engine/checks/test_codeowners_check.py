@@ -13,8 +13,12 @@ def project(checkout):
     return checkout.promises({"api/cart/pay": "true", "api/cart/undo": None})
 
 
+def owned(text):
+    return {FILE: f"{text}\n/{FILE} @qa\n" if isinstance(text, str) else text}
+
+
 def codes(checkout, text):
-    return [(finding.code, finding.line) for finding in findings(checkout.write({FILE: text}).tree)]
+    return [(finding.code, finding.line) for finding in findings(checkout.write(owned(text)).tree)]
 
 
 def test_no_tree_needs_no_owner(checkout):
@@ -33,7 +37,7 @@ def test_a_missing_file_is_named_with_the_line_to_write(project):
 
 
 def test_a_finding_names_the_line_that_won_and_the_file_that_is_not_read(project):
-    project.write({FILE: "/outcomes/ @qa\n\n/outcomes/api/run\n", "CODEOWNERS": "* @qa"})
+    project.write(owned("/outcomes/ @qa\n\n/outcomes/api/run") | {"CODEOWNERS": "* @qa"})
     [finding] = findings(project.tree)
     assert (finding.code, finding.line) == ("unowned", 3)
     assert "outcomes/api/run" in finding.message
@@ -54,10 +58,42 @@ def test_owning_only_todays_files_is_not_enough(project):
     assert codes(project, "*.md @qa\n*.sh @qa\n*.json @qa\nrun @qa\n") == [("unowned-addition", None)]
 
 
-def test_a_conftest_must_not_be_free_to_add(project):
-    project.promises({}, runner_type="pytest")
-    [finding] = findings(project.write({FILE: "/outcomes/api/cart/ @qa\n*.json @qa\nrun @qa\n"}).tree)
-    assert "outcomes/api/conftest.py" in finding.message
+def test_owning_each_outcome_leaves_the_group_open(project):
+    [finding] = findings(project.write(owned("/outcomes/api/cart/ @qa\n*.json @qa\nrun @qa")).tree)
+    assert "such as outcomes/api/new:" in finding.message
+
+
+def test_no_name_at_a_groups_root_is_free_to_add(project):
+    for name in ("playwright.config.mjs", "conftest.py", ".npmrc", "sitecustomize.py", ".env", "helpers/"):
+        assert codes(project, f"/outcomes/ @qa\n/outcomes/api/{name}") == [("unowned-addition", 2)], name
+
+
+def test_a_custom_runners_build_is_owned_wherever_in_the_tree_it_is(project):
+    build = {"dockerfile": "api.Dockerfile", "dockerfile_context": "api"}
+    for change, free in [({}, "api.Dockerfile.dockerignore"), ({"dockerfile_context": "."}, ".dockerignore")]:
+        runner = {"name": "api", "runner_type": "custom"} | build | change
+        project.write({"outcomes/seal-test-config.json": {"runner": [runner]}})
+        assert codes(project, f"/outcomes/ @qa\n/outcomes/{free}") == [("unowned-addition", 2)]
+        assert codes(project, "/outcomes/ @qa") == []
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        [FILE],
+        [FILE, "CODEOWNERS"],
+        [FILE, "CODEOWNERS", "docs/CODEOWNERS"],
+        ["CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"],
+    ],
+)
+def test_the_file_owns_itself_and_each_place_that_is_read_before_it(project, places):
+    text = "/outcomes/ @qa\n"
+    for owned_so_far, place in enumerate(places):
+        found = findings(project.write({places[-1]: text}).tree)
+        assert [finding.code for finding in found] == ["codeowners-unowned"] * (len(places) - owned_so_far)
+        assert f"`/{place} @your-team`" in found[0].fix
+        text += f"/{place} @qa\n"
+    assert findings(project.write({places[-1]: text}).tree) == []
 
 
 def test_many_unowned_files_and_lines_are_folded(project):
@@ -80,11 +116,11 @@ def test_a_linked_file_owns_nothing(project):
 
 def test_a_nested_project_is_matched_from_the_repository_top(checkout):
     nested = Checkout(checkout.root / "apps/my shop").promises({"api/cart/pay": "true"})
-    checkout.write({FILE: "/outcomes/ @qa\n"}).git("init")
+    checkout.write(owned("/outcomes/ @qa")).git("init")
     [finding] = findings(nested.tree)
     assert finding.path == f"../../{FILE}"
     assert "`/apps/my\\ shop/outcomes/ @your-team`" in finding.fix
-    checkout.write({FILE: "/apps/my\\ shop/outcomes/ @qa\n"})
+    checkout.write(owned("/apps/my\\ shop/outcomes/ @qa"))
     assert findings(nested.tree) == []
 
 

@@ -34,6 +34,32 @@ def test_a_repository_on_github_is_not_judged_by_a_file_for_gitlab(checkout, rem
     assert (owners.platform, owners.path) == ("GitHub", None)
 
 
+OWN_SERVER = "git@git.example.com:a/b.git"
+ON_GITLAB_CI = {"GITLAB_CI": "true"}
+
+
+@pytest.mark.parametrize(
+    ("origin", "files", "env", "platform"),
+    [
+        (OWN_SERVER, [".gitlab-ci.yml"], {}, "GitLab"),
+        (OWN_SERVER, [], ON_GITLAB_CI, "GitLab"),
+        (OWN_SERVER, [], ON_GITLAB_CI | {"CI_PROJECT_DIR": "/builds/another"}, "GitHub"),
+        (OWN_SERVER, [".gitlab-ci.yml", ".github/workflows/ci.yml"], {}, "GitHub"),
+        (OWN_SERVER, [".gitlab-ci.yml"], {"GITHUB_ACTIONS": "true"}, "GitHub"),
+        ("git@github.com:a/b.git", [".gitlab-ci.yml"], ON_GITLAB_CI, "GitHub"),
+        ("git@gitlab.com:a/b.git", [], ON_GITLAB_CI | {"CI_EXTERNAL_PULL_REQUEST_IID": "7"}, "GitHub"),
+    ],
+)
+def test_a_platform_is_known_by_its_job_or_its_files(checkout, monkeypatch, origin, files, env, platform):
+    checkout.write(dict.fromkeys([GITHUB, *files], "")).git("init")
+    checkout.git("remote", "add", "origin", origin)
+    for name in ("GITLAB_CI", "CI_PROJECT_DIR", "GITHUB_ACTIONS", "GITHUB_WORKSPACE"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert read_codeowners(checkout.root).platform == platform
+
+
 @pytest.mark.parametrize(("file", "ignored"), [(GITHUB, True), (GITLAB, False)])
 def test_a_file_of_exactly_3_mb(checkout, file, ignored):
     assert bool(owners_by(checkout, file, "#" * GITHUB_MAX_BYTES).unusable) is ignored
@@ -71,7 +97,7 @@ def test_a_finding_on_gitlab_says_why_and_asks_for_a_section(checkout, text, why
 
 
 def test_a_tree_in_a_submodule_needs_an_owner_for_where_the_submodule_comes_from(checkout):
-    checkout.promises({"g/e/it": "true"}).write({GITHUB: "/outcomes @qa"})
+    checkout.promises({"g/e/it": "true"}).write({GITHUB: "/outcomes @qa\n/.github/ @qa"})
     Checkout(checkout.root / "outcomes").commit()
     [finding] = findings(checkout.commit().tree)
     assert ".gitmodules" in finding.message

@@ -24,7 +24,7 @@ def project(checkout):
         "outcomes/api/helpers/http.sh": "true\n",
         "outcomes/api/helpers/spare.sh": "true\n",
         "outcomes/api/.env": "PASSWORD=hunter2\nUSER=me\n",
-        "CODEOWNERS": "/outcomes/ @org/qa\n",
+        "CODEOWNERS": "/outcomes/ @org/qa\nCODEOWNERS @org/qa\n",
     }
     return checkout.write(files).commit()
 
