@@ -1,18 +1,47 @@
 """The credentials rule: every `.env` agrees with what the project declares. No provider is called."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from seal.engine.credentials.declared import inspect_config
 from seal.engine.credentials.env_file import EnvFile, env_paths, read_env_file
 from seal.engine.credentials.references import find_references
 from seal.engine.credentials.resolve import asked_environment
 from seal.engine.errors import Finding
 from seal.engine.project import Project
+from seal.engine.tilt.tiltfiles import Tiltfiles
 
 
-def findings(project: Project, environment: str | None = None) -> list[Finding]:
+def env_paths_read(project: Project, tiltfiles: Tiltfiles, overlays: bool) -> list[Path]:
+    """Without overlays, a `.env` under `services/` is another tool's unless its service uses Seal."""
+    if overlays:
+        return env_paths(project)
+    config, _ = inspect_config(project)
+    schemes = (
+        {provider.scheme.lower().removesuffix("://") for provider in config.provider} if config else set()
+    )
+    declaring = [
+        project.root / path
+        for call in tiltfiles.named("seal_service", "seal_reset")
+        for path in (call.file, call.from_root(call.word(1, "context") or "."))
+    ]
+    return [
+        path
+        for path in env_paths(project)
+        if path.is_relative_to(project.outcomes_dir)
+        or any(place.is_relative_to(path.parent) for place in declaring)
+        or (schemes and any(e.scheme in schemes for e in read_env_file(project, path).entries.values()))
+    ]
+
+
+def findings(
+    project: Project, environment: str | None = None, paths: Sequence[Path] | None = None
+) -> list[Finding]:
+    """`paths` are the `.env` files to judge, if not all of them."""
     config, found = inspect_config(project)
     # A placeholder that the config gets wrong would be reported again at each key that reaches it.
     repeated = {"unmapped-environment"} if any(f.code == "unknown-placeholder" for f in found) else set()
-    for path in env_paths(project):
+    for path in env_paths(project) if paths is None else paths:
         file = read_env_file(project, path)
         own = file.findings + _expansions(file)
         if config:

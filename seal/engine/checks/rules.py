@@ -9,21 +9,30 @@ from typing import Literal, get_args
 from seal.engine.errors import Finding, Rule, SealError
 from seal.engine.manifests.overlays import build_overlay, overlay_names
 from seal.engine.project import Project
+from seal.engine.tilt.tiltfiles import SELECT, Tiltfiles, read_tiltfiles
 
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 
-def check_project(project: Project, credentials_env: str | None = None) -> list[Finding]:
-    """Every finding, by rule. Raises only when a rule cannot be tried, as when kustomize is missing."""
-    names = overlay_names(project) if _checks_manifests(project) else []
+def check_project(
+    project: Project, credentials_env: str | None = None, *, overlays: bool | None = None
+) -> list[Finding]:
+    """Every finding, by rule. Raises only when a rule cannot be tried, as when kustomize is missing.
+
+    `overlays` says whether the overlay rules apply, for a caller that knows more than the Tiltfiles' text shows.
+    """
+    tiltfiles = read_tiltfiles(project)
+    overlays = uses_overlays(project, tiltfiles) if overlays is None else overlays
+    names = overlay_names(project) if overlays else []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
         # The builds are the slow part, so they start before the rules are even imported.
         builds = {name: pool.submit(build_overlay, project, name) for name in names}
-        found = _file_findings(project, credentials_env) + _overlay_findings(project, builds)
+        found = _file_findings(project, tiltfiles, overlays, credentials_env)
+        found += _overlay_findings(project, builds)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    if _checks_manifests(project) and not names:
+    if overlays and not names:
         k8s = project.relative(project.k8s_dir)
         message = f"No directory directly under {k8s}/ holds a kustomization, so there is nothing to deploy."
         fix = f"Add {k8s}/dev/kustomization.yaml, or name the overlays' directory in SEAL_K8S_DIR."
@@ -39,8 +48,11 @@ class RuleState:
     """How many findings it has, or why it was not tried."""
 
 
-def rule_states(project: Project, findings: list[Finding]) -> Iterator[RuleState]:
-    untried = _untried_rules(project, findings)
+def rule_states(
+    project: Project, findings: list[Finding], *, overlays: bool | None = None
+) -> Iterator[RuleState]:
+    overlays = uses_overlays(project, read_tiltfiles(project)) if overlays is None else overlays
+    untried = _untried_rules(project, findings, overlays)
     for rule in RULES:
         if count := sum(finding.rule == rule for finding in findings):
             yield RuleState(rule, "failed", f"{count:,} finding{'s' * (count > 1)}")
@@ -48,11 +60,12 @@ def rule_states(project: Project, findings: list[Finding]) -> Iterator[RuleState
             yield RuleState(rule, "untried" if rule in untried else "passed", untried.get(rule, ""))
 
 
-def _untried_rules(project: Project, findings: list[Finding]) -> dict[Rule, str]:
+def _untried_rules(project: Project, findings: list[Finding], overlays: bool) -> dict[Rule, str]:
     """The rules that must not be called passed just because they found nothing, and why."""
     untried: dict[Rule, str] = {}
-    if not _checks_manifests(project):
-        untried["readiness"] = untried["pod-env"] = "not needed: no Tiltfile"
+    if not overlays:
+        lacking = "no overlay is deployed" if project.uses_tilt else "no Tiltfile"
+        untried["readiness"] = untried["pod-env"] = f"not needed: {lacking}"
     elif any(finding.code in ("overlay-build", "no-overlay") for finding in findings):
         untried["pod-env"] = "not checked in full: it needs the overlays built"
     if not project.outcomes_dir.is_dir():
@@ -60,15 +73,20 @@ def _untried_rules(project: Project, findings: list[Finding]) -> dict[Rule, str]
     return untried
 
 
-def _checks_manifests(project: Project) -> bool:
-    """A project without a Tiltfile deploys nothing, so its manifests count only if it names them."""
-    return project.uses_tilt or project.k8s_dir != project.root / "k8s"
+def uses_overlays(project: Project, tiltfiles: Tiltfiles) -> bool:
+    """Many a repository has a `k8s/` or a `services/` of its own, so neither says so by itself."""
+    named = project.k8s_dir != project.root / "k8s" or bool(os.environ.get("SEAL_K8S_DIR"))
+    laid_out = project.uses_tilt and project.services_dir.is_dir() and not tiltfiles.deploys_by_itself
+    return named or laid_out or bool(tiltfiles.named(SELECT))
 
 
-def _file_findings(project: Project, credentials_env: str | None) -> list[Finding]:
+def _file_findings(
+    project: Project, tiltfiles: Tiltfiles, overlays: bool, credentials_env: str | None
+) -> list[Finding]:
     from seal.engine.checks import credentials
 
-    found = credentials.findings(project, credentials_env)
+    paths = credentials.env_paths_read(project, tiltfiles, overlays)
+    found = credentials.findings(project, credentials_env, paths)
     if project.outcomes_dir.is_dir():
         from seal.engine.checks import codeowners, outcome_tree
         from seal.engine.tree.model import read_tree

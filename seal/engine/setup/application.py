@@ -1,46 +1,26 @@
-"""What an overlay deploys, as far as wiring it up needs: its images, its ports and its front door."""
+"""What manifests deploy, as far as setting up needs: their containers, ports and Services."""
 
 import contextlib
 import os
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from seal.engine import process
 from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, parse_objects
-from seal.engine.manifests.overlays import build_overlay, kustomization_in, overlay_names
-from seal.engine.manifests.workloads import image_of, pod_template
+from seal.engine.manifests.overlays import build_overlay, read_kustomization
+from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import Project
 from seal.engine.text import read_text
 
 DEFAULT_OVERLAY = "dev"
 _FOR_DEVELOPMENT = (DEFAULT_OVERLAY, "development", "local", "tilt", "kind", "test", "ci", "base")
-_FRONT = re.compile(r"web|front|ui\b|site|gateway|proxy|nginx")
-_NOT_HTTP = (1433, 3306, 4222, 5432, 5672, 6379, 9092, 11211, 27017)
-
-
-@dataclass(frozen=True, slots=True)
-class FrontDoor:
-    """Where tests reach the application. `path` is one that is known to answer, or else `/`."""
-
-    url: str
-    path: str
-    workload: str
 
 
 def for_development(directories: Iterable[str]) -> str | None:
     """The one that is named as a developer's own. Any other might be what ships."""
     by_name = {os.path.basename(directory): directory for directory in sorted(directories, reverse=True)}
     return next((by_name[name] for name in _FOR_DEVELOPMENT if name in by_name), None)
-
-
-def development_overlay(project: Project, deployed: Sequence[str]) -> str | None:
-    """The overlay that a Tiltfile deploys (`deployed`, from the project root), or else should."""
-    names = overlay_names(project)
-    return next((name for name in names if project.relative(project.k8s_dir / name) in deployed), None) or (
-        for_development(names)
-    )
 
 
 def read_manifest(path: Path) -> list[Object]:
@@ -51,11 +31,13 @@ def read_manifest(path: Path) -> list[Object]:
     return []
 
 
-def read_kustomization(directory: Path) -> Object:
-    with contextlib.suppress(SealError):
-        if file := kustomization_in(directory):
-            return next(iter(parse_objects(read_text(file))), {})
-    return {}
+def chart_objects(project: Project, chart: str, *options: str) -> list[Object]:
+    """What helm would install. No file is written."""
+    done = process.run(["helm", "template", *options, str(project.root / chart)], cwd=project.root)
+    if done.returncode:
+        message = f"The chart {chart} does not render: {process.complaint(done)}"
+        raise SealError("config", message, f"Correct it until `helm template {chart}` succeeds.")
+    return parse_objects(done.stdout.decode(errors="replace"))
 
 
 def listed_resources(project: Project, directory: Path) -> list[str]:
@@ -92,32 +74,16 @@ def service_ports(objects: Iterable[Object], workload: Object) -> Iterator[tuple
         selector = mapping(obj, "spec", "selector")
         beside = obj.get("kind") == "Service" and namespace_of(obj) == namespace_of(workload)
         if beside and selector and selector.items() <= pod_labels(workload).items():
-            yield from ((obj, port) for port in _tcp_ports(mapping(obj, "spec")))
+            yield from ((obj, port) for port in tcp_ports(mapping(obj, "spec")))
 
 
 def port_of(objects: Iterable[Object], workload: Object, container: Object) -> int | None:
     """A port that the container listens on, by its own word or, if it is alone in its pod, by a Service's."""
-    ports = [port.get("containerPort") for port in _tcp_ports(container)]
+    ports = [port.get("containerPort") for port in tcp_ports(container)]
     if len(list(main_containers([workload]))) == 1 and container is next(main_containers([workload]))[1]:
         ports += [port.get("targetPort") or port.get("port") for _, port in service_ports(objects, workload)]
     return next((port for port in ports if isinstance(port, int)), None)
 
 
-def front_door(objects: Sequence[Object], built: Iterable[str]) -> FrontDoor | None:
-    """The Service most likely to be the one that users reach: one with a name like that, or one built here."""
-    doors, own = [], set(built)
-    spread = len({namespace_of(workload) for workload, _ in main_containers(objects)}) > 1
-    for workload, container in servers(objects):
-        for service, port in service_ports(objects, workload):
-            if port.get("port") not in _NOT_HTTP:
-                host = name_of(service) + (f".{namespace_of(service)}" if spread else "")
-                path = str(mapping(container, "readinessProbe", "httpGet").get("path") or "/")
-                door = FrontDoor(
-                    f"http://{host}:{port.get('port')}", f"/{path.lstrip('/')}", name_of(workload)
-                )
-                doors.append(((not _FRONT.search(name_of(service)), image_of(container) not in own), door))
-    return min(doors, key=lambda ranked: ranked[0])[1] if doors else None
-
-
-def _tcp_ports(holder: Object) -> list[Object]:
+def tcp_ports(holder: Object) -> list[Object]:
     return [port for port in mappings(holder, "ports") if port.get("protocol", "TCP") == "TCP"]

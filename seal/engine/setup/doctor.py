@@ -1,34 +1,35 @@
 """`seal doctor`: whether a gate would run here, and what to change if not. It only reads."""
 
+import ast
 import contextlib
-import os
 import shlex
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 from seal import install
-from seal.engine.checks.rules import RULES, check_project, rule_states
+from seal.engine.checks import readiness
+from seal.engine.checks.rules import RULES, check_project, rule_states, uses_overlays
 from seal.engine.credentials.env_file import ENV_NAME, read_env_file
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
+from seal.engine.manifests.objects import mapping
+from seal.engine.manifests.overlays import chart_homes, overlay_names
 from seal.engine.project import Project
-from seal.engine.setup import machine
-from seal.engine.setup.ci_jobs import JOB_PATHS, runs_the_gate
-from seal.engine.setup.file_fixes import suggest_committing_env_files, suggest_for_files
-from seal.engine.setup.init import plan_init
+from seal.engine.setup import machine, wiring_fixes
+from seal.engine.setup.advice import suggest_changes
+from seal.engine.setup.application import main_containers
+from seal.engine.setup.deployed import CUSTOM_BUILDS, DOCKER_BUILDS, Deployed, read_deployed
 from seal.engine.setup.machine import Probe, Status
-from seal.engine.setup.overlay_fixes import suggest_for_overlays
-from seal.engine.setup.ownership import find_owner, suggest_owners, suggest_protection
+from seal.engine.setup.ownership import find_owner
 from seal.engine.setup.suggestions import Draft, Suggestion
-from seal.engine.setup.wiring_fixes import REGISTER, suggest_wiring
+from seal.engine.text import some
 from seal.engine.tilt.flags import parse_flags, saved_flags
-from seal.engine.tilt.tiltfiles import Tiltfiles, literals, read_tiltfiles
+from seal.engine.tilt.tiltfiles import REGISTER, Tiltfiles, literals, read_tiltfiles
 from seal.engine.tree.model import Group, Tree, read_tree
 
 _STATUSES: dict[str, Status] = {"passed": "ok", "failed": "problem", "untried": "skipped"}
-_FOR_THE_CLUSTER = ("tilt", "kubectl", "kustomize", "docker", "context", "cluster")
+_FOR_THE_CLUSTER = ("tilt", "kubectl", "kustomize", "docker", "context", "cluster", "permissions")
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +62,20 @@ class Examination:
 def examine(project: Project, credentials_env: str | None, owner: str | None) -> Examination:
     """`project` may be no more than the place for one."""
     tiltfiles = read_tiltfiles(project)
-    exists = project.uses_tilt or (project.outcomes_dir.is_dir() and not tiltfiles.files)
+    exists = project.outcomes_dir.is_dir() or (project.uses_tilt and project.services_dir.is_dir())
     if owner is not None:
         find_owner(project, read_codeowners(project.root), owner)
-    with ThreadPoolExecutor(8) as pool:
-        asking = pool.submit(_probe_machine, pool, project, tiltfiles, project.uses_tilt or not exists)
+    deployed = read_deployed(project, tiltfiles)
+    with ThreadPoolExecutor(10) as pool:
+        asking = pool.submit(_probe_machine, pool, project, tiltfiles, deployed, exists)
         checks, findings = _check(project, credentials_env) if exists else ([], [])
         draft = Draft(project.root)
-        if not tiltfiles.fault and (not exists or _init_would_help(project, findings)):
-            why = "`seal init` adds the files that a project needs, and changes none that is there."
+        unwired = wiring_fixes.lacks_a_runner(project, tiltfiles)
+        if not tiltfiles.fault and (not exists or (unwired and not project.outcomes_dir.is_dir())):
+            why = "`seal init` adds the files that a project needs. With --apply it also edits those that are there."
             draft.run("init", "project", why, "seal", "init", "--yes", *(["--owner", owner] if owner else []))
+        elif not tiltfiles.fault and tiltfiles.files:
+            _suggest_for_the_tiltfile(draft, project, tiltfiles, deployed)
         if exists:
             suggest_changes(draft, project, tiltfiles, findings, owner)
         probes = [_probe_project(project, exists), *asking.result()]
@@ -83,63 +88,84 @@ def examine(project: Project, credentials_env: str | None, owner: str | None) ->
     return Examination(project, probes, checks, findings, groups, suggestions)
 
 
-def still_to_do(project: Project, owner: str | None) -> list[Suggestion]:
-    """What `seal init` leaves to its user: the changes to files that were there."""
-    draft = Draft(project.root)
-    suggest_changes(draft, project, read_tiltfiles(project), _check(project, None)[1], owner)
-    return [suggestion for suggestion in draft.suggestions if suggestion.kind != "platform"]
-
-
-def suggest_changes(
-    draft: Draft, project: Project, tiltfiles: Tiltfiles, findings: Sequence[Finding], owner: str | None
+def _suggest_for_the_tiltfile(
+    draft: Draft, project: Project, tiltfiles: Tiltfiles, deployed: Deployed
 ) -> None:
-    advisers: tuple[Callable[[], None], ...] = (
-        lambda: suggest_wiring(draft, project, tiltfiles),
-        lambda: suggest_for_overlays(draft, project, findings),
-        lambda: suggest_for_files(draft, project, findings),
-        lambda: suggest_committing_env_files(draft, project),
-        lambda: suggest_owners(draft, project, findings, tiltfiles.files, owner),
-        lambda: _suggest_job(draft, project),
-        lambda: suggest_protection(draft, project),
-    )
-    for suggest in advisers:
-        # What cannot be read or started is a probe's or a finding's to report.
-        with contextlib.suppress(SealError):
-            suggest()
+    if wiring_fixes.lacks_a_runner(project, tiltfiles):
+        wiring_fixes.suggest_wiring(draft, tiltfiles, next((a.url for a in deployed.candidates()), None))
+    wiring_fixes.suggest_load_order(draft, tiltfiles)
+    with contextlib.suppress(SealError):
+        wiring_fixes.suggest_keeping_out(draft, project, deployed.builds)
+    # In an overlay, a missing probe is a finding.
+    unprobed = [] if uses_overlays(project, tiltfiles) else readiness.findings(deployed.objects, "")
+    if unprobed:
+        said = some([finding.message for finding in unprobed], 5).replace("., ", ". ")
+        why = f"{said} A run waits for the tests' own address, and for nothing behind it. {unprobed[0].fix}"
+        draft.add(Suggestion("readiness", "manifests", why))
 
 
 def _probe_machine(
-    pool: ThreadPoolExecutor, project: Project, tiltfiles: Tiltfiles, deploys: bool
+    pool: ThreadPoolExecutor, project: Project, tiltfiles: Tiltfiles, deployed: Deployed, exists: bool
 ) -> list[Probe]:
     own = Probe("seal", "ok", install.version())
-    if not deploys:
+    if exists and not project.uses_tilt:
         unneeded = (Probe(name, "skipped", "not needed: no Tiltfile") for name in _FOR_THE_CLUSTER)
         return [own, machine.probe_tool("git"), *unneeded]
-    asked = [pool.submit(machine.probe_tool, name) for name in machine.VERSION_COMMANDS]
-    asked.append(pool.submit(machine.probe_docker))
+    cluster = deployed.uses_cluster or wiring_fixes.has_runner_pods(project)
+    builds = cluster or bool(tiltfiles.named("docker_compose", *DOCKER_BUILDS, *CUSTOM_BUILDS))
+    tools = ["git", "tilt", *(["kubectl", "kustomize"] if cluster else [])]
+    tools += ["helm"] if _needs_helm(project, tiltfiles) else []
+    asked = [pool.submit(machine.probe_tool, name) for name in tools]
+    asked += [pool.submit(machine.probe_docker)] if builds else []
     session = pool.submit(machine.probe_session, project)
-    cluster = machine.probe_cluster(lambda context: _allows(project, tiltfiles, context))
-    return [own, *(future.result() for future in asked), *cluster, session.result()]
+    if cluster:
+        named = {
+            mapping(workload, "metadata").get("namespace")
+            for workload, _ in main_containers(deployed.objects)
+        }
+        rest = machine.probe_cluster(lambda context: _allows(project, tiltfiles, context), named or {None})
+    else:
+        skipped = (*(() if builds else ("docker",)), "kubectl", "context", "cluster")
+        rest = [Probe(name, "skipped", "not needed: all runs on this machine") for name in skipped]
+    return [own, *(future.result() for future in asked), *rest, session.result()]
+
+
+def _needs_helm(project: Project, tiltfiles: Tiltfiles) -> bool:
+    directories = [
+        project.root / c.from_root(c.word(0, "pathToDir") or ".") for c in tiltfiles.named("kustomize")
+    ]
+    if uses_overlays(project, tiltfiles):
+        directories += [project.k8s_dir / name for name in overlay_names(project)]
+    commands = (literals(call.argument(0, "command")) or [""] for call in tiltfiles.named("local"))
+    return (
+        bool(tiltfiles.named("helm", "helm_resource", "helm_remote", "helm_repo"))
+        or any(words[0].split()[:1] == ["helm"] for words in commands)
+        or any(map(chart_homes, directories))
+    )
 
 
 def _allows(project: Project, tiltfiles: Tiltfiles, context: str) -> bool:
     with contextlib.suppress(SealError):
         if context in parse_flags([], saved_flags(project)).allowed_k8s_contexts:
             return True
-    calls = tiltfiles.named("allow_k8s_contexts")
-    return any(context in (literals(call.argument(0, "contexts")) or []) for call in calls)
+    given = filter(None, (call.argument(0, "contexts") for call in tiltfiles.named("allow_k8s_contexts")))
+    return any(context in (literals(each) or []) or ast.unparse(each) == "k8s_context()" for each in given)
 
 
 def _probe_project(project: Project, exists: bool) -> Probe:
     if exists:
         return Probe("project", "ok", str(project.root))
-    return Probe("project", "problem", f"none: {project.root} lacks a Tiltfile or services/")
+    return Probe("project", "problem", f"none: {project.root} has no outcome tree")
 
 
 def _probe_tiltfile(tiltfiles: Tiltfiles, draft: Draft) -> Probe:
     if tiltfiles.fault:
         return Probe("tiltfile", "problem", tiltfiles.fault)
-    if lacking := [suggestion.id for suggestion in draft.suggestions if suggestion.kind == "tiltfile"]:
+    if lacking := [
+        suggestion.id
+        for suggestion in draft.suggestions
+        if suggestion.kind == "tiltfile" or suggestion.id == "init"
+    ]:
         return Probe("tiltfile", "problem", f"not wired up: see {', '.join(lacking)}")
     return Probe("tiltfile", "ok", "wired up, as far as reading it shows")
 
@@ -150,25 +176,6 @@ def _check(project: Project, credentials_env: str | None) -> tuple[list[Probe], 
     except SealError as error:
         return [Probe(rule, "problem", f"not checked: {error.message}") for rule in RULES], []
     return [Probe(r.rule, _STATUSES[r.state], r.words) for r in rule_states(project, findings)], findings
-
-
-def _init_would_help(project: Project, findings: list[Finding]) -> bool:
-    with contextlib.suppress(SealError):
-        return any(finding.code == "no-overlay" for finding in findings) and bool(
-            plan_init(project, None).files
-        )
-    return False
-
-
-def _suggest_job(draft: Draft, project: Project) -> None:
-    owners = read_codeowners(project.root)
-    if not runs_the_gate(owners.top):
-        platform = "github" if owners.platform == "GitHub" else "gitlab"
-        path = os.path.relpath(owners.top / JOB_PATHS[platform], project.root)
-        folder = f"mkdir -p {shlex.quote(os.path.dirname(path))} && " if platform == "github" else ""
-        command = f"{folder}seal init --ci {platform} >> {shlex.quote(path)}"
-        why = "No CI job runs the gate. This writes one; then fill in the places that it marks TODO."
-        draft.add(Suggestion("ci-job", "platform", why, command=command, path=path))
 
 
 def _groups(
@@ -214,6 +221,7 @@ def _why_not(
         return "it runs in a cluster, and there is no Tiltfile"
     if runner.in_cluster and not tiltfiles.fault and not tiltfiles.named(REGISTER):
         return f"the Tiltfile never calls {REGISTER}()"
-    needs = {*schemes, *(("tiltfile", *_FOR_THE_CLUSTER) if runner.in_cluster else ())}
+    served = runner.in_cluster or tiltfiles.named(REGISTER)
+    needs = {*schemes, *(("tiltfile", "helm", *_FOR_THE_CLUSTER) if served else ())}
     lacking = [name for name in failing if name in needs]
     return f"it needs {', '.join(lacking)}" if lacking else None

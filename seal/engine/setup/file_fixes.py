@@ -6,16 +6,16 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from pathlib import Path
 
 from seal.engine.credentials.config import CONFIG_NAME as CREDENTIALS_CONFIG
 from seal.engine.credentials.config import CredentialsConfig, Provider
 from seal.engine.credentials.declared import read_config
-from seal.engine.credentials.env_file import env_paths
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.application import for_development
+from seal.engine.setup.scaffold import as_json
 from seal.engine.setup.suggestions import Draft, Kind, Suggestion, lines_of, operand, with_lines
 from seal.engine.text import some
 from seal.engine.tree.collected import likely_runner_type
@@ -39,9 +39,9 @@ def suggest_for_files(draft: Draft, project: Project, findings: Sequence[Finding
                 fix(draft, project, finding)
 
 
-def suggest_committing_env_files(draft: Draft, project: Project) -> None:
+def suggest_committing_env_files(draft: Draft, project: Project, read: Sequence[Path]) -> None:
     repository = find_repository(project.root)
-    paths = [path for path in env_paths(project) if repository and path.is_relative_to(repository.top)]
+    paths = [path for path in read if repository and path.is_relative_to(repository.top)]
     if not repository or not paths:
         return
     if ignored := [path.removeprefix(repository.prefix) for path in repository.ignored(*map(str, paths))]:
@@ -65,10 +65,6 @@ def _run(draft: Draft, finding: Finding, *words: str) -> None:
 
 def _line(draft: Draft, finding: Finding) -> str:
     return "".join(lines_of(draft.text(finding.path))[(finding.line or 1) - 1 :][:1])
-
-
-def _as_json(data: Any) -> str:
-    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 def _drop_trailing_commas(draft: Draft, project: Project, finding: Finding) -> None:
@@ -95,7 +91,7 @@ def _choose_environment(draft: Draft, project: Project, finding: Finding) -> Non
         if config.get("default_env") != name:
             why = "References need a credentials environment, and none is selected."
             flags = ("--credentials_env", name)
-            new = _as_json({"default_env": name} | config | {"default_env": name})
+            new = as_json({"default_env": name} | config | {"default_env": name})
             draft.edit(finding.code, "credentials", why, CREDENTIALS_CONFIG, new, flags)
 
 
@@ -113,7 +109,7 @@ def _declare_runner(draft: Draft, project: Project, finding: Finding) -> None:
         runners.append({"name": name, "runner_type": runner_type})
     else:
         return
-    draft.edit(f"runner:{name}", "outcomes", finding.message, path, _as_json(config))
+    draft.edit(f"runner:{name}", "outcomes", finding.message, path, as_json(config))
 
 
 def _drop_runners(draft: Draft, project: Project, finding: Finding) -> None:
@@ -123,7 +119,7 @@ def _drop_runners(draft: Draft, project: Project, finding: Finding) -> None:
         config = json.loads(draft.text(finding.path))
         kept = [runner for runner in config["runner"] if runner["name"] in tree.groups]
         if kept != config["runner"]:
-            _edit(draft, finding, _as_json(config | {"runner": kept}))
+            _edit(draft, finding, as_json(config | {"runner": kept}))
 
 
 def _make_headline(draft: Draft, project: Project, finding: Finding) -> None:

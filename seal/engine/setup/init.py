@@ -1,194 +1,259 @@
-"""`seal init`: the files that a directory lacks to be a project behind the gate. It never overwrites one."""
+"""`seal init`: the files that a repository lacks to be behind the gate, and the edits that its own need."""
 
+import contextlib
+import json
 import os
-import re
-from collections import defaultdict
-from collections.abc import Iterable
+import shutil
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seal.engine.errors import SealError
-from seal.engine.manifests.objects import Object, mapping, name_of
-from seal.engine.manifests.overlays import kustomization_in, overlay_names
-from seal.engine.manifests.workloads import image_of
+from seal.engine.errors import Finding, SealError
+from seal.engine.git.codeowners import read_codeowners
+from seal.engine.git.placement import place
 from seal.engine.project import Project
-from seal.engine.setup import application, scaffold
-from seal.engine.setup.application import DEFAULT_OVERLAY, front_door, read_manifest
-from seal.engine.setup.ownership import first_codeowners
-from seal.engine.setup.scaffold import STARTER, Service
-from seal.engine.setup.survey import Survey, deployed_by, survey
-from seal.engine.text import read_text
-from seal.engine.tilt.tiltfiles import TILTFILE, Tiltfiles, read_tiltfiles
-from seal.engine.tree.editing import as_name
-from seal.engine.tree.model import NAME, files_under
+from seal.engine.setup import addresses, changes, new_tiltfile, wiring_fixes
+from seal.engine.setup.addresses import Address
+from seal.engine.setup.advice import checked, suggest_changes
+from seal.engine.setup.changes import Change
+from seal.engine.setup.deployed import Deployed, read_deployed
+from seal.engine.setup.evaluation import evaluate_deployed, require_wired
+from seal.engine.setup.first_promise import first_tree
+from seal.engine.setup.ownership import PLACEHOLDER, find_owner, first_codeowners
+from seal.engine.setup.scaffold import as_json
+from seal.engine.setup.suggestions import Draft, Suggestion
+from seal.engine.setup.survey import compose_file, survey, tiltfiles_below
+from seal.engine.text import some
+from seal.engine.tilt.tiltfiles import REGISTER, TILTFILE, Tiltfiles, read_tiltfiles
+from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tree.model import files_under
 
-_USUAL_PORT = 8080
+Ask = Callable[[str, Sequence[str]], str]
+"""Puts a question to a person, who answers with one of the options, or freely if there are none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wishes:
+    """With nobody to `ask`, the likeliest answer is taken."""
+
+    owner: str | None = None
+    base_url: str | None = None
+    tiltfile: str | None = None
+    apply: bool = False
+    ask: Ask | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Adopted(Project):
+    """A project whose config does not name its Tiltfile yet."""
+
+    chosen: Path
+
+    @property
+    def tiltfile(self) -> Path:
+        return self.chosen
 
 
 @dataclass
 class Plan:
-    """`files` are by path from the project root, and none of them exists."""
+    """`files` are new, by path from the project root. `notes` say what was chosen."""
 
     project: Project
+    wishes: Wishes
+    draft: Draft
     files: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
 
     def add(self, path: str | Path, text: str) -> None:
         whole = Path(os.path.normpath(self.project.root / path))
         if not os.path.lexists(whole):
             self.files[os.path.relpath(whole, self.project.root)] = text
 
-    def write(self) -> None:
-        for path in self.files:
-            for parent in (self.project.root / path).parents:
-                if os.path.lexists(parent) and not parent.is_dir():
-                    shown = self.project.relative(parent)
-                    message = f"{shown} is not a directory, and {path} belongs in it. Nothing was written."
-                    raise SealError("config", message, f"Move or rename {shown}.")
-        for path, text in self.files.items():
-            (self.project.root / path).parent.mkdir(parents=True, exist_ok=True)
-            with (self.project.root / path).open("x", encoding="utf-8") as file:
-                file.write(text)
+    def carry_out(self) -> list[Suggestion]:
+        """Make the changes, and give what is left for a person."""
+        project = self.project
+        wires = any(change.path == project.relative(project.tiltfile) for change in self.changes)
+        with changes.made(project.root, self.changes), contextlib.ExitStack() as undoing:
+            if self.wishes.apply and wires:
+                # The extension may start Seal's workspace.
+                if not project.workspace.parent.exists():
+                    undoing.callback(shutil.rmtree, project.workspace.parent, ignore_errors=True)
+                require_wired(project)
+            undoing.pop_all()
+        written = {change.path for change in self.changes}
+        left = Draft(project.root)
+        suggest_changes(left, project, read_tiltfiles(project), checked(project), self.wishes.owner)
+        wiring = [s for s in self.draft.suggestions if s.kind in ("tiltfile", "project")]
+        pending = [s for s in wiring if s.apply != "edit" or s.path not in written]
+        return pending + [suggestion for suggestion in left.suggestions if suggestion.kind != "platform"]
 
 
-def plan_init(project: Project, owner: str | None) -> Plan:
-    plan, found, tiltfiles = Plan(project), survey(project), read_tiltfiles(project)
+def plan_init(project: Project, wishes: Wishes) -> Plan:
+    """It writes nothing. Only with `apply` does it have Tilt run the Tiltfile."""
+    url = None if wishes.base_url is None else addresses.checked_url(wishes.base_url)
+    owner = find_owner(project, read_codeowners(project.root), wishes.owner)
+    plan = Plan(project, wishes, Draft(project.root))
+    has_tree = _has_tree(project)
+    _plan_main_tiltfile(plan, has_tree)
+    project, tiltfiles = plan.project, read_tiltfiles(plan.project)
     if tiltfiles.fault:
         raise SealError("config", tiltfiles.fault, "Correct it, then run `seal init` again.")
-    has_tree = any(files_under(str(project.outcomes_dir)))
-    has_application = bool(tiltfiles.files or found.dockerfiles or found.describes_a_deployment)
-    # A tree with no application beside it is a project that needs no cluster.
-    if has_application or not has_tree:
-        door = _plan_application(plan, found, tiltfiles, starter=not has_application)
-        if not has_tree:
-            promise = scaffold.first_promise(door.path if door else "/", starter=not has_application)
-            for path, text in promise.items():
-                plan.add(project.outcomes_dir / path, text)
-    if codeowners := first_codeowners(project, owner):
+    if tiltfiles.files:
+        _plan_wiring(plan, tiltfiles, url, has_tree)
+    else:
+        _plan_tiltfile(plan, url, has_tree)
+    if codeowners := first_codeowners(project, wishes.owner):
         plan.add(*codeowners)
+    if wishes.apply:
+        findings = (checked(project) if has_tree or tiltfiles.files else []) + _unowned_new_tree(plan)
+        # With no owner to name, the lines are still written: a person then has one word to replace.
+        suggest_changes(plan.draft, project, tiltfiles, findings, owner or PLACEHOLDER)
+    edits = [s for s in plan.draft.suggestions if s.apply == "edit" and s.path not in plan.files]
+    paths = dict.fromkeys(edit.path for edit in edits if edit.path)
+    edited = (changes.edited(project.root, path, [e for e in edits if e.path == path]) for path in paths)
+    plan.changes = [Change(path, None, text.encode()) for path, text in plan.files.items()]
+    plan.changes += [change for change in edited if wishes.apply or change.before is None]
+    changes.refuse_blocked(project.root, plan.changes)
     return plan
 
 
-def _plan_application(
-    plan: Plan, found: Survey, tiltfiles: Tiltfiles, *, starter: bool
-) -> application.FrontDoor | None:
+def _has_tree(project: Project) -> bool:
+    files = list(files_under(str(project.outcomes_dir)))
+    if CONFIG_NAME in files or any(file.endswith("/prompt.md") for file in files):
+        return True
+    if others := [file for file in files if not os.path.basename(file).startswith((".", "README"))]:
+        shown = project.relative(project.outcomes_dir)
+        message = f"{shown}/ is where promises go, and it holds other files: {some(others)}."
+        raise SealError(
+            "config", message, "Make an empty directory for them, and name it in SEAL_OUTCOMES_DIR."
+        )
+    return False
+
+
+def _plan_main_tiltfile(plan: Plan, has_tree: bool) -> None:
+    project, named = plan.project, plan.wishes.tiltfile
+    if named is not None:
+        chosen = Path(named).parent.resolve() / Path(named).name
+        chosen = chosen.resolve() / TILTFILE if chosen.is_dir() else chosen
+        if not chosen.is_file() or not chosen.is_relative_to(project.root):
+            message = f"--tiltfile is `{named}`, which is no file under {project.root}."
+            raise SealError("usage", message, "Give its path from the working directory.")
+    elif project.uses_tilt or has_tree or not (found := _outermost_tiltfiles(project)):
+        return
+    else:
+        options = [project.relative(path) for path in found]
+        if len(found) > 1 and plan.wishes.ask:
+            chosen = project.root / plan.wishes.ask("Which Tiltfile starts the application?", options)
+        elif len(found) > 1 and len(found[0].parts) == len(found[1].parts):
+            message = f"There are several Tiltfiles: {some(options, 8)}."
+            raise SealError(
+                "usage", message, "Name the one that starts the application with --tiltfile PATH."
+            )
+        else:
+            chosen = found[0]
+            plan.notes.append(f"The Tiltfile is {options[0]}. --tiltfile names another.")
+    plan.project = _with_tiltfile(project, chosen)
+    config = project.relative(project.outcomes_dir / CONFIG_NAME)
+    if has_tree and chosen != project.tiltfile:
+        try:
+            text = as_json(
+                {**json.loads(plan.draft.text(config) or "{}"), "tiltfile": project.relative(chosen)}
+            )
+        except (ValueError, TypeError, RecursionError):
+            raise SealError("config", f"{config} is not a JSON object.", "`seal check` says more.") from None
+        plan.draft.edit("tiltfile:path", "tiltfile", "Seal must know which Tiltfile to start.", config, text)
+
+
+def _with_tiltfile(project: Project, path: Path) -> Project:
+    return _Adopted(project.root, project.outcomes_dir, project.k8s_dir, project.results_dir, path)
+
+
+def _outermost_tiltfiles(project: Project) -> list[Path]:
+    found = tiltfiles_below(project)
+    included = {file for path in found for file in read_tiltfiles(_with_tiltfile(project, path)).files[1:]}
+    return [path for path in found if project.relative(path) not in included] or found
+
+
+def _plan_wiring(plan: Plan, tiltfiles: Tiltfiles, url: str | None, has_tree: bool) -> None:
+    project, registered = plan.project, tiltfiles.named(REGISTER)
+    deployed = read_deployed(project, tiltfiles) if not plan.wishes.apply else evaluate_deployed(project)
+    if deployed.complete and not (deployed.objects or deployed.ports or deployed.uses_cluster):
+        # A Tiltfile may deploy only when `config.tilt_subcommand` is `up` or `ci`.
+        deployed = read_deployed(project, tiltfiles)
+    wiring_fixes.suggest_keeping_out(plan.draft, project, deployed.builds)
+    if registered and url:
+        wiring_fixes.suggest_address(plan.draft, tiltfiles, url)
+    if registered:
+        url = url or registered[0].word(0, "base_url")
+        address = deployed.at(url) if url else next(iter(deployed.candidates()), None)
+    elif url or not has_tree or wiring_fixes.lacks_a_runner(project, tiltfiles):
+        address = _address(plan, deployed, url, needed=plan.wishes.apply)
+        wiring_fixes.suggest_wiring(plan.draft, tiltfiles, address.url if address else None)
+    if not has_tree:
+        _plan_tree(plan, address or Address("", in_cluster=deployed.uses_cluster))
+
+
+def _plan_tiltfile(plan: Plan, url: str | None, has_tree: bool) -> None:
+    project, found, starter = plan.project, survey(plan.project), False
+    if found.describes_a_deployment:
+        new = new_tiltfile.for_manifests(project, found)
+    elif compose := compose_file(project):
+        new = new_tiltfile.for_compose(project, compose)
+    elif found.dockerfiles:
+        new = new_tiltfile.for_dockerfiles(project, found.dockerfiles)
+    elif has_tree:
+        # A tree with no application beside it is a project that needs no Tilt.
+        return
+    else:
+        new, starter = new_tiltfile.for_the_starter(project), True
+    address = _address(plan, new.deployed, url, needed=True)
+    assert address
+    for path, text in {**new.files, TILTFILE: new.text(address.url)}.items():
+        plan.add(path, text)
+    wiring_fixes.suggest_keeping_out(plan.draft, project, new.deployed.builds)
+    if not has_tree:
+        _plan_tree(plan, address, starter=starter and address.in_cluster)
+
+
+def _plan_tree(plan: Plan, address: Address, *, starter: bool = False) -> None:
     project = plan.project
-    overlay, objects = _plan_overlay(plan, found, tiltfiles)
-    services = [] if tiltfiles.files else _services(project, found.dockerfiles, objects)
-    if starter:
-        services = [STARTER]
-        for path, text in scaffold.STARTER_FILES.items():
-            plan.add(path, text)
-    if services and not found.describes_a_deployment:
-        objects = _plan_manifests(plan, services)
-    images = tiltfiles.images() | {service.image: service.context for service in services}
-    door = front_door(objects, images)
-    for service in services:
-        home = f"services/{service.name}"
-        running = (name_of(w) for w, c in application.servers(objects) if image_of(c) == service.image)
-        context = os.path.relpath(project.root / service.context, project.root / home)
-        plan.add(f"{home}/{TILTFILE}", scaffold.service_tiltfile(service, context, next(running, None)))
-        plan.add(f"{home}/.env", scaffold.ENV_FILE)
-    includes = [f"services/{service.name}/{TILTFILE}" for service in services]
-    plan.add(TILTFILE, scaffold.root_tiltfile(includes, overlay, door))
-    if not services and not any(project.services_dir.glob("*")):
-        # It is what marks the project's root, and git keeps no empty directory.
-        plan.add("services/.gitkeep", "")
-    if "." in images.values():
-        plan.add(".dockerignore", "".join(f"{path}\n" for path in scaffold.not_for_images(project)))
-    return door
+    for path, text in first_tree(address, project.relative(project.tiltfile), starter=starter).items():
+        plan.add(project.outcomes_dir / path, text)
 
 
-def _plan_overlay(plan: Plan, found: Survey, tiltfiles: Tiltfiles) -> tuple[str, list[Object]]:
-    """The overlay to deploy, made of the manifests there are if there is none, and what it holds."""
-    project, deployed = plan.project, deployed_by(tiltfiles)
-    home = project.k8s_dir / DEFAULT_OVERLAY
-    overlay = application.development_overlay(project, deployed)
-    if not deployed and not tiltfiles.named("helm", "docker_compose", "k8s_custom_deploy", "helm_resource"):
-        kustomization = application.for_development(found.kustomizations)
-        only = found.kustomizations if len(found.kustomizations) == 1 and not overlay_names(project) else []
-        deployed = [kustomization] if kustomization else only or found.manifests_for_development
-    deployed = [path for path in deployed if os.path.exists(project.root / path)]
-    # `k8s/base` has the place of an overlay, but `k8s/overlays/dev` beside it is the one that is meant.
-    meant = overlay and (
-        overlay != "base" or not deployed or project.relative(home.with_name("base")) in deployed
-    )
-    if overlay and (meant or tiltfiles.named("select_k8s_overlay")):
-        return overlay, application.built_objects(project, overlay) or []
-    resources, objects = [], []
-    by_directory = defaultdict(list)
-    for path in (Path(os.path.normpath(project.root / path)) for path in deployed):
-        if path.is_file():
-            by_directory[path.parent].append(path.name)
-            objects += read_manifest(path)
-        elif not home.is_relative_to(path):
-            resources.append(os.path.relpath(path, home))
-            objects += application.built_objects(project, str(path)) or []
-    for directory, names in by_directory.items():
-        # kustomize reads no file outside an overlay, and no directory around one: those files must move in.
-        listed = {os.path.basename(path) for path in application.listed_resources(project, directory)}
-        if home.is_relative_to(directory) or (kustomization_in(directory) and listed != set(names)):
-            resources += names
-            continue
-        if not listed:
-            plan.add(directory / "kustomization.yaml", scaffold.kustomization(names))
-        resources.append(os.path.relpath(directory, home))
-    if resources and not tiltfiles.named("select_k8s_overlay"):
-        if service := _missing_service(objects, tiltfiles.images()):
-            resources.append(name := f"{name_of(service)}-service.yaml")
-            plan.add(home / name, scaffold.as_yaml(service))
-            objects.append(service)
-        plan.add(home / "kustomization.yaml", scaffold.kustomization(resources))
-    return DEFAULT_OVERLAY, objects
+def _address(plan: Plan, deployed: Deployed, url: str | None, *, needed: bool) -> Address | None:
+    candidates, ask = deployed.candidates(), plan.wishes.ask
+    options = [f"{address.url} ({address.resource})".removesuffix(" ()") for address in candidates]
+    if not url and not candidates and needed:
+        message = "No port-forward, published port or Service shows where the application answers."
+        if not ask:
+            fix = (
+                "Pass --base-url http://localhost:PORT. A workload in the cluster needs that port forwarded: "
+            )
+            raise SealError("usage", message, fix + "k8s_resource('NAME', port_forwards=PORT).")
+        url = addresses.checked_url(ask(f"{message} What is its address?", []))
+    if url:
+        address = deployed.at(url)
+        if deployed.complete and addresses.is_this_machine(url) and not address.resource and options:
+            plan.notes.append(f"The Tiltfile does not seem to serve {url}. It has {some(options, 8)}.")
+        return address
+    if len(candidates) > 1 and ask:
+        return candidates[options.index(ask("Where do tests reach the application?", options))]
+    if candidates:
+        others = f", the likeliest of {len(options)}. --base-url takes another: {some(options[1:], 8)}"
+        plan.notes.append(f"Tests will reach the application at {options[0]}{others if options[1:] else ''}.")
+    return next(iter(candidates), None)
 
 
-def _plan_manifests(plan: Plan, services: list[Service]) -> list[Object]:
-    home = plan.project.k8s_dir / DEFAULT_OVERLAY
-    files = {f"{service.name}.yaml": scaffold.objects_of(service) for service in services}
-    for name, objects in files.items():
-        plan.add(home / name, scaffold.as_yaml(*objects))
-    plan.add(home / "kustomization.yaml", scaffold.kustomization(files))
-    return [obj for objects in files.values() for obj in objects]
-
-
-def _missing_service(objects: list[Object], built: Iterable[str]) -> Object | None:
-    """A port-forward is enough for a browser, but tests in the cluster need a Service."""
-    if front_door(objects, built):
-        return None
-    for workload, container in sorted(
-        application.servers(objects), key=lambda p: image_of(p[1]) not in built
+def _unowned_new_tree(plan: Plan) -> list[Finding]:
+    """What the `codeowners` rule would find, once the tree that is planned is there."""
+    project = plan.project
+    owners, tree = read_codeowners(project.root), project.relative(project.outcomes_dir)
+    prefix = place(owners.top, project.root).prefix or ""
+    paths = [prefix + path for path in plan.files if path.startswith(f"{tree}/")]
+    if all(
+        owners.ownership(p).owners and not any(owners.unowned_additions(os.path.dirname(p))) for p in paths
     ):
-        port, labels = application.port_of(objects, workload, container), application.pod_labels(workload)
-        if port and labels and NAME.fullmatch(name_of(workload)):
-            namespace = mapping(workload, "metadata").get("namespace")
-            service = scaffold.service_object(name_of(workload), labels, port, namespace)
-            if front_door([workload, service], built):
-                return service
-    return None
-
-
-def _services(project: Project, dockerfiles: list[str], objects: list[Object]) -> list[Service]:
-    """One for each Dockerfile. Where there are manifests, one for each that builds an image of theirs."""
-    containers = [container for _, container in application.main_containers(objects)]
-    images = list(dict.fromkeys(map(image_of, containers)))
-    services: dict[str, Service] = {}
-    for dockerfile in dockerfiles:
-        context = os.path.dirname(dockerfile) or "."
-        words = as_name((project.root / context).resolve().name)[:50].rstrip("-")
-        name = words if words[:1].isalpha() else f"app-{words}".rstrip("-")
-        alike = [image for image in images if name in image.rpartition("/")[2]]
-        if len(dockerfiles) == 1 and not alike:
-            # What is built on the spot is written without a version.
-            unversioned = (c for c in containers if c.get("image") in (image_of(c), f"{image_of(c)}:latest"))
-            alike = images if len(images) == 1 else list(dict.fromkeys(map(image_of, unversioned)))
-        if alike or not objects:
-            image = min(alike, key=len, default=name)
-            name = Path(context).name if os.path.dirname(context) == "services" and objects else name
-            services.setdefault(name, Service(name, image, context, _exposed_port(project, dockerfile)))
-    return list(services.values())
-
-
-def _exposed_port(project: Project, dockerfile: str) -> int:
-    ports = re.findall(
-        r"(?im)^[ \t]*EXPOSE[ \t]+(\d{1,5})\b", read_text(project.root / dockerfile, dockerfile)
-    )
-    return int(ports[-1]) if ports else _USUAL_PORT
+        return []
+    return [Finding("codeowners", "unowned", f"Nobody owns {tree}/.", tree, None, "")]

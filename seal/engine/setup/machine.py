@@ -3,7 +3,8 @@
 import json
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -26,7 +27,10 @@ VERSION_COMMANDS = {
     "tilt": ("tilt", "version"),
     "kubectl": ("kubectl", "version", "--client"),
     "kustomize": ("kustomize", "version"),
+    "helm": ("helm", "version", "--short"),
 }
+# What a run does to pods beyond deploying them, as a verb and a subresource.
+_PERMISSIONS = (("create", "exec"), ("get", "log"), ("create", "portforward"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +67,11 @@ def probe_docker() -> Probe:
         return Probe("docker", "problem", error.message, Suggestion("start:docker", "tool", why))
 
 
-def probe_cluster(allows: Callable[[str], bool]) -> list[Probe]:
-    """The context, then the cluster. One that Tilt would refuse is sent nothing."""
+def probe_cluster(allows: Callable[[str], bool], namespaces: Collection[str | None]) -> list[Probe]:
+    """The context, the cluster, then what may be done there. One that Tilt would refuse is sent nothing.
+
+    Among `namespaces`, None is the context's own.
+    """
     if not shutil.which("kubectl"):
         return [Probe(name, "skipped", "needs kubectl") for name in ("context", "cluster")]
     context = _probe_context(allows)
@@ -72,11 +79,36 @@ def probe_cluster(allows: Callable[[str], bool]) -> list[Probe]:
         return [context, Probe("cluster", "skipped", "not contacted")]
     try:
         said = _answer(*Cluster().command("get", "--raw=/version"))
-        return [context, Probe("cluster", "ok", f"Kubernetes {_json(said).get('gitVersion', 'answers')}")]
+        cluster = Probe("cluster", "ok", f"Kubernetes {_json(said).get('gitVersion', 'answers')}")
     except SealError as error:
         why = "The cluster does not answer. Start it, choose another context, or make a new one."
         start = Suggestion("start:cluster", "cluster", why, command=NEW_CLUSTER)
         return [context, Probe("cluster", "problem", error.message, start)]
+    return [context, cluster, _probe_permissions(sorted(namespaces, key=str))]
+
+
+def _probe_permissions(namespaces: list[str | None]) -> Probe:
+    def refusal(namespace: str | None, verb: str, subresource: str) -> str:
+        words = ["auth", "can-i", verb, "pods", f"--subresource={subresource}"]
+        done = Cluster().ask(
+            *words, *([f"--namespace={namespace}"] if namespace else []), timeout=PATIENCE_SECONDS
+        )
+        if done.returncode and not done.stdout.startswith(b"no"):
+            raise SealError("environment", process.complaint(done).rpartition("\n")[2], "")
+        return (
+            f"{verb} pods/{subresource}{f' in {namespace}' if namespace else ''}" if done.returncode else ""
+        )
+
+    with ThreadPoolExecutor() as pool:
+        asked = [pool.submit(refusal, name, *needed) for name in namespaces for needed in _PERMISSIONS]
+    try:
+        refused = ", ".join(filter(None, (future.result() for future in asked)))
+    except SealError as error:
+        return Probe("permissions", "note", f"not known: {error.message}")
+    if not refused:
+        return Probe("permissions", "ok", "may exec, read logs and forward ports")
+    why = f"Seal runs tests, reads logs and reaches ports through pods. Have a Role allow this account: {refused}."
+    return Probe("permissions", "problem", f"may not {refused}", Suggestion("permissions", "cluster", why))
 
 
 def probe_session(project: Project) -> Probe:

@@ -11,7 +11,7 @@ from seal.engine.credentials.env_file import EnvFile
 from seal.engine.errors import Finding
 from seal.engine.manifests.claims import FILL_FROM, annotation, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, title_of
-from seal.engine.manifests.overlays import kustomization_in, overlay_names
+from seal.engine.manifests.overlays import kustomization_in, overlay_names, read_kustomization
 from seal.engine.manifests.workloads import containers, env_from_reads, image_of, pod_template
 from seal.engine.project import Project
 from seal.engine.setup import application
@@ -40,7 +40,7 @@ class _Overlay:
         self._draft = draft
         self._name = name
         self._objects = objects
-        self._own = application.read_kustomization(project.k8s_dir / name)
+        self._own = read_kustomization(project.k8s_dir / name)
         self._path = project.relative(kustomization_in(project.k8s_dir / name) or "")
 
     def probe(self) -> None:

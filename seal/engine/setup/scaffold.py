@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +10,7 @@ import yaml
 
 from seal.engine.manifests.claims import FILL_FROM
 from seal.engine.manifests.objects import Object
-from seal.engine.project import WORKSPACE, Project
-from seal.engine.setup.application import DEFAULT_OVERLAY, FrontDoor
-from seal.engine.tilt.tiltfiles import EXTENSION
-from seal.engine.tree.config import CONFIG_NAME
+from seal.engine.tilt.tiltfiles import EXTENSION, REGISTER
 
 # Tilt runs no `local` before a context is allowed, so `seal up` and `seal ci` say where the extension is.
 REGISTRATION = """\
@@ -28,35 +24,19 @@ ENV_FILE = """\
 #   API_KEY=vault://api-key    a reference to a provider of seal-credentials-config.json
 #   POD_IP=k8s://              the manifests supply it
 """
-_RUNNER = """\
-# The runner: a promise holds when its check.sh exits 0.
-while [ "$1" != -- ]; do shift; done
-shift
-for promise; do
-  evidence=/outcome-results/$promise
-  mkdir -p "$evidence"
-  held=0
-  sh -ex "/promises/$promise/check.sh" >"$evidence/log.txt" 2>&1 && held=1
-  echo $held >"$evidence/passed"
-done
-touch /outcome-results/done
-"""
 
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    """`name` is its directory under services/. `context` is the Dockerfile's directory, from the project root."""
+    """`name` is its image, and its directory under services/. `context` is from the project root."""
 
     name: str
-    image: str
     context: str
     port: int
     arguments: tuple[str, ...] = ()
 
 
-STARTER = Service(
-    "hello", "hello", "services/hello", 8080, ("live_update=[sync('site', '/site')]", "settled='true'")
-)
+STARTER = Service("hello", "services/hello", 8080, ("live_update=[sync('site', '/site')]", "settled='true'"))
 STARTER_FILES = {
     "services/hello/Dockerfile": (
         "FROM busybox\nCOPY site /site\nEXPOSE 8080\n"
@@ -75,34 +55,25 @@ def load_line(names: Iterable[str]) -> str:
     return f"load({', '.join(map(starlark, (EXTENSION, *sorted(names))))})\n"
 
 
-def select_line(overlay: str) -> str:
-    """A manifests directory of another name comes from SEAL_K8S_DIR, which the extension reads too."""
-    return f"select_k8s_overlay({'' if overlay == DEFAULT_OVERLAY else f'default_overlay={starlark(overlay)}'})\n"
+def register_line(url: str) -> str:
+    return f"{REGISTER}(base_url={starlark(url)})\n"
 
 
-def register_line(url: str, workload: str | None) -> str:
-    after = f", resource_deps=[{starlark(workload)}]" if workload else ""
-    return f"register_outcome_runner(base_url={starlark(url)}{after})\n"
+def forward_line(resource: str, local_port: int, port: int) -> str:
+    return f"k8s_resource({starlark(resource)}, port_forwards='{local_port}:{port}')\n"
 
 
-def root_tiltfile(includes: Sequence[str], overlay: str, door: FrontDoor | None) -> str:
-    names = ["select_k8s_overlay", *(["register_outcome_runner"] if door else [])]
-    parts = [
-        REGISTRATION + load_line(names),
-        "".join(f"include({starlark(path)})\n" for path in includes),
-        select_line(overlay),
-        register_line(door.url, door.workload) if door else "",
-    ]
-    return "\n".join(filter(None, parts))
+def root_tiltfile(parts: Sequence[str], url: str, loaded: Sequence[str] = ()) -> str:
+    return "\n".join(
+        filter(None, (REGISTRATION + load_line([*loaded, REGISTER]), *parts, register_line(url)))
+    )
 
 
-def service_tiltfile(service: Service, context: str, workload: str | None) -> str:
+def service_tiltfile(service: Service, context: str) -> str:
     """`context` is from the service's own directory."""
-    arguments = [starlark(service.image), *service.arguments]
+    arguments = [starlark(service.name), *service.arguments]
     if context != ".":
         arguments += [f"context={starlark(context)}", f"dockerfile={starlark(f'{context}/Dockerfile')}"]
-    if workload and workload != service.image:
-        arguments.append(f"k8s_resource_name={starlark(workload)}")
     return f"{load_line(['seal_service'])}\nseal_service({', '.join(arguments)})\n"
 
 
@@ -110,18 +81,12 @@ def kustomization(resources: Iterable[str]) -> str:
     return as_yaml({"resources": list(resources)})
 
 
-def service_object(name: str, selector: Object, port: int, namespace: str | None = None) -> Object:
-    metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
-    spec = {"selector": dict(selector), "ports": [{"port": port}]}
-    return {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec}
-
-
 def objects_of(service: Service) -> list[Object]:
     """All that it takes to run a service that has no manifests."""
     name = service.name
     container = {
         "name": name,
-        "image": service.image,
+        "image": name,
         "ports": [{"containerPort": service.port}],
         "envFrom": [{"secretRef": {"name": f"{name}-env"}}],
         "readinessProbe": tcp_probe(service.port),
@@ -130,10 +95,11 @@ def objects_of(service: Service) -> list[Object]:
     running = {"terminationGracePeriodSeconds": 1, "containers": [container]}
     pod = {"metadata": {"labels": {"app": name}}, "spec": running}
     spec = {"selector": {"matchLabels": {"app": name}}, "template": pod}
+    served = {"selector": {"app": name}, "ports": [{"port": service.port}]}
     secret = {"name": f"{name}-env", "annotations": {FILL_FROM: name}}
     return [
         {"apiVersion": "v1", "kind": "Secret", "metadata": secret},
-        service_object(name, {"app": name}, service.port),
+        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": served},
         {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec},
     ]
 
@@ -142,32 +108,8 @@ def tcp_probe(port: int | str) -> Object:
     return {"tcpSocket": {"port": port}, "periodSeconds": 2}
 
 
-def first_promise(path: str, *, starter: bool) -> dict[str, str]:
-    """An outcome tree with one promise, by path from its root. Its runner needs no more than busybox."""
-    fetch = f'wget -q -O - "$SEAL_BASE_URL"{shlex.quote(path)}'
-    if starter:
-        slug, check = (
-            "smoke/site/the-page-greets-me",
-            f"page=$({fetch})\necho \"$page\" | grep 'Hello, world'",
-        )
-        prompt = '# the page greets me\n\nI open the home page, and it says "Hello, world".\n'
-    else:
-        slug, check = "smoke/site/the-application-answers", fetch
-        prompt = (
-            "# the application answers\n\nOnce it is up, a request to it gets a reply that is no error.\n"
-        )
-    return {
-        CONFIG_NAME: json.dumps({"runner": [{"name": "smoke", "runner_type": "custom"}]}, indent=2) + "\n",
-        "smoke/Dockerfile": 'FROM busybox\nCOPY . /promises\nENTRYPOINT ["sh", "/promises/run.sh"]\n',
-        "smoke/run.sh": _RUNNER,
-        f"{slug}/prompt.md": prompt,
-        f"{slug}/check.sh": f"{check}\n",
-    }
-
-
-def not_for_images(project: Project) -> list[str]:
-    """What an image built from the project root must leave out, or each run and each test would change it."""
-    return [project.relative(project.outcomes_dir), project.relative(project.results_dir), WORKSPACE]
+def as_json(data: Any) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
 class _Dumper(yaml.SafeDumper):

@@ -1,4 +1,4 @@
-"""The Dockerfiles, manifests and kustomizations that a repository already has."""
+"""The Tiltfiles, Dockerfiles, manifests and charts that a repository already has."""
 
 import os
 import re
@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine.manifests.overlays import KUSTOMIZATION_NAMES
-from seal.engine.project import Project
+from seal.engine.project import TREE_CONFIG, Project
 from seal.engine.setup.application import read_manifest
-from seal.engine.tilt.tiltfiles import Tiltfiles, deployed_paths
+from seal.engine.tilt.tiltfiles import TILTFILE
 
 _DEEPEST = 4
-_NOT_THE_APPLICATION = frozenset(
-    {"node_modules", "vendor", "venv", "target", "dist", "test", "tests", "testdata", "docs", "examples"}
+_NOT_THE_TEAMS = frozenset(
+    {"node_modules", "vendor", "venv", ".venv", ".git", "tilt_modules", "testdata", "docs", "examples"}
 )
+_NOT_THE_APPLICATION = _NOT_THE_TEAMS | {"target", "dist", "test", "tests"}
+_COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _SHIPS = re.compile(r"(?:^|[/._-])(?:prod|production|stag|stage|staging|live)(?:$|[/._-])")
 
 
@@ -28,11 +30,12 @@ class Survey:
 
     @property
     def describes_a_deployment(self) -> bool:
-        return bool(self.manifests or self.kustomizations or self.charts)
+        return bool(self.for_development(self.manifests + self.kustomizations) or self.charts)
 
-    @property
-    def manifests_for_development(self) -> list[str]:
-        return [path for path in self.manifests if not _SHIPS.search(path)]
+    @staticmethod
+    def for_development(paths: list[str]) -> list[str]:
+        """Less those that are named as what ships."""
+        return [path for path in paths if not _SHIPS.search(path)]
 
 
 def survey(project: Project) -> Survey:
@@ -63,7 +66,23 @@ def survey(project: Project) -> Survey:
     return found
 
 
-def deployed_by(tiltfiles: Tiltfiles) -> list[str]:
-    """The files and kustomizations that the Tiltfiles deploy by name, past any overlay."""
-    paths = (path for call in tiltfiles.named("k8s_yaml") for path in deployed_paths(call) or [])
-    return list(dict.fromkeys(paths))
+def compose_file(project: Project) -> str | None:
+    return next((name for name in _COMPOSE_FILES if (project.root / name).is_file()), None)
+
+
+def tiltfiles_below(project: Project) -> list[Path]:
+    """Those in subdirectories, the shallowest first, less those of another repository or project."""
+    found = []
+    for parent, directories, files in os.walk(project.root):
+        deeper = len(Path(parent).relative_to(project.root).parts) < _DEEPEST
+        directories[:] = [
+            name
+            for name in directories
+            if deeper
+            and name not in _NOT_THE_TEAMS
+            and not any(
+                os.path.lexists(Path(parent, name, own)) for own in (".git", f"outcomes/{TREE_CONFIG}")
+            )
+        ]
+        found += [Path(parent, TILTFILE)] if TILTFILE in files else []
+    return sorted(found, key=lambda path: (len(path.parts), path))

@@ -1,156 +1,201 @@
-"""The lines that an existing Tiltfile lacks, and the manifests that must move into the overlay."""
+"""The lines that an existing Tiltfile lacks, and those that keep the tests out of its images."""
 
+import ast
+import contextlib
 import os
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from seal.engine.errors import SealError
-from seal.engine.manifests.objects import Object
 from seal.engine.project import Project
-from seal.engine.setup import application, scaffold
-from seal.engine.setup.suggestions import Draft, Suggestion, operand, with_lines
-from seal.engine.setup.survey import deployed_by, survey
-from seal.engine.tilt.tiltfiles import EXTENSION, TILTFILE, Call, Tiltfiles, calls_in, deployed_paths
+from seal.engine.setup import scaffold
+from seal.engine.setup.deployed import Build
+from seal.engine.setup.suggestions import Draft, Suggestion, ended, lines_of, with_lines
+from seal.engine.tilt.tiltfiles import EXTENSION, LOADING, REGISTER, Call, Tiltfiles, calls_in, literals
+from seal.engine.tilt.watched_files import _Ignore
 from seal.engine.tree.model import read_tree
 
-SELECT, REGISTER = "select_k8s_overlay", "register_outcome_runner"
+_WHY_AN_ADDRESS = "Tests need the address at which they reach the application."
 
 
-def suggest_wiring(draft: Draft, project: Project, tiltfiles: Tiltfiles) -> None:
-    if tiltfiles.fault or not tiltfiles.files:
-        return
-    overlay = application.development_overlay(project, deployed_by(tiltfiles))
-    moves = _moves(project, tiltfiles, overlay) if overlay else {}
-    for source, target in moves.items():
-        why = f"kustomize reads no file outside an overlay, so {source} has to move into it."
-        draft.run(f"move:{source}", "manifests", why, "mv", operand(source), operand(target))
-    lacking = [name for name in (SELECT, REGISTER) if not tiltfiles.named(name)]
-    if REGISTER in lacking and not _runs_in_cluster(project):
-        lacking.remove(REGISTER)
-    _load(draft, tiltfiles, lacking)
-    if overlay:
-        _deploy_overlay(draft, project, tiltfiles, overlay, moves)
-    elif SELECT in lacking:
-        home = project.relative(project.k8s_dir / application.DEFAULT_OVERLAY)
-        why = (
-            f"Seal checks and deploys a kustomize overlay. Put the manifests under {home}/, listed in its "
-            f"kustomization.yaml (`helm template` renders a chart), and call {SELECT}() in place of k8s_yaml()."
-        )
-        draft.add(Suggestion("tiltfile:overlay", "tiltfile", why, path=TILTFILE))
-    if REGISTER in lacking:
-        _register(draft, tiltfiles, _objects(project, overlay, moves) if overlay else [])
-    if "." in tiltfiles.images().values():
-        _keep_out_of_images(draft, project)
-
-
-def _moves(project: Project, tiltfiles: Tiltfiles, overlay: str) -> dict[str, str]:
-    """Each file that the overlay lists and does not hold, by where it is now."""
-    listed = application.listed_resources(project, project.k8s_dir / overlay)
-    absent = [path for path in listed if not os.path.lexists(project.root / path)]
-    sources = (deployed_by(tiltfiles) or survey(project).manifests_for_development) if absent else []
-    by_name = {os.path.basename(path): path for path in sources if (project.root / path).is_file()}
-    return {by_name[name]: path for path in absent if (name := os.path.basename(path)) in by_name}
-
-
-def _objects(project: Project, overlay: str, moves: dict[str, str]) -> list[Object]:
-    if not moves:
-        return application.built_objects(project, overlay) or []
-    paths = [*moves, *application.listed_resources(project, project.k8s_dir / overlay)]
-    return [obj for path in paths for obj in application.read_manifest(project.root / path)]
-
-
-def _runs_in_cluster(project: Project) -> bool:
-    try:
-        return any(runner.in_cluster for runner in read_tree(project).config.runner)
-    except SealError:
+def lacks_a_runner(project: Project, tiltfiles: Tiltfiles) -> bool:
+    """A project that uses Seal for other things, with no tests in the cluster, may do without."""
+    if not tiltfiles.files or tiltfiles.fault or tiltfiles.named(REGISTER):
         return False
+    loads = _loads(tiltfiles)
+    return not loads or any(REGISTER in _loaded_names(call) for call in loads) or has_runner_pods(project)
 
 
-def _load(draft: Draft, tiltfiles: Tiltfiles, needed: Sequence[str]) -> None:
-    own = [call for call in tiltfiles.calls if call.file == TILTFILE]
-    loads = [call for call in own if call.name == "load" and call.word(0, "") == EXTENSION]
-    loaded = {call.word(index, "") for call in loads for index in range(1, len(call.node.args))}
-    names = [name for name in needed if name not in loaded]
-    parsing = next((call.lines[0] for call in own if call.name == "config.parse"), None)
-    registered = [call for call in tiltfiles.named("v1alpha1.extension") if call.word(0, "name") == "seal"]
-    text = draft.text(TILTFILE)
-    if not registered:
-        # The extension runs `local`, which Tilt refuses until the context is allowed.
-        allowing = (call for call in own if call.name == "allow_k8s_contexts")
-        before = min(filter(None, (parsing, loads[0].lines[0] if loads else None)), default=None)
-        after = [sum(call.lines) for call in allowing if not before or call.lines[0] < before]
-        line = max(after, default=2 if text.startswith(("#!", "# -*-")) else 1)
-        lines = scaffold.REGISTRATION + (scaffold.load_line(names) if names else "") + "\n"
-        why = "The Tiltfile does not load ext://seal. It must, before any config.parse()."
-        draft.edit("tiltfile:extension", "tiltfile", why, TILTFILE, with_lines(text, line, 0, lines))
+def has_runner_pods(project: Project) -> bool:
+    with contextlib.suppress(SealError):
+        return any(runner.in_cluster for runner in read_tree(project).config.runner)
+    return False
+
+
+def suggest_wiring(draft: Draft, tiltfiles: Tiltfiles, url: str | None) -> None:
+    """Have the main Tiltfile load the extension, and register the runners at `url`."""
+    main = tiltfiles.files[0]
+    _load(draft, tiltfiles)
+    if url is None:
+        why = f"{_WHY_AN_ADDRESS} Give it a port-forward, and name that here or with `seal init --base-url`."
+        line, where = scaffold.register_line("http://localhost:PORT"), f"Add at the end of {main}"
+        draft.add(Suggestion("tiltfile:runner", "tiltfile", why, config=line, path=main, place=where))
         return
-    if names:
-        line = max(sum(call.lines) for call in (*loads, *registered) if call.file == TILTFILE or not loads)
-        why = f"The Tiltfile does not load {' or '.join(names)}."
-        draft.edit(
-            "tiltfile:load", "tiltfile", why, TILTFILE, with_lines(text, line, 0, scaffold.load_line(names))
-        )
-    if parsing and loads and loads[0].lines[0] > parsing:
+    line = scaffold.register_line(url)
+    exits = _exits_after_deploying(calls_in(draft.text(main), main))
+    for number, call in reversed(list(enumerate(exits, 1))):
+        why = f"The Tiltfile may exit here, before its end. {_WHY_AN_ADDRESS}"
+        draft.edit(f"tiltfile:exit:{number}", "tiltfile", why, main, _before(draft.text(main), call, line))
+    if not any(getattr(call.statement, "value", None) is call.node for call in exits):
+        text = ended(draft.text(main))
+        gap = "" if text.endswith("\n\n") else "\n"
+        draft.edit("tiltfile:runner", "tiltfile", _WHY_AN_ADDRESS, main, text + gap + line)
+
+
+def suggest_address(draft: Draft, tiltfiles: Tiltfiles, url: str) -> None:
+    """Put `url` in place of the one that is registered."""
+    for number, call in enumerate(tiltfiles.named(REGISTER), 1):
+        given = call.argument(0, "base_url")
+        if not isinstance(given, ast.Constant) or given.lineno != given.end_lineno:
+            message = (
+                f"{call.file}:{call.node.lineno} computes its `base_url`, so --base-url cannot replace it."
+            )
+            raise SealError("usage", message, "Edit that line, or leave --base-url out.")
+        if given.value != url:
+            text = draft.text(call.file)
+            old = lines_of(text)[given.lineno - 1].encode()
+            new = old[: given.col_offset] + scaffold.starlark(url).encode() + old[given.end_col_offset :]
+            changed = with_lines(text, given.lineno, 1, new.decode())
+            draft.edit(
+                f"tiltfile:address:{number}", "tiltfile", "--base-url names another.", call.file, changed
+            )
+
+
+def suggest_load_order(draft: Draft, tiltfiles: Tiltfiles) -> None:
+    parsing = _first_line(tiltfiles.named("config.parse"))
+    loading = _first_line(_loads(tiltfiles))
+    if parsing and loading and _after_computed_contexts(tiltfiles, loading) <= parsing < loading:
         why = (
             f"config.parse() on line {parsing} would refuse Seal's flags, which ext://seal defines as it loads. "
-            f"Move the load on line {loads[0].lines[0]}, and the two lines that register it, above that."
+            f"Move the load on line {loading}, and the two lines that register it, above that."
         )
-        draft.add(Suggestion("tiltfile:load-order", "tiltfile", why, path=TILTFILE))
+        draft.add(Suggestion("tiltfile:load-order", "tiltfile", why, path=tiltfiles.files[0]))
 
 
-def _deploy_overlay(
-    draft: Draft, project: Project, tiltfiles: Tiltfiles, overlay: str, moves: dict[str, str]
-) -> None:
-    home = project.relative(project.k8s_dir / overlay)
-    listed = application.listed_resources(project, project.k8s_dir / overlay)
-    held = {
-        home,
-        *listed,
-        *(p for d in listed for p in application.listed_resources(project, project.root / d)),
-    }
-
-    def is_held(call: Call) -> bool:
-        paths = deployed_paths(call) or []
-        moved = [path for path in paths if path in moves or not os.path.lexists(project.root / path)]
-        inside = ((f"{home}/{os.path.basename(p)}" if p in moved else p) in held for p in paths)
-        return call.name == "k8s_yaml" and call.stands_alone and bool(paths) and all(inside)
-
-    select = "" if tiltfiles.named(SELECT) else scaffold.select_line(overlay)
-    selecting = f"Seal checks and fills the overlay {home}, so that is what the Tiltfile must deploy."
-    for file in tiltfiles.files:
-        while call := next(filter(is_held, calls_in(draft.text(file), file)), None):
-            paths = ",".join(deployed_paths(call) or [])
-            if select and file == TILTFILE:
-                id, why, new, select = "tiltfile:overlay", selecting, select, ""
-            else:
-                id, why, new = f"tiltfile:twice:{paths}", f"The overlay deploys {paths} already.", ""
-            draft.edit(id, "tiltfile", why, file, with_lines(draft.text(file), *call.lines, new))
-    others = [call for call in tiltfiles.named("k8s_yaml") if not is_held(call)]
-    if select and not others:
-        draft.append("tiltfile:overlay", "tiltfile", selecting, TILTFILE, select)
-    elif select:
-        why = (
-            f"{selecting} Take out each k8s_yaml() whose objects it holds: the first is in {others[0].file}."
-        )
-        where = f"Add to {TILTFILE}"
-        draft.add(Suggestion("tiltfile:overlay", "tiltfile", why, config=select, path=TILTFILE, place=where))
+def suggest_keeping_out(draft: Draft, project: Project, builds: Sequence[Build]) -> None:
+    """An image that held the tests or their results would change with each edit to one, and with each run."""
+    for build in builds:
+        file = build.directory / ".dockerignore"
+        if build.dockerfile and os.path.isfile(own := f"{build.dockerfile}.dockerignore"):
+            file = Path(own)
+        inside = [
+            path
+            for path in (project.outcomes_dir, project.results_dir, project.workspace)
+            if build.directory in path.parents
+        ]
+        if not inside:
+            continue
+        shown = os.path.relpath(file, project.root)
+        listed = (re.sub(r"^(!?)/+", r"\1", line.strip()) for line in draft.text(shown).split("\n"))
+        lists = (*build.ignores, tuple(line for line in listed if line and not line.startswith("#")))
+        rules = [_Ignore.of(str(build.directory), patterns) for patterns in lists if patterns]
+        held = [path for path in inside if not any(rule.covers(str(path)) for rule in rules)]
+        if held:
+            where = os.path.relpath(build.directory, project.root)
+            why = f"An image is built from {where}/, so it would hold the tests and their results."
+            lines = "".join(f"{path.relative_to(build.directory)}\n" for path in held)
+            id = "dockerignore" if shown == ".dockerignore" else f"dockerignore:{shown}"
+            draft.append(id, "project", why, shown, lines)
 
 
-def _register(draft: Draft, tiltfiles: Tiltfiles, objects: list[Object]) -> None:
-    why = "Tests run in the cluster, and need the address at which they reach the application."
-    if door := application.front_door(objects, tiltfiles.images()):
-        renames = any(call.argument(1, "new_name") for call in tiltfiles.named("k8s_resource"))
-        named = not renames and not tiltfiles.named("workload_to_resource_function")
-        line = scaffold.register_line(door.url, door.workload if named else None)
-        draft.append("tiltfile:runner", "tiltfile", why, TILTFILE, line)
-    else:
-        why += " Add a Service for it to the overlay, and name that here."
-        line, where = scaffold.register_line("http://SERVICE:PORT", None), f"Add at the end of {TILTFILE}"
-        draft.add(Suggestion("tiltfile:runner", "tiltfile", why, config=line, path=TILTFILE, place=where))
+def _loads(tiltfiles: Tiltfiles) -> list[Call]:
+    return [call for call in tiltfiles.named(*LOADING) if call.word(0, "path") == EXTENSION]
 
 
-def _keep_out_of_images(draft: Draft, project: Project) -> None:
-    ignored = {line.strip().removeprefix("**").strip("/") for line in draft.text(".dockerignore").split("\n")}
-    paths = [p for p in scaffold.not_for_images(project) if not ignored & {p, p.partition("/")[0], "*"}]
-    if paths:
-        why = "An image is built from the project root, so it would hold the tests and their results."
-        draft.append("dockerignore", "project", why, ".dockerignore", "".join(f"{path}\n" for path in paths))
+def _loaded_names(load: Call) -> list[str]:
+    return [name for argument in load.node.args[1:] for name in literals(argument) or []]
+
+
+def _first_line(calls: Sequence[Call]) -> int | None:
+    return min((call.entry.lineno for call in calls), default=None)
+
+
+def _after(call: Call) -> int:
+    """The line of the main Tiltfile that follows the call."""
+    return (call.entry.end_lineno or call.entry.lineno) + 1
+
+
+def _load(draft: Draft, tiltfiles: Tiltfiles) -> None:
+    main = tiltfiles.files[0]
+    text, loads = draft.text(main), _loads(tiltfiles)
+    loaded = any(call.file == main and REGISTER in _loaded_names(call) for call in loads)
+    load = "" if loaded else scaffold.load_line([REGISTER])
+    if registering := [c for c in tiltfiles.named("v1alpha1.extension") if c.word(0, "name") == "seal"]:
+        line = max(map(_after, (*registering, *loads[:1])))
+        why = f"The Tiltfile does not load {REGISTER}."
+        draft.edit("tiltfile:load", "tiltfile", why, main, with_lines(text, line, 0, load))
+        return
+    # The extension runs `local`, which Tilt refuses until the context is allowed.
+    first = _first_line([*tiltfiles.named("config.parse"), *loads]) or len(text) + 1
+    allowing = tiltfiles.named("allow_k8s_contexts")
+    line = max(
+        _after_the_heading(text),
+        _after_computed_contexts(tiltfiles, _first_line(loads)),
+        *(_after(call) for call in allowing if _after(call) <= first),
+    )
+    repeated = "".join(
+        f"{ast.unparse(call.node)}\n" for call in allowing if _after(call) > line and _fixed(call)
+    )
+    why = "The Tiltfile does not load ext://seal. It must, before any config.parse()."
+    lines = repeated + scaffold.REGISTRATION + load + "\n"
+    draft.edit("tiltfile:extension", "tiltfile", why, main, with_lines(text, line, 0, lines))
+
+
+def _fixed(allowing: Call) -> bool:
+    """Whether an `allow_k8s_contexts` does the same wherever it stands."""
+    given = allowing.argument(0, "contexts")
+    always = getattr(allowing.statement, "value", None) is allowing.node
+    return always and given is not None and (bool(literals(given)) or ast.unparse(given) == "k8s_context()")
+
+
+def _after_computed_contexts(tiltfiles: Tiltfiles, before: int | None) -> int:
+    """Above one of these the extension would stop a plain `tilt up`, which is worse than a refused flag."""
+    computed = (_after(call) for call in tiltfiles.named("allow_k8s_contexts") if not _fixed(call))
+    return max((line for line in computed if not before or line <= before), default=1)
+
+
+def _after_the_heading(text: str) -> int:
+    """The first line after a licence or a note for editors. A comment on the first statement stays with it."""
+    heading = re.match(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*\n|(?:#(?:!| *-\*-| *vim?:).*\n)*", text)
+    return heading[0].count("\n") + 1 if heading else 1
+
+
+def _exits_after_deploying(calls: Sequence[Call]) -> list[Call]:
+    """One that comes before anything is deployed only guards against a wrong use."""
+    deploying = (
+        "k8s_yaml",
+        "k8s_custom_deploy",
+        "helm_resource",
+        "docker_compose",
+        "local_resource",
+        "include",
+    )
+    first = min((call.node.lineno for call in calls if call.name in deploying), default=None)
+    exits = [
+        call
+        for call in calls
+        if call.name == "exit"
+        and first is not None
+        and call.node.lineno >= first
+        and any(isinstance(node, ast.Expr) and node.value is call.node for node in ast.walk(call.statement))
+    ]
+    return sorted(exits, key=lambda call: (call.node.lineno, call.node.col_offset))
+
+
+def _before(text: str, call: Call, line: str) -> str:
+    """`text` with `line` as the statement before `call`, which may share its line with an `if`."""
+    old = lines_of(text)[call.node.lineno - 1].encode()
+    lead, rest = old[: call.node.col_offset].decode(), old[call.node.col_offset :].decode()
+    joint = f"{line.rstrip()}; " if lead.strip() else f"{line}{lead}"
+    return with_lines(text, call.node.lineno, 1, lead + joint + rest)

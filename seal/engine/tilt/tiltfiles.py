@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from seal.engine.errors import SealError
@@ -14,6 +13,11 @@ from seal.engine.text import read_text
 
 TILTFILE = "Tiltfile"
 EXTENSION = "ext://seal"
+SELECT, REGISTER = "select_k8s_overlay", "register_outcome_runner"
+LOADING = ("include", "load", "load_dynamic")
+
+_TO_A_CLUSTER = ("k8s_yaml", "k8s_custom_deploy", "helm_resource", "helm_remote")
+_TO_THIS_MACHINE = ("docker_compose", "local_resource")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,14 +28,8 @@ class Call:
     file: str
     node: ast.Call
     statement: ast.stmt
-    stands_alone: bool
-    """Whether its lines can be taken out without taking anything else."""
-
-    @property
-    def lines(self) -> tuple[int, int]:
-        """The statement's first line, and how many it has."""
-        first = self.statement.lineno
-        return first, (self.statement.end_lineno or first) - first + 1
+    entry: ast.stmt
+    """The statement of the main Tiltfile through which the call is reached."""
 
     def argument(self, position: int, keyword: str) -> ast.expr | None:
         named = next((each.value for each in self.node.keywords if each.arg == keyword), None)
@@ -56,34 +54,43 @@ class Tiltfiles:
     def named(self, *names: str) -> list[Call]:
         return [call for call in self.calls if call.name in names]
 
-    def images(self) -> dict[str, str]:
-        """The build context of each image that is built, from the project root."""
-        found = {}
-        for call in self.named("docker_build", "docker_build_with_restart", "seal_service"):
-            if name := call.word(0, "service_name" if call.name == "seal_service" else "ref"):
-                found[name] = call.from_root(call.word(1, "context") or ".")
-        return found
+    @property
+    def deploys_by_itself(self) -> bool:
+        """Whether they show a way of deploying other than Seal's overlay. Another extension may be one."""
+        loaded = (call.word(0, "path") or "" for call in self.named(*LOADING))
+        extended = any(path.startswith("ext://") and path != EXTENSION for path in loaded)
+        return extended or bool(self.named(*_TO_A_CLUSTER, *_TO_THIS_MACHINE))
+
+    @property
+    def needs_a_cluster(self) -> bool:
+        """False only if all that they show runs on this machine."""
+        return bool(self.named(*_TO_A_CLUSTER, SELECT, "k8s_resource")) or not self.named(*_TO_THIS_MACHINE)
 
 
 def read_tiltfiles(project: Project) -> Tiltfiles:
     """The main Tiltfile, and all that it includes or loads from the checkout."""
     root = project.root
     files = [project.relative(project.tiltfile)] if project.uses_tilt else []
+    entries: dict[str, ast.stmt] = {}
     calls: list[Call] = []
     fault = None
     for file in files:
         try:
-            own = calls_in(read_text(root / file, file), file)
+            own = calls_in(read_text(root / file, file), file, entries.get(file))
         except SealError as error:
             fault = fault or error.message
             continue
         calls += own
-        files += [path for path in dict.fromkeys(_reached(root, own)) if path not in files]
+        for call in own:
+            for path in _reached(root, call):
+                if path not in files:
+                    files.append(path)
+                    entries[path] = call.entry
     return Tiltfiles(tuple(files), tuple(calls), fault)
 
 
-def calls_in(text: str, file: str) -> list[Call]:
-    """Starlark's grammar is a part of Python's."""
+def calls_in(text: str, file: str, entry: ast.stmt | None = None) -> list[Call]:
+    """Starlark's grammar is a part of Python's. A function of Seal's keeps its name under an alias."""
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
@@ -91,15 +98,15 @@ def calls_in(text: str, file: str) -> list[Call]:
         place = f"{file}:{error.lineno}" if isinstance(error, SyntaxError) and error.lineno else file
         message = f"{place} does not parse: {getattr(error, 'msg', 'it is not Starlark')}."
         raise SealError("config", message, f"Correct {file}.") from None
-    shared = {after.lineno for before, after in pairwise(module.body) if before.end_lineno == after.lineno}
     calls: list[Call] = []
+    aliases: dict[str | None, str] = {}
     for statement in module.body:
-        alone = isinstance(statement, ast.Expr) and shared.isdisjoint(
-            (statement.lineno, statement.end_lineno)
-        )
-        nodes = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-        whole = getattr(statement, "value", None)
-        calls += [Call(_dotted(node.func), file, node, statement, alone and node is whole) for node in nodes]
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Call):
+                name = _dotted(node.func)
+                calls.append(call := Call(aliases.get(name, name), file, node, statement, entry or statement))
+                if name == "load" and call.word(0, "") == EXTENSION:
+                    aliases |= {each.arg: "".join(literals(each.value) or []) for each in node.keywords}
     return calls
 
 
@@ -110,28 +117,21 @@ def literals(node: ast.expr | None) -> list[str] | None:
     return words if len(words) == len(items) else None
 
 
-def deployed_paths(call: Call) -> list[str] | None:
-    """The files, or the kustomization's directory, that a `k8s_yaml` deploys. None if it is computed."""
-    given = call.argument(0, "paths")
-    if isinstance(given, ast.Call) and _dotted(given.func) == "kustomize" and len(given.args) == 1:
-        given = None if given.keywords else given.args[0]
-    paths = literals(given)
-    return None if paths is None else [call.from_root(path) for path in paths]
-
-
-def _reached(root: Path, calls: list[Call]) -> Iterator[str]:
-    for call in calls:
-        if call.name not in ("include", "load", "load_dynamic"):
-            continue
-        if (path := call.word(0, "path")) is None:
-            # A computed path is, in practice, a loop over the services.
-            for home in ("services", "third-party"):
-                yield from sorted(str(file.relative_to(root)) for file in root.glob(f"{home}/*/{TILTFILE}"))
-        elif os.path.isfile(root / call.from_root(path)):
-            yield call.from_root(path)
+def _reached(root: Path, call: Call) -> Iterator[str]:
+    if call.name not in LOADING:
+        return
+    if (path := call.word(0, "path")) is None:
+        # A computed path is, in practice, a loop over the services.
+        for home in ("services", "third-party"):
+            yield from sorted(str(file.relative_to(root)) for file in root.glob(f"{home}/*/{TILTFILE}"))
+    elif os.path.isfile(root / call.from_root(path)):
+        yield call.from_root(path)
 
 
 def _dotted(node: ast.expr) -> str:
     if isinstance(node, ast.Attribute):
         return f"{_dotted(node.value)}.{node.attr}"
+    if isinstance(node, ast.Subscript):
+        # What `load_dynamic` gives is a dictionary of functions.
+        return "".join(literals(node.slice) or [])
     return node.id if isinstance(node, ast.Name) else ""

@@ -23,14 +23,20 @@ class NewPromise:
 
 
 def project_to_write_in(outcomes_dir: str | None = None) -> Project:
-    """The project around the working directory, or one that starts here. A tree that is named must exist."""
+    """The project around the working directory, or the place for one. A tree that is named must exist.
+
+    That place is the nearest directory of the repository with a Tiltfile, or else the working directory.
+    """
     try:
         return find_project(outcomes_dir=outcomes_dir)
     except SealError as error:
         if error.kind != "usage":
             raise
     here = Path.cwd().resolve()
-    return Project(here, here / "outcomes", here / "k8s", here / "tests-results")
+    upward = [here, *here.parents]
+    top = next((index for index, each in enumerate(upward) if os.path.lexists(each / ".git")), 0)
+    root = next((each for each in upward[: top + 1] if (each / "Tiltfile").is_file()), here)
+    return Project(root, root / "outcomes", root / "k8s", root / "tests-results")
 
 
 def new_promise(tree: Tree, slug: str, headline: str) -> NewPromise:

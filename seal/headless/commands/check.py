@@ -41,12 +41,13 @@ def command(
     from seal.engine.project import find_project
 
     project = find_project(outcomes_dir=outcomes_dir, k8s_dir=k8s_dir)
-    findings = check_project(project, credentials_env)
+    overlays = True if k8s_dir else None
+    findings = check_project(project, credentials_env, overlays=overlays)
     if findings:
         show_findings(findings)
     if as_json:
         return output.emit(Document(findings=[finding_document(each) for each in findings]), ok=not findings)
-    for each in rule_states(project, findings):
+    for each in rule_states(project, findings, overlays=overlays):
         output.say(f"{each.rule:<14}", (each.words or "ok", _STYLES[each.state]))
     return 1 if findings else 0
 

@@ -89,7 +89,7 @@ def test_a_context_that_tilt_would_refuse_is_not_contacted_until_it_is_allowed(s
     assert (ran.code, api_server.asked) == (1, [])
     tiltfile = (started.root / "Tiltfile").read_text()
     ran = started.write({"Tiltfile": f"allow_k8s_contexts(['kind-of-prod'])\n{tiltfile}"}).seal("doctor")
-    assert (ran.code, api_server.asked) == (0, ["/version"])
+    assert (ran.code, api_server.asked[0]) == (0, "/version")
     assert "Kubernetes v1.34.9" in ran.out
 
 

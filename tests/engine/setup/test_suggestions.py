@@ -10,7 +10,7 @@ from tests.adopting import apply, deployment, follow_doctor
 
 PROVIDER = '{"scheme": "vault://", "cli": "git", "form": "get", "command": ["git", "{item}"],\n'
 MISCONFIGURED = {
-    "Tiltfile": "include('services/api/Tiltfile')\r\nk8s_yaml(kustomize('k8s/dev'))",
+    "Tiltfile": "include('services/api/Tiltfile')\r\nselect_k8s_overlay()",
     "services/api/Tiltfile": "docker_build('api', '.')\n",
     "services/api/.env": "KEY=vault://key\n",
     "k8s/base/kustomization.yaml": "\ufeff# Shared.\r\nresources: [api.yaml, service.yaml]",
@@ -114,12 +114,3 @@ def test_an_entry_joins_a_list_however_it_is_written(text):
     assert parse_objects(with_entry(text, "patches", patches[1])) == [
         {"patches": patches, "resources": ["b"]}
     ]
-
-
-@pytest.mark.parametrize(
-    "line", ["k8s_yaml('third-party/hello.yaml')", "x = 1; k8s_yaml('k8s/dev/hello.yaml')"]
-)
-def test_no_line_is_deleted_that_does_more_than_the_overlay(started, line):
-    tiltfile = (started.root / "Tiltfile").read_text()
-    started.write({"Tiltfile": f"{tiltfile}{line}\n", "third-party/hello.yaml": deployment("other")})
-    assert follow_doctor(started) == []

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from seal.engine.checks.rules import check_project
 from tests.manifests import container, secret, whole, with_overlay, workload
 
 SOUND = [secret("env", fill="api"), workload(container(whole("env")))]
@@ -44,6 +45,44 @@ def test_a_tiltfile_needs_an_overlay(checkout):
     assert ran.code == 1
     assert "no-overlay" in ran.err
     assert "pod-env       not checked" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("tiltfile", "judged"),
+    [
+        ("k8s_yaml(kustomize('k8s/dev'))", False),
+        ("docker_compose('compose.yaml')", False),
+        ("load('ext://deployment', 'deployment_create')", False),
+        ("for name in ['api']:\n  include('services/%s/Tiltfile' % name)", False),
+        ("k8s_yaml('db.yaml')\nselect_k8s_overlay()", True),
+        ("load('ext://seal', deploy='select_k8s_overlay')\nk8s_yaml('db.yaml')\ndeploy()", True),
+        ("docker_build('api', 'services/api')", True),
+    ],
+)
+def test_a_k8s_or_services_directory_counts_only_if_seal_deploys_it(checkout, tiltfile, judged):
+    with_overlay(checkout, SOUND, kustomization=DROP_PROBE)
+    files = {"services/api/.env": "A=${B}\n", "services/api/Tiltfile": "k8s_yaml('api.yaml')"}
+    checkout.write(files | {"Tiltfile": tiltfile})
+    both = ["no-readiness-probe", "unexpanded-variable"]
+    assert [f["code"] for f in checkout.seal("check", "--json").json["findings"]] == (both if judged else [])
+    assert [finding.code for finding in check_project(checkout.project, overlays=True)] == both
+    assert checkout.seal("check", "--k8s-dir", "k8s").code == 1
+
+
+def test_without_overlays_a_services_env_is_judged_once_it_uses_seal(checkout):
+    provider = {"scheme": "v://", "cli": "git", "form": "get", "command": ["{item}"]}
+    checkout.write(
+        {
+            "Tiltfile": "k8s_yaml('a.yaml')\ninclude('services/built/Tiltfile')",
+            "seal-credentials-config.json": {"provider": [provider]},
+            "services/built/Tiltfile": "seal_service('built')",
+            "services/built/.env": "A=${B}\n",
+            "services/referring/.env": "A=${B}\nC=v://c\n",
+            "services/other/.env": "A=${B}\n",
+        }
+    )
+    paths = [finding["path"] for finding in checkout.seal("check", "--json").json["findings"]]
+    assert paths == ["services/built/.env", "services/referring/.env"]
 
 
 def test_without_a_tiltfile_manifests_count_only_when_named(checkout):
