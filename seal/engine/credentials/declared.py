@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from seal.engine.config_file import line_of, load_config
 from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
-from seal.engine.credentials.env_file import MANIFESTS_SCHEME, SCHEME
+from seal.engine.credentials.env_file import MANIFESTS_SCHEME
+from seal.engine.credentials.slips import SCHEME
 from seal.engine.credentials.templates import FORM_PLACEHOLDERS, placeholders
 from seal.engine.errors import Finding, FindingsError
 from seal.engine.project import Project

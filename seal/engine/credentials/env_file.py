@@ -6,16 +6,14 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from seal.engine.credentials.slips import apparent_scheme
 from seal.engine.errors import Finding, SealError
 from seal.engine.project import Project
 from seal.engine.text import read_text, some
 
 ENV_NAME = ".env"
 MANIFESTS_SCHEME = "k8s"
-SCHEME = r"[A-Za-z0-9][A-Za-z0-9+._-]*"
 
-# It also matches the slips `vault:/item` and `vault//item`, which must not pass for literals.
-_SCHEME_START = re.compile(rf"\s*({SCHEME})(?::/|//)")
 # What Kubernetes allows as a key of a Secret or ConfigMap.
 _KEY = re.compile(r"[A-Za-z0-9_.-]{1,253}")
 
@@ -34,8 +32,7 @@ class Entry:
     @property
     def scheme(self) -> str | None:
         """The scheme that the value seems to start with. Only the config can say if it is a reference."""
-        start = _SCHEME_START.match(self.value)
-        return start[1].lower() if start and not self.from_manifests else None
+        return None if self.from_manifests else apparent_scheme(self.value, single_quoted=self.single_quoted)
 
 
 @dataclass(frozen=True, slots=True)

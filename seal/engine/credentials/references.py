@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
-from seal.engine.credentials.env_file import Entry, EnvFile
+from seal.engine.credentials.env_file import MANIFESTS_SCHEME, Entry, EnvFile
+from seal.engine.credentials.slips import slip_in, visible
 from seal.engine.credentials.templates import FORM_PLACEHOLDERS, filled, placeholders
 from seal.engine.errors import Finding
 
@@ -74,7 +75,9 @@ def _compose(file: EnvFile, entry: Entry, provider: Provider, environment: str |
 
 def _undeclared(entry: Entry, config: CredentialsConfig) -> tuple[str, str, str] | None:
     scheme = entry.scheme
-    if not scheme or not entry.value.lstrip().lower().startswith(f"{scheme}://"):
+    if scheme == MANIFESTS_SCHEME and "/" in entry.value:
+        return "bad-reference", f"{slip_in(entry.value, scheme)}.", f"Write {entry.key}={scheme}://"
+    if not scheme or f"{scheme}://" not in visible(entry.value).lower():
         return None
     if {scheme, scheme.partition("+")[0]} & {*EVERYDAY_SCHEMES, *config.literal_schemes}:
         return None
@@ -89,9 +92,9 @@ def _undeclared(entry: Entry, config: CredentialsConfig) -> tuple[str, str, str]
 
 def _faults(reference: Reference, environment: str | None) -> Iterator[tuple[str, str, str]]:
     provider, composed = reference.provider, reference.composed
-    scheme, _, item = reference.entry.value.partition("://")
-    if scheme.lower() != provider.scheme or not item.strip() or not item.isprintable():
-        yield "bad-reference", "is not a whole reference.", f"Write {provider.scheme}://<item>, on one line."
+    if slip := slip_in(reference.entry.value, provider.scheme):
+        fix = f"Type it again as {reference.entry.key}={provider.scheme}://item, with nothing around it."
+        yield "bad-reference", f"is not a whole reference: it {slip}.", fix
 
     used = {name for word in (provider.reference, *provider.command) for name in placeholders(word)}
     if not environment and (provider.environments or "env" in used):
