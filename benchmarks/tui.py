@@ -45,7 +45,7 @@ from seal.tui.children import Child
 from seal.tui.launch import open_dashboard
 from seal.tui.screens.logs import LogScreen
 async def flood(app):
-    child = Child(["sh", "-c", sys.argv[1]], app.feed.project.root, scrub=Scrubber(["a-secret-value"]).data)
+    child = Child(["sh", "-c", sys.argv[1]], app.feed.project.root, scrubber=lambda: Scrubber(["a-secret-value"]))
     app.push_screen(LogScreen({"api": lambda: child.output}, "Log", child.close))
 open_dashboard(find_project(), director=flood)
 """

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import threading
@@ -10,6 +11,8 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from seal.common.scrub import Scrubber
+from seal.common.streaming import ScrubbedStream
 from seal.engine import process
 from seal.engine.errors import SealError
 
@@ -46,7 +49,7 @@ class Tail:
 
 
 class Child:
-    """`scrub` is given whole lines. With `only_stderr`, what the program prints on stdout is dropped."""
+    """`scrubber` gives the present one. With `only_stderr`, what the program prints on stdout is dropped."""
 
     def __init__(
         self,
@@ -54,14 +57,14 @@ class Child:
         directory: Path,
         *,
         variables: Mapping[str, str] | None = None,
-        scrub: Callable[[bytes], bytes] = bytes,
+        scrubber: Callable[[], Scrubber] = lambda: Scrubber(()),
         only_stderr: bool = False,
         on_end: Callable[[], object] = lambda: None,
     ) -> None:
         self.output = Tail()
         self.code: int | None = None
         self.interrupted = False
-        self._scrub, self._on_end = scrub, on_end
+        self._stream, self._on_end = ScrubbedStream(scrubber), on_end
         self._process = process.start(
             command,
             cwd=directory,
@@ -115,9 +118,12 @@ class Child:
                     lines, ended, unended = (unended + chunk).rpartition(b"\n")
                     if len(unended) > _LONGEST_UNENDED:
                         lines, unended, skipping = lines + ended + unended, b"", True
-                    self.output.add(self._scrub(lines + ended))
+                        ended = b"\n"
+                    self.output.add(self._stream.feed(lines + ended))
+                    if not select.select([pipe], [], [], self._stream.patience or 0)[0]:
+                        self.output.add(self._stream.flush())
                     # Without a pause, a flood would keep the interpreter's lock from the keys.
                     time.sleep(_PAUSE_SECONDS)
-                self.output.add(self._scrub(unended))
+                self.output.add(self._stream.feed(unended) + self._stream.flush())
             except SealError as error:
                 self.output.add(f"The rest is not shown, as it cannot be scrubbed. {error.message}".encode())

@@ -1,6 +1,9 @@
 import base64
+import binascii
 import html
 import json
+import random
+import re
 import shlex
 from urllib.parse import quote, quote_plus
 from xml.sax.saxutils import escape
@@ -8,6 +11,7 @@ from xml.sax.saxutils import escape
 import pytest
 
 from seal.common.scrub import Scrubber
+from seal.common.streaming import ScrubbedStream
 
 SECRET = 'pä$s/w<o>rd &"it\'s"\\?~'
 
@@ -28,6 +32,27 @@ SECRET = 'pä$s/w<o>rd &"it\'s"\\?~'
         lambda text: shlex.quote(text)[1:-1],
         lambda text: base64.b64encode(text.encode()).decode(),
         lambda text: base64.urlsafe_b64encode(text.encode()).decode(),
+        lambda text: re.sub("%..", lambda code: code[0].lower(), quote(text)),
+        lambda text: quote(quote(text, safe="")),
+        lambda text: quote(json.dumps(text)[1:-1]),
+        lambda text: quote(text, encoding="latin-1"),
+        lambda text: html.escape(json.dumps(text)[1:-1]),
+        lambda text: html.escape(html.escape(text)),
+        lambda text: "".join(f"&#{ord(c)};" for c in text),
+        lambda text: "".join(f"\\u{ord(c):04X}" for c in text),
+        lambda text: "".join(f"\\{byte:03o}" for byte in text.encode()),
+        lambda text: ascii(text)[1:-1],
+        re.escape,
+        lambda text: text.replace("'", "''").replace('"', '""'),
+        lambda text: text.encode().hex(),
+        lambda text: text.encode().hex(" ").upper(),
+        lambda text: text.encode().hex(":"),
+        lambda text: str(list(text.encode()))[1:-1],
+        lambda text: text.encode().decode("latin-1"),
+        lambda text: binascii.b2a_qp(text.encode()).decode(),
+        lambda text: base64.b32encode(text.encode()).decode(),
+        lambda text: base64.b64encode(text.encode("utf-16-le")).decode(),
+        lambda text: quote(base64.b64encode(text.encode())),
     ],
 )
 def test_each_spelling_is_masked(spell):
@@ -42,9 +67,7 @@ def test_a_value_inside_a_basic_header_is_masked(user):
 
 def test_lines_of_a_value_are_masked_one_by_one():
     scrubber = Scrubber(["{\n  first-line\n  second-line\n}\n"])
-    assert (
-        scrubber.text("web | {\nweb | first-line\r\nweb | second-line") == "web | {\nweb | ***\r\nweb | ***"
-    )
+    assert scrubber.text("web | second-line\r\nweb | {} first-line.") == "web | ***\r\nweb | {} ***."
 
 
 def test_the_password_of_a_url_is_masked_alone():
@@ -82,3 +105,103 @@ def test_it_says_whether_a_text_shows_a_value():
     scrubber = Scrubber(["tide pool/42"])
     assert scrubber.holds("GET /?key=tide%20pool%2F42")
     assert not scrubber.holds("GET /?key=***")
+
+
+TOKEN = "sk_live_9fQ2xB7mN3vRt8"
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        "\n",
+        "\r\n        ",
+        "\\\n  ",
+        "\n          web │ ",
+        "\nseal_tests_r… │ E       ",
+        "\x1b[0m\n\x1b[1m\x1b[31mE   ",
+        "\n+ ",
+        "\n> ",
+        "\nweb-1  | ",
+        "\n[api] 2030-01-01 10:00:00,123 INFO ",
+        "   │\n│ ",
+        "' +\n  '",
+        "=\r\n",
+    ],
+)
+def test_a_value_is_masked_wherever_a_line_breaks_it_and_the_margin_stays(between):
+    scrubber = Scrubber([TOKEN])
+    for place in range(1, len(TOKEN)):
+        scrubbed = scrubber.text(f"key ({TOKEN[:place]}{between}{TOKEN[place:]}).")
+        assert re.sub(r"[*'\\ ]", "", scrubbed) == re.sub(r"['\\ ]", "", f"key ({between}).")
+
+
+@pytest.mark.parametrize(
+    ("on", "off"),
+    [("\x1b[7m", "\x1b[27m"), ("\x1b[01;31m\x1b[K", "\x1b[m\x1b[K"), ("<ins>", "</ins>"), ("\u200b", "")],
+)
+def test_highlighting_inside_a_value_hides_nothing_and_is_kept(on, off):
+    shown = f"a {TOKEN[:9]}{on}{TOKEN[9]}{off}{TOKEN[10:]} b"
+    assert Scrubber([TOKEN]).text(shown) == f"a ***{on}{off} b"
+    assert Scrubber([TOKEN]).text(json.dumps(shown)).replace("***", "") == json.dumps(f"a {on}{off} b")
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_masked(codec):
+    assert Scrubber([SECRET]).data(SECRET.encode(codec)).strip(b"\0") == b"***"
+
+
+@pytest.mark.parametrize("size", [90, 3000])
+@pytest.mark.parametrize("before", [b"", b"a", b"ab"])
+def test_wrapped_base64_is_masked(size, before):
+    value = random.Random(size).randbytes(size).hex()
+    left = Scrubber([value]).data(base64.encodebytes(before + value.encode()))
+    assert len(left.replace(b"***", b"").replace(b"\n", b"")) <= 8
+
+
+def test_any_long_piece_of_a_value_is_masked():
+    value = base64.b64encode(random.Random(1).randbytes(3000)).decode()
+    scrubber = Scrubber([value])
+    for place in range(1000, 1016):
+        pad = "." * (place % 9)
+        assert scrubber.text(f"{pad}({value[place : place + 12]})") == f"{pad}(***)"
+
+
+def test_the_password_of_a_connection_string_is_masked_alone():
+    assert Scrubber(["Server=db;Password=tr0ub4dor;"]).text("bad login tr0ub4dor") == "bad login ***"
+
+
+@pytest.mark.parametrize("value", ["'\"'\\", "пароль", "!@#$%^&*", "=" * 12, "100%25a\\nb&amp;"])
+def test_an_odd_value_is_masked(value):
+    assert Scrubber([value]).text(f"a {value} b") == "a *** b"
+
+
+def test_an_ordinary_log_is_left_alone():
+    secrets = [
+        "postgres://app:tr0ub4dor@db.shop.internal:5432/orders",
+        "https://hooks.example.com/T04/9fQ2xB7mN3vRt8",
+        "shop-api-dev-password",
+        "-----BEGIN KEY-----\nabc\n--------------------\n",
+        "123",
+        "nopass",
+    ]
+    log = (
+        "connecting to db.shop.internal:5432 as postgres://app:xxx@db.shop.internal:5432/orders\n"
+        "GET https://hooks.example.com/ from shop-api-dev-7d9f, 1 2 3, 41234 ms, no pass, abcd\n"
+        "SHOP_API_DEV_PASSWORD is set\n" + "-" * 40
+    )
+    assert Scrubber(secrets).text(log) == log
+
+
+def test_a_stream_is_scrubbed_wherever_it_is_cut():
+    data = b"line\n" * 70 + f"web │ {TOKEN[:9]}\nweb │ {TOKEN[9:]}\n".encode() + b"line\n" * 70
+    for size in (1, 7, 300):
+        stream = ScrubbedStream(lambda: Scrubber([TOKEN]))
+        shown = b"".join(stream.feed(data[start : start + size]) for start in range(0, len(data), size))
+        assert shown and shown + stream.flush() == Scrubber([TOKEN]).data(data) != data
+
+
+def test_a_line_waits_only_when_it_ends_inside_a_value():
+    source = iter([b"first\n", f"key {TOKEN[:9]}\n".encode(), f"E  {TOKEN[9:]}\n".encode()])
+    lines = ScrubbedStream(lambda: Scrubber([TOKEN])).lines(source)
+    assert (next(lines), source.__length_hint__()) == (b"first", 2)
+    assert list(lines) == [b"key ***", b"E  ***"]

@@ -92,7 +92,7 @@ def test_a_flood_is_bounded_and_scrubbed_across_reads(tmp_path):
     child = Child(
         [sys.executable, "-c", script],
         tmp_path,
-        scrub=Scrubber([SECRET]).data,
+        scrubber=lambda: Scrubber([SECRET]),
         on_end=lambda: os.close(ending),
     )
     with open(ended) as waiting:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from seal.common.scrub import Unscrubbable
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
 from seal.engine.record.reading import result_of
@@ -88,7 +89,9 @@ class _GroupRun:
     def _conclude(self, concluded: Concluded) -> None:
         outcome, destination = self._outcomes[concluded.name], self._destination
         self._concluded[concluded.name] = concluded
-        reason = " ".join(printable(self._environment.scrubber.text(concluded.reason or "")).split())
+        # Before, while its lines still have their margins, and again as it will be shown.
+        scrub = self._environment.scrubber.text
+        reason = scrub(" ".join(printable(scrub(concluded.reason or "")).split()))
         stamp = self._stamps[outcome.slug] = Stamp(
             verdict=concluded.verdict,
             reason=reason[:MAX_REASON_CHARACTERS] or None,
@@ -111,12 +114,13 @@ class _GroupRun:
         results, scrubber = self._destination.results_for(place), self._environment.scrubber
         if results is None or not evidence.data:
             return
-        data = scrubber.evidence(evidence.path, evidence.data)
-        path = scrubber.text(evidence.path)
-        if not results.save_evidence(place, path, data):
-            self._emit(
-                Notice(f"The runner's file `{path}` for {place} was left out: its name is not allowed.")
-            )
+        path, why = scrubber.text(evidence.path), "its name is not allowed"
+        try:
+            if results.save_evidence(place, path, scrubber.file(evidence.data)):
+                return
+        except Unscrubbable as error:
+            why = str(error)
+        self._emit(Notice(f"The runner's file `{path}` for {place} was left out: {why}."))
 
     def _announce_next(self) -> None:
         if self._pending:

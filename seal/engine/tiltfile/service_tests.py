@@ -8,7 +8,8 @@ import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from seal.common.scrub import Scrubber
+from seal.common.scrub import Scrubber, Unscrubbable
+from seal.common.streaming import ScrubbedStream
 from seal.engine import process
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.errors import SealError
@@ -49,15 +50,15 @@ def run_service_tests(project: Project, session: Session, name: str, say: Callab
     )
     log = Log()
     with following(cluster.command(*inside, *command), TEST_SECONDS) as output:
-        for _, line in output:
-            log.add(line)
-            say(scrubber.data(line).decode(errors="replace").rstrip())
+        for line in ScrubbedStream(lambda: scrubber).lines(line for _, line in output):
+            log.add(line + b"\n")
+            say(line.decode(errors="replace").rstrip())
         code = output.exit_code()
     pack = cluster.command(*inside, "tar", "-c", "-f", "-", "-C", service.junit_directory, ".")
     with process.contained(pack, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as tar:
         assert isinstance(tar.stdout, io.BufferedReader)
-        reports, stale = _copy_back(tar.stdout, directory, began, scrubber)
-    (directory / "seal-log.txt").write_bytes(scrubber.data(log.content()))
+        reports, stale = _copy_back(tar.stdout, directory, began, scrubber, say)
+    (directory / "seal-log.txt").write_bytes(log.content())
     facts = {"session": session.started, "exit_code": code, "reports": reports, "stale": stale}
     (directory / RUN_FILE).write_text(json.dumps(facts))
 
@@ -116,7 +117,7 @@ def _find_container(state: State, service: Service) -> tuple[Pod, str]:
 
 
 def _copy_back(
-    archive: io.BufferedReader, directory: Path, began: int, scrubber: Scrubber
+    archive: io.BufferedReader, directory: Path, began: int, scrubber: Scrubber, say: Callable[[str], None]
 ) -> tuple[list[str], bool]:
     """Save what this run wrote. Gives its reports, and whether there were older ones."""
     reports, stale, room = [], False, MAX_GROUP_BYTES
@@ -125,7 +126,7 @@ def _copy_back(
     try:
         with tarfile.open(fileobj=archive, mode="r|") as files:
             for member in files:
-                path, is_report = PurePosixPath(member.name), member.name.endswith(".xml")
+                path, is_report = PurePosixPath(scrubber.text(member.name)), member.name.endswith(".xml")
                 if not member.isfile() or path.is_absolute() or ".." in path.parts:
                     continue
                 if member.mtime < began:
@@ -135,7 +136,10 @@ def _copy_back(
                 elif member.size <= min(room, MAX_FILE_BYTES) and (content := files.extractfile(member)):
                     room -= member.size
                     (directory / path).parent.mkdir(parents=True, exist_ok=True)
-                    (directory / path).write_bytes(scrubber.evidence(path.name, content.read()))
+                    try:
+                        (directory / path).write_bytes(scrubber.file(content.read()))
+                    except Unscrubbable as why:
+                        say(f"{path} was left out: {why}.")
                     reports += [str(path)] if is_report else []
     except tarfile.TarError as error:
         message = f"The test results could not be copied out of the container: {error}."

@@ -151,9 +151,7 @@ class DashboardView(View):
         if service is None or feed.session is None:
             raise Cannot("There is no session, so there are no logs. Press u to start one.")
         scrubber = SessionScrubber(feed.project, feed.session.keeper)
-        child = Child(
-            service.logs_command, feed.project.root, scrub=lambda data: scrubber.current().data(data)
-        )
+        child = Child(service.logs_command, feed.project.root, scrubber=scrubber.current)
         self.app.push_screen(LogScreen({service.name: lambda: child.output}, "Log", child.close))
         return None
 
