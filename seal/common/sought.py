@@ -112,11 +112,15 @@ class Sought:
         for hit in hits:
             for start in range(max(0, hit - _STRIDE + 1), hit + 1):
                 if text[start : start + FRAGMENT] in self._fragments:
-                    if runs and start <= runs[-1][1]:
+                    if runs and start < runs[-1][1]:
                         runs[-1][1] = start + FRAGMENT
                     else:
                         runs.append([start, start + FRAGMENT])
-        return ((start, end) for start, end in runs if not self._is_ordinary(text[start:end]))
+        # Runs that touch are two values side by side, or one whose fragments lie end to end.
+        starts, ends = {start for start, _ in runs}, {end for _, end in runs}
+        for start, end in runs:
+            if start in ends or end in starts or not self._is_ordinary(text[start:end]):
+                yield start, end
 
     def _is_ordinary(self, run: bytes) -> bool:
         if len(run) < WORDY_FRAGMENT and _WORDY.fullmatch(run):

@@ -1,6 +1,7 @@
 """The Services pane, on states that are written out here. tests/cluster has it on a real session."""
 
 import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -101,3 +102,25 @@ def test_a_flood_is_bounded_and_scrubbed_across_reads(tmp_path):
     assert (count, len(lines), lines[-1]) == (50_002, KEPT_LINES, b"last ***")
     assert set(lines[:-2]) == {b"token ***"}
     assert lines[-2].endswith(b"x (cut)") and len(lines[-2]) < 3000
+
+
+def test_a_crash_shows_no_local_variable(checkout):
+    script = """
+import os, sys
+from seal.engine.project import find_project
+from seal.tui.launch import open_dashboard
+def crash():
+    held = os.environ["HELD"]
+    raise RuntimeError(f"broke at {len(held)}")
+async def direct(app):
+    app.call_later(crash)
+sys.exit(open_dashboard(find_project(), director=direct))
+"""
+    checkout.promises({"api/list/there": "true"})
+    command, environment = [sys.executable, "-c", script], {**os.environ, "HELD": SECRET}
+    done = subprocess.run(
+        command, cwd=checkout.root, env=environment, input="", capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 1
+    assert f"broke at {len(SECRET)}" in done.stderr
+    assert SECRET not in done.stdout + done.stderr
