@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from seal.engine.insight.review import Review
+from seal.engine.insight.review import NOTHING_CHANGED, Review
 from seal.engine.insight.review_files import ShownFile
 from seal.engine.text import some
 from seal.headless import markdown
@@ -18,14 +18,14 @@ _MOST_ROWS = 100
 def review_markdown(reviews: list[Review], base: str | None, *, touched: bool) -> str:
     since = f" since {markdown.text(base)}" if base else ""
     if not reviews:
-        return f"Nothing in the outcome tree has changed{since}." if touched else "No promise has a test yet."
-    parts = [
-        f"## {'What this change reaches in the outcome tree' if touched else 'Promises and their tests'}"
-    ]
+        return f"{NOTHING_CHANGED}{since}." if touched else "No promise has a test yet."
+    parts = [f"## {'What this change reaches' if touched else 'Promises and their tests'}"]
     if touched:
         parts.append(f"Changed{since}. A code owner must approve.")
     rows = [_row(review) for review in reviews[:_MOST_ROWS]]
-    parts.append(markdown.table(["promise", "change", "verdict", "vet"], rows))
+    parts.append(
+        markdown.table(["promise or file" if touched else "promise", "change", "verdict", "vet"], rows)
+    )
     if len(reviews) > _MOST_ROWS:
         parts.append(f"And {len(reviews) - _MOST_ROWS} more.")
     room = MOST_CHARACTERS - sum(len(part) + 2 for part in parts)

@@ -73,6 +73,16 @@ async def test_touched_steps_through_what_the_change_reaches(checkout):
 
 
 @piloted
+async def test_touched_opens_on_a_file_that_steers_the_gate(checkout):
+    checkout.promises({"api/a/one": "true"}).commit()
+    checkout.promises({"api/a/one": "false"}).write({".gitattributes": "*.sh eol=crlf\n"})
+    async with dashboard(checkout.project, screen="review", touched=True) as tui:
+        await tui.sees("In this change: steers the gate", "added .gitattributes", "+*.sh eol=crlf")
+        await tui.press("m")
+        await tui.sees("1 of 2 read", "In this change: test changed")
+
+
+@piloted
 async def test_findings_follow_the_files_and_open_at_their_line(checkout, tmp_path, monkeypatch):
     checkout.promises({"api/a/one": "true"}).write({"CODEOWNERS": "* @team\n"}).commit()
     checkout.write({"../editor": f'#!/bin/sh\necho "$@" > {tmp_path}/opened\nprintf "A=1\\n" > "$3"\n'})

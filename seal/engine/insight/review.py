@@ -1,24 +1,26 @@
 """A review: a promise beside its translation, what is settled about it, and what this change does to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from seal.engine.errors import SealError
 from seal.engine.insight.review_diffs import Differ, FileDiff
 from seal.engine.insight.review_files import HelperUse, ShownFile, runner_files, show_file
-from seal.engine.insight.review_reach import Reach, ReviewItem
+from seal.engine.insight.review_gate import GateChanges
+from seal.engine.insight.review_reach import REST_OF_TREE, STEERS_THE_GATE, Reach, ReviewItem
 from seal.engine.insight.review_settled import Settled, Settler
 from seal.engine.tree.digest import digest_files
 from seal.engine.tree.model import PROMPT, QUARANTINE, Tree
 from seal.engine.tree.selection import find_outcome
 from seal.engine.tree.touched import Touched, find_touched
 
+NOTHING_CHANGED = "Nothing in the outcome tree has changed, nor any file that steers the gate,"
 LEFT_TO_JUDGE = "Left for you: would the test fail if the promise were broken, and only then?"
 
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """A deleted promise and the rest of the tree have only diffs: their `prompt` and `settled` are None."""
+    """An item that is no promise of today has only diffs: its `prompt` and `settled` are None."""
 
     item: ReviewItem
     prompt: ShownFile | None
@@ -49,12 +51,19 @@ class Reviews:
         return f"{error.message} {error.fix}" if isinstance(error, SealError) else None
 
     def items(self, *, touched: bool = False) -> list[ReviewItem]:
-        """Every translated promise, or all that this change reaches."""
+        """Every translated promise, or all that this change reaches, with the files that steer the gate first."""
         if not touched:
             return [self._item(slug) for slug, outcome in self._tree.outcomes.items() if outcome.translated]
         if isinstance(self._touched, SealError):
             raise self._touched
-        return list(self._reached.values())
+        items = list(self._gate.items)
+        shown = {path for item in items for path in item.paths}
+        for item in self._reached.values():
+            if item.slug != REST_OF_TREE:
+                items.append(item)
+            elif rest := tuple(path for path in item.paths if path not in shown):
+                items.append(replace(item, paths=rest))
+        return items
 
     def find(self, slug: str, *, touched: bool = False) -> ReviewItem:
         """The item that a person named. Only a change can bring a promise with no test to review."""
@@ -68,7 +77,8 @@ class Reviews:
 
     def review(self, item: ReviewItem) -> Review:
         tree, outcome = self._tree, self._tree.outcomes.get(item.slug)
-        diffs = tuple(self._differ.diff(path) for path in item.paths)
+        steers = STEERS_THE_GATE in item.changes
+        diffs = tuple((self._gate if steers else self._differ).diff(path) for path in item.paths)
         if outcome is None:
             return Review(item, None, (), (), None, diffs, self.digest(item))
         helpers = self._helpers.of(outcome)
@@ -113,6 +123,11 @@ class Reviews:
     def _differ(self) -> Differ:
         assert isinstance(self._touched, Touched)
         return Differ(self._touched)
+
+    @cached_property
+    def _gate(self) -> GateChanges:
+        assert isinstance(self._touched, Touched)
+        return GateChanges(self._tree.project, self._touched)
 
     @cached_property
     def _reached(self) -> dict[str, ReviewItem]:

@@ -56,13 +56,14 @@ class Differ:
 
     @cached_property
     def _base(self) -> dict[str, list[str]]:
-        """The mode, type, object and size of each file of the tree at the base."""
+        """The mode, type, object and size at the base of each file of the tree, and of the others that changed."""
         touched = self._touched
         if touched.base.commit is None:
             return {}
-        listing = touched.repository.output(
-            "ls-tree", "-rlz", touched.base.commit, "--", *touched.placement.paths
-        )
+        prefix = touched.placement.prefix
+        outside = [path for path in touched.changed if prefix is None or not path.startswith(prefix)]
+        within = [*touched.placement.paths, *outside]
+        listing = touched.repository.output("ls-tree", "-rlz", touched.base.commit, "--", *within)
         entries = (entry.partition("\t") for entry in split_paths(listing))
         return {path: facts.split() for facts, _, path in entries}
 
@@ -91,7 +92,7 @@ class Differ:
         answer = io.BytesIO(self._touched.repository.output("cat-file", "--batch", stdin=request))
         for identity, size in wanted.items():
             if answer.readline().split()[1:] != [b"blob", b"%d" % size]:
-                message = f"git cannot read the object {identity}, a file of the outcome tree at the base."
+                message = f"git cannot read the object {identity}, a file as it was at the base."
                 raise SealError("environment", message, "Run `git fetch`, then try again.")
             self._blobs[identity] = answer.read(size + 1)[:-1]
 

@@ -16,8 +16,11 @@ from seal.engine.tree.touched import Touched
 REST_OF_TREE = "(the rest of the tree)"
 """The slug of the item that holds changed files which reach no promise."""
 
-WEAKENING = ("promise deleted", "test deleted", "newly quarantined")
-"""Changes after which the gate holds less than it did."""
+STEERS_THE_GATE = "steers the gate"
+"""The change of an item that is one such file. Its slug is the file's path, in parentheses."""
+
+WEAKENING = (STEERS_THE_GATE, "promise deleted", "test deleted", "newly quarantined")
+"""Changes after which the gate may hold less than it did."""
 
 
 @dataclass(frozen=True, slots=True)

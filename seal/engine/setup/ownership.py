@@ -1,27 +1,26 @@
 """The CODEOWNERS lines that a gate needs, and the platform's settings that give them force."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from seal.engine.credentials.config import CONFIG_NAME as CREDENTIALS_CONFIG
+from seal.engine.checks.gate_files import OWNERS, GateFile, gate_files
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import CodeOwners, directory_pattern, read_codeowners
-from seal.engine.git.codeowners_syntax import github_rules, gitlab_rules
+from seal.engine.git.codeowners_syntax import Rule, github_rules, gitlab_rules
+from seal.engine.git.pipelines import GITLAB_FILE, SHARED_WORKFLOW, gitlab_settings, splits_pipelines
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.suggestions import Draft, Suggestion
 from seal.engine.text import some
-from seal.engine.tilt.tiltfiles import TILTFILE
+from seal.engine.tree.model import files_under
 
 PLACEHOLDER = "@your-org/your-team"
 REQUIRED_CHECK = "seal"
 
-_PIPELINE = {
-    "GitHub": {".github/workflows/": ".github/workflows/seal.yml"},
-    "GitLab": {".gitlab-ci.yml": ".gitlab-ci.yml", ".gitlab/": ".gitlab/seal.yml"},
-}
 _PROTECTION = {
     "GitHub": (
         "Require a pull request before merging",
@@ -45,9 +44,9 @@ def first_codeowners(project: Project, asked: str | None) -> tuple[str, str] | N
     # A new file could hide one that is there, or be hidden by it.
     if owners.path or owners.shadowed:
         return None
-    gate = [*_own_file(owners), *_gate_files(project, owners, [])]
-    text = "# The promises, and all that runs code inside the gate.\n"
-    text += _lines(owners, [*_tree_patterns(project, owners), *(pattern for pattern, _ in gate)], owner)
+    tree = _tree_patterns(project, owners)
+    rest = _unowned(_with(owners, tree), gate_files(project))
+    text = "# The promises, and all that steers the gate.\n" + _lines(owners, [*tree, *rest], owner)
     return _shown(project, owners), text
 
 
@@ -70,6 +69,7 @@ def find_owner(project: Project, owners: CodeOwners, asked: str | None) -> str |
 def suggest_owners(
     draft: Draft, project: Project, findings: Sequence[Finding], tiltfiles: Sequence[str], asked: str | None
 ) -> None:
+    """`tiltfiles` may name some that are not written yet."""
     owners = read_codeowners(project.root)
     owner, path = find_owner(project, owners, asked), _shown(project, owners)
     if owners.unusable:
@@ -77,54 +77,64 @@ def suggest_owners(
 
     def own(id: str, why: str, patterns: Sequence[str]) -> None:
         text = _lines(owners, patterns, owner or PLACEHOLDER, id.partition(":")[2])
-        if owner:
+        # With no CODEOWNERS at all, `init` is what writes the stand-in.
+        if owner or owners.path or owners.shadowed:
             draft.append(id, "codeowners", why, path, text)
         else:
             why += " Name the owner, here or with --owner."
             flags, where = ("--owner", PLACEHOLDER), f"Add at the end of {path}"
             draft.add(Suggestion(id, "codeowners", why, config=text, flags=flags, path=path, place=where))
 
-    if any(PLACEHOLDER in rule.owners for rule in owners.rules):
-        why = f"{PLACEHOLDER} in {path} stands for an owner and is none, so no review is required yet."
-        if owner:
-            draft.edit(
-                "codeowners:placeholder",
-                "codeowners",
-                why,
-                path,
-                draft.text(path).replace(PLACEHOLDER, owner),
-            )
-        else:
-            why += " Put a user or team with write access in its place."
-            draft.add(
-                Suggestion(
-                    "codeowners:placeholder", "codeowners", why, flags=("--owner", PLACEHOLDER), path=path
-                )
-            )
-    open_tree = any(f.rule == "codeowners" and f.code != "codeowners-unowned" for f in findings)
-    if open_tree and (patterns := _tree_patterns(project, owners)):
-        own("codeowners:tree", "Without an owner, a failing test can be rewritten until it passes.", patterns)
-    if patterns := _unowned(owners, _own_file(owners)):
+    tree, prefix = _tree_patterns(project, owners), place(owners.top, project.outcomes_dir).prefix
+    # A tree that is about to be written has no findings yet.
+    unwritten = not any(files_under(str(project.outcomes_dir)))
+    open_tree = unwritten and prefix is not None and any(owners.unowned_additions(prefix))
+    if tree and (
+        open_tree or any(f.rule == "codeowners" and f.code != "codeowners-unowned" for f in findings)
+    ):
+        own("codeowners:tree", "Without an owner, a failing test can be rewritten until it passes.", tree)
+    files, with_tree = gate_files(project, tiltfiles), _with(owners, tree)
+    if patterns := _unowned(owners, [file for file in files if file.role == OWNERS]):
         own(
             "codeowners:itself",
             f"Nobody owns {path}, so a change could take every other owner away.",
             patterns,
         )
-    if patterns := _unowned(owners, _gate_files(project, owners, tiltfiles)):
-        why = f"Whoever edits {some(patterns, 4)} runs code inside the gate, and no owner has to approve."
+    if patterns := _unowned(with_tree, [file for file in files if file.role != OWNERS]):
+        why = f"Whoever edits {some(patterns, 4)} steers the gate, and no owner has to approve."
         own("codeowners:gate", why, patterns)
+    if re.search(rf"(?m)^[^#\n]*{PLACEHOLDER}", draft.text(path)):
+        id = "codeowners:placeholder"
+        why = f"{PLACEHOLDER} in {path} stands for an owner and is none, so no review is required yet."
+        if owner:
+            draft.edit(id, "codeowners", why, path, draft.text(path).replace(PLACEHOLDER, owner))
+        else:
+            why += " Put a user or team with write access in its place."
+            draft.add(Suggestion(id, "codeowners", why, flags=("--owner", PLACEHOLDER), path=path))
 
 
 def suggest_protection(draft: Draft, project: Project) -> None:
-    platform = read_codeowners(project.root).platform
+    owners = read_codeowners(project.root)
+    platform = owners.platform
+    if platform == "GitLab" and splits_pipelines(gitlab_settings(owners.top)):
+        why = "Only a merge request's own pipeline gates it, and the jobs that have no rules are not in that one."
+        path = os.path.relpath(owners.top / GITLAB_FILE, project.root)
+        where = f"Add to {path}"
+        draft.add(
+            Suggestion("gitlab-workflow", "platform", why, config=SHARED_WORKFLOW, path=path, place=where)
+        )
     why = f"The gate rests on a required check and on code owner review, and Seal cannot see {platform}'s settings."
     settings = "".join(f"{setting}\n" for setting in _PROTECTION[platform])
     where = "Set these on the default branch"
     draft.add(Suggestion("branch-protection", "platform", why, config=settings, place=where))
 
 
+def _rules(owners: CodeOwners, text: str) -> list[Rule]:
+    return (github_rules if owners.platform == "GitHub" else gitlab_rules)(text)
+
+
 def _is_owner(owners: CodeOwners, words: str) -> bool:
-    rules = (github_rules if owners.platform == "GitHub" else gitlab_rules)(f"* {words}")
+    rules = _rules(owners, f"* {words}")
     return len(rules) == 1 and rules[0].requires_approval and list(rules[0].owners) == words.split()
 
 
@@ -144,22 +154,17 @@ def _tree_patterns(project: Project, owners: CodeOwners) -> list[str]:
     return [directory_pattern(path) for path in (*paths, placement.prefix) if path is not None]
 
 
-def _own_file(owners: CodeOwners) -> list[tuple[str, str]]:
-    return [(f"/{path}", path) for path in owners.own_places]
+def _with(owners: CodeOwners, patterns: Sequence[str]) -> CodeOwners:
+    """As it would be with lines for `patterns` at its end."""
+    return replace(owners, rules=(*owners.rules, *_rules(owners, _lines(owners, patterns, PLACEHOLDER))))
 
 
-def _gate_files(project: Project, owners: CodeOwners, tiltfiles: Sequence[str]) -> list[tuple[str, str]]:
-    """Each pattern, with a path that it is there to own."""
-    prefix = place(owners.top, project.root).prefix or ""
-    found = [(f"/{pattern}", example) for pattern, example in _PIPELINE[owners.platform].items()]
-    every_tiltfile = f"{directory_pattern(prefix) if prefix else '/'}**/{TILTFILE}"
-    for name in dict.fromkeys((TILTFILE, *tiltfiles, "tilt_config.json", CREDENTIALS_CONFIG)):
-        path = os.path.normpath(prefix + name)
-        if not path.startswith(("../", "/")):
-            inside = os.path.basename(name) == TILTFILE and not name.startswith("../")
-            found.append((every_tiltfile if inside else directory_pattern(path), path))
-    return found
-
-
-def _unowned(owners: CodeOwners, files: list[tuple[str, str]]) -> list[str]:
-    return list(dict.fromkeys(pattern for pattern, path in files if not owners.ownership(path).owners))
+def _unowned(owners: CodeOwners, files: Sequence[GateFile]) -> list[str]:
+    """The patterns to add, without those that an earlier one of them makes needless."""
+    patterns: list[str] = []
+    for file in files:
+        below = file.pattern.endswith("/") and any(owners.unowned_additions(os.path.dirname(file.path)))
+        if below or not owners.ownership(file.path).owners:
+            patterns.append(file.pattern)
+            owners = _with(owners, [file.pattern])
+    return list(dict.fromkeys(patterns))

@@ -26,6 +26,16 @@ class Touched:
     def paths(self) -> list[str]:
         return [os.path.relpath(f"/{path}", f"/{self.repository.prefix}") for path in self.changed]
 
+    def everywhere(self) -> tuple[str, ...]:
+        """What differs from the base in the whole repository."""
+        return _changed(self.repository, self.base, Placement((), ""))
+
+    def text_at_base(self, path: str) -> str | None:
+        if self.base.commit is None:
+            return None
+        done = self.repository.ask("cat-file", "blob", f"{self.base.commit}:{path}")
+        return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
+
 
 def find_touched(project: Project, since: str | None = None) -> Touched:
     """Every path in the tree that differs from the base: committed, staged, unstaged or untracked."""
@@ -38,6 +48,10 @@ def find_touched(project: Project, since: str | None = None) -> Touched:
         message = f"The outcome tree {project.outcomes_dir} is outside the repository {repository.top}."
         raise SealError("config", message, "Move the tree into the repository.")
     base = find_base(repository, since)
+    return Touched(repository, placement, base, _changed(repository, base, placement))
+
+
+def _changed(repository: Repository, base: Base, placement: Placement) -> tuple[str, ...]:
     within = placement.paths
     changed = set()
     for entry in split_paths(
@@ -50,4 +64,4 @@ def find_touched(project: Project, since: str | None = None) -> Touched:
     if base.commit:
         committed = ("diff-tree", "-r", "--name-only", *_EVERY_PATH, base.commit, "HEAD", "--", *within)
         changed.update(split_paths(repository.output(*committed)))
-    return Touched(repository, placement, base, tuple(sorted(changed)))
+    return tuple(sorted(changed))

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from seal.engine.insight.review import LEFT_TO_JUDGE, Review, Reviews
+from seal.engine.insight.review import LEFT_TO_JUDGE, NOTHING_CHANGED, Review, Reviews
 from seal.engine.insight.review_files import ShownFile
 from seal.engine.insight.review_reach import ReviewItem
 from seal.engine.record.marks import read_marks, set_mark
@@ -98,7 +98,7 @@ class ReviewView(View):
         items = listing.items if listing else {}
         empty = self._trouble or "Reading…"
         if listing and self._touched:
-            empty = f"Nothing in the outcome tree has changed since {listing.reviews.base}. `t` shows all."
+            empty = f"{NOTHING_CHANGED} since {listing.reviews.base}. `t` shows all."
         elif listing:
             empty = "No promise has a test yet."
         slugs = [slug for slug, item in items.items() if self.matches(slug, item.headline, *item.changes)]

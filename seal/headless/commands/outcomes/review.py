@@ -42,7 +42,8 @@ def command(
 ) -> int:
     """Show a promise beside its test, with what is already settled mechanically.
 
-    With no slug, on a terminal, it opens the dashboard to step through them.
+    With no slug, on a terminal, it opens the dashboard to step through them. With --touched, changes to the
+    files that steer the gate, such as a Tiltfile or the CI job, come first.
 
     \b
     Examples:
@@ -50,7 +51,7 @@ def command(
       seal outcomes review --touched                    step through what this change reaches
       seal outcomes review --touched --format markdown  a comment for the pull request
     """
-    from seal.engine.insight.review import Reviews
+    from seal.engine.insight.review import NOTHING_CHANGED, Reviews
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
 
@@ -84,7 +85,7 @@ def command(
 
         show_reviews(found, reviews.base, reviews.no_base)
     elif touched:
-        output.say(f"Nothing in the outcome tree has changed since {reviews.base}.")
+        output.say(f"{NOTHING_CHANGED} since {reviews.base}.")
     else:
         output.say("No promise has a test yet.")
     return 0
