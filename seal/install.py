@@ -1,11 +1,17 @@
 """How this copy of Seal was installed, and how to install the same one elsewhere."""
 
 import json
+import re
 from importlib import metadata
-from urllib.parse import urlsplit
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 DISTRIBUTION = "seal-gate"
 UNKNOWN_SOURCE = "git+https://REPLACE-WITH-THE-URL-OF-SEAL"
+
+_REMOTE = re.compile(
+    r"(?:(?P<web>https?://)(?:[^/]*@)?|ssh://(?:[^/]*@)?|[^/:@]+@)(?P<host>[\w.-]+)(?P<port>:\d+(?=/))?[:/](?P<path>[\w./~-]+)"
+)
 
 
 def version() -> str:
@@ -15,14 +21,38 @@ def version() -> str:
 def requirement(extra: str | None = None) -> str:
     """A pip requirement for this very version.
 
-    Seal is on no package index, so it always names a URL. When this copy came from a local path, which
-    another machine cannot reach, the URL is `UNKNOWN_SOURCE` for the reader to fill in.
+    Seal is on no package index, so it always names a URL. A copy from a local clone names the clone's
+    origin. With none that another machine could reach, the URL is `UNKNOWN_SOURCE` for the reader to fill in.
     """
     name = f"{DISTRIBUTION}[{extra}]" if extra else DISTRIBUTION
     origin = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
-    url = origin.get("url", "file:")
+    url, vcs = origin.get("url", "file:"), origin.get("vcs_info")
     if urlsplit(url).scheme == "file":
-        return f"{name} @ {UNKNOWN_SOURCE}@v{version()}"
-    if vcs := origin.get("vcs_info"):
-        return f"{name} @ {vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return f"{name} @ {url}"
+        url = _origin_of(Path(unquote(urlsplit(url).path)), vcs["commit_id"] if vcs else "HEAD")
+    elif vcs:
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    inside = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"{name} @ {url}{inside}"
+
+
+def _origin_of(clone: Path, revision: str) -> str:
+    """Over HTTPS and with no credentials: a CI job has none of this machine's keys, and its text is public."""
+    import subprocess
+
+    def git(*words: str) -> str:
+        return subprocess.run(
+            ["git", *words], cwd=clone, capture_output=True, text=True, check=False
+        ).stdout.strip()
+
+    if not (clone.is_absolute() and (clone / ".git").exists()):
+        return UNKNOWN_SOURCE
+    remote = _REMOTE.fullmatch(git("config", "remote.origin.url"))
+    commit = git("rev-parse", "--verify", "--quiet", revision)
+    if not (remote and commit):
+        return UNKNOWN_SOURCE
+    server = (
+        f"{remote['web']}{remote['host']}{remote['port'] or ''}"
+        if remote["web"]
+        else f"https://{remote['host']}"
+    )
+    return f"git+{server}/{remote['path']}@{commit}"

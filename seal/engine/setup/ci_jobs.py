@@ -1,6 +1,5 @@
 """The CI job that runs the gate, and the page that tells a coding agent how to work under it."""
 
-import contextlib
 import json
 import re
 import shlex
@@ -12,22 +11,29 @@ import jinja2
 from seal import install
 from seal.engine.credentials.usage import provider_uses
 from seal.engine.errors import SealError
+from seal.engine.git import pipelines
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
+from seal.engine.setup.job_needs import find_needs
 from seal.engine.setup.machine import TILT_VERSION
 from seal.engine.setup.ownership import REQUIRED_CHECK
-from seal.engine.text import printable, read_text
+from seal.engine.text import printable
 from seal.engine.tree.model import read_tree
 
-JOB_PATHS = {"github": ".github/workflows/seal.yml", "gitlab": ".gitlab-ci.yml"}
+JOB_PATHS = {"github": ".github/workflows/seal.yml", "gitlab": pipelines.GITLAB_FILE}
 
 _VERSIONS = {
     "tilt": TILT_VERSION,
-    "kind": "0.31.0",
-    "kubectl": "1.34.3",
+    "kind": "0.32.0",
+    # The image that this release of kind was built with, and the kubectl of its Kubernetes.
+    "node": "kindest/node:v1.36.1@sha256:3489c7674813ba5d8b1a9977baea8a6e553784dab7b84759d1014dbd78f7ebd5",
+    "kubectl": "1.36.1",
     "kustomize": "5.8.1",
+    "helm": "4.2.4",
     "docker": "28.5.1",
+    "compose": "2.40.3",
 }
+_DAYS_KEPT = 14
 # Both platforms expand variables and globs in a path, and neither has a way to quote one.
 _PLAIN_PATH = re.compile(r"[\w .,/@+=-]*")
 
@@ -59,6 +65,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
     ]
     requirement = install.requirement("mcp" if _grades_mcp(project) else None)
     source_unknown = install.UNKNOWN_SOURCE in requirement
+    pipeline = pipelines.gitlab_settings(repository.top if repository else project.root)
     text = _template(f"{platform}.yml.j2").render(
         check=REQUIRED_CHECK,
         prefix=prefix,
@@ -70,6 +77,10 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
         versions=_VERSIONS,
         shards=shards,
         deploys=_deploys(project),
+        needs=find_needs(project),
+        days_kept=_DAYS_KEPT,
+        stage=_stage(pipeline.get("stages")),
+        workflow=pipelines.SHARED_WORKFLOW if pipelines.splits_pipelines(pipeline) else "",
     )
     to_do = [f"Replace {install.UNKNOWN_SOURCE} with where you install Seal from."] * source_unknown
     to_do += [f"Set up {provider.cli} and its token, where the job says TODO." for provider in providers]
@@ -83,18 +94,15 @@ def agent_instructions(project: Project) -> str:
 
 def runs_the_gate(top: Path) -> bool:
     """Whether some pipeline of the repository seems to."""
-    for pattern in (
-        ".github/workflows/*.y*ml",
-        "*gitlab-ci.yml",
-        ".gitlab/**/*.y*ml",
-        ".circleci/*.yml",
-        "Jenkinsfile",
-    ):
-        for path in top.glob(pattern):
-            with contextlib.suppress(SealError):
-                if re.search(r"(?m)^[^#\n]*\bseal (ci|outcomes run)\b", read_text(path)):
-                    return True
-    return False
+    texts = pipelines.on_disk(top)
+    files = (*pipelines.pipeline_files(top), *pipelines.gitlab_files(top, texts))
+    return any(pipelines.RUNS_THE_GATE.search(text) for file in files for text in texts(file))
+
+
+def _stage(listed: object) -> str | None:
+    """One of the project's stages, if they leave out `test`, which a job is otherwise in."""
+    stages = [stage for stage in pipelines.strings(listed) if not stage.startswith(".")]
+    return stages[0] if stages and "test" not in stages else None
 
 
 def _deploys(project: Project) -> bool:

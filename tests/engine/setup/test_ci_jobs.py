@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 from importlib import resources
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
@@ -107,3 +108,92 @@ def test_a_job_without_a_cluster_checks_before_it_runs(checkout):
     steps = job(checkout, "github")[0]["jobs"]["seal"]["steps"]
     for lines in ([step.get("run") for step in steps], job(checkout, "gitlab")[0]["seal"]["script"]):
         assert lines.index("seal check") + 1 == lines.index("seal outcomes run --all")
+
+
+def printed(checkout, platform):
+    """The job without its comments."""
+    return json.dumps(job(checkout, platform)[0])
+
+
+@pytest.mark.parametrize(
+    ("tiltfile", "runner", "installed"),
+    [
+        ("k8s_yaml('app.yaml')  # Not helm.", "tap", {"kind", "dind"}),
+        ("k8s_yaml(helm('chart'))", "tap", {"kind", "dind", "helm"}),
+        ("load('ext://helm_resource', deploy='helm_resource')", "tap", {"kind", "dind", "helm"}),
+        (
+            "load('ext://deployment', 'deployment_create')\nlocal_resource('a', 'true')",
+            "tap",
+            {"kind", "dind"},
+        ),
+        ("docker_compose('compose.yaml')", "tap", {"dind", "compose"}),
+        ("local_resource('web', serve_cmd='python app.py')", "tap", set()),
+        ("local_resource('web', serve_cmd='python app.py')", "custom", {"kind", "dind"}),
+    ],
+)
+def test_a_job_installs_what_the_tiltfile_needs_and_no_more(checkout, tiltfile, runner, installed):
+    checkout.promises({"cli/a/one": "true"}, runner_type=runner).write({"Tiltfile": tiltfile})
+    signs = {
+        "kind": "kind create cluster",
+        "helm": "get.helm.sh",
+        "dind": "-dind",
+        "compose": "docker-compose",
+    }
+    for platform, expected in (("gitlab", installed), ("github", installed - {"dind", "compose"})):
+        text = printed(checkout, platform)
+        assert {tool for tool, sign in signs.items() if sign in text} == expected
+        assert "tilt-dev/tilt" in text and "seal ci" in text
+        assert bool(re.search(r"--image kindest/node:\S+@sha256:", text)) == ("kind" in expected)
+    for line in job(checkout, "gitlab")[0]["seal"]["script"]:
+        assert subprocess.run(["/bin/bash", "-n", "-c", line]).returncode == 0
+
+
+ON_MERGE_REQUESTS = {"if": '$CI_PIPELINE_SOURCE == "merge_request_event"'}
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "adds_a_workflow"),
+    [
+        ({"unit": {"script": ["true"]}}, False),
+        ({"unit": {"rules": [{"if": "$CI_COMMIT_BRANCH"}]}}, False),
+        ({"unit": {"rules": [ON_MERGE_REQUESTS | {"when": "never"}, {"when": "always"}]}}, False),
+        ({"workflow": {"rules": [ON_MERGE_REQUESTS]}, "unit": {"rules": [ON_MERGE_REQUESTS]}}, False),
+        ({"unit": {"rules": [ON_MERGE_REQUESTS]}}, True),
+        ({"unit": {"rules": [{"changes": ["src/*"]}]}}, True),
+        ({"include": [{"local": "/ci/*.yml"}]}, True),
+    ],
+)
+def test_on_gitlab_the_gate_is_in_the_same_pipeline_as_the_other_jobs(checkout, pipeline, adds_a_workflow):
+    files = {".gitlab-ci.yml": yaml.safe_dump(pipeline), "ci/lint.yml": "lint: {only: [merge_requests]}\n"}
+    added = job(checkout.promises({"cli/a/one": "true"}).write(files), "gitlab")[0]
+    assert ("workflow" in added) is adds_a_workflow
+    assert not {"rules", "only", "except"} & {*added[".seal"], *added["seal"]}
+    suggested = [suggestion["id"] for suggestion in checkout.seal("doctor", "--json").json["suggestions"]]
+    assert ("gitlab-workflow" in suggested) is adds_a_workflow
+
+
+def test_on_gitlab_the_job_is_in_a_stage_that_exists(checkout):
+    checkout.promises({"cli/a/one": "true"}).write({".gitlab-ci.yml": "stages: [.pre, verify, ship]\n"})
+    assert job(checkout, "gitlab")[0][".seal"]["stage"] == "verify"
+
+
+def test_every_artifact_expires(nested):
+    jobs = job(nested, "github", "--shards", "2")[0]["jobs"].values()
+    uploads = [step for each in jobs for step in each["steps"] if "upload-artifact" in step.get("uses", "")]
+    assert [step["with"]["retention-days"] for step in uploads] == [14, 14]
+    pipeline = job(nested, "gitlab", "--shards", "2")[0]
+    assert [pipeline[name]["artifacts"]["expire_in"] for name in ("seal", "seal-shard")] == ["14 days"] * 2
+
+
+def test_a_copy_from_a_clone_is_installed_from_its_origin_at_its_commit(checkout, monkeypatch):
+    record = SimpleNamespace(read_text=lambda _: json.dumps({"url": checkout.root.as_uri(), "dir_info": {}}))
+    monkeypatch.setattr(install.metadata, "distribution", lambda _: record)
+    commit = checkout.write({"README.md": ""}).commit().git("rev-parse", "HEAD").strip()
+    for origin, url in [
+        ("git@example.com:acme/seal.git", f"git+https://example.com/acme/seal.git@{commit}"),
+        ("ssh://git@example.com:2222/acme/seal", f"git+https://example.com/acme/seal@{commit}"),
+        ("https://me:token@example.com:8443/seal", f"git+https://example.com:8443/seal@{commit}"),
+        ("/srv/git/seal", install.UNKNOWN_SOURCE),
+    ]:
+        checkout.git("config", "remote.origin.url", origin)
+        assert install.requirement() == f"seal-gate @ {url}"
