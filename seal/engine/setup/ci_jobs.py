@@ -65,7 +65,8 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
     ]
     requirement = install.requirement("mcp" if _grades_mcp(project) else None)
     source_unknown = install.UNKNOWN_SOURCE in requirement
-    pipeline = pipelines.gitlab_settings(repository.top if repository else project.root)
+    top = repository.top if repository else project.root
+    pipeline = pipelines.gitlab_settings(top)
     text = _template(f"{platform}.yml.j2").render(
         check=REQUIRED_CHECK,
         prefix=prefix,
@@ -84,6 +85,8 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
     )
     to_do = [f"Replace {install.UNKNOWN_SOURCE} with where you install Seal from."] * source_unknown
     to_do += [f"Set up {provider.cli} and its token, where the job says TODO." for provider in providers]
+    if platform == "gitlab" and not pipeline and any(pipelines.on_disk(top)(pipelines.GITLAB_FILE)):
+        to_do.append(f"{pipelines.GITLAB_FILE} has no valid YAML that this job could be fitted to: check it.")
     return Job(text, [*to_do, f"Save it as {JOB_PATHS[platform]}, and require the check `{REQUIRED_CHECK}`."])
 
 

@@ -175,6 +175,8 @@ def test_on_gitlab_the_gate_is_in_the_same_pipeline_as_the_other_jobs(checkout, 
 def test_on_gitlab_the_job_is_in_a_stage_that_exists(checkout):
     checkout.promises({"cli/a/one": "true"}).write({".gitlab-ci.yml": "stages: [.pre, verify, ship]\n"})
     assert job(checkout, "gitlab")[0][".seal"]["stage"] == "verify"
+    checkout.write({".gitlab-ci.yml": "stages:\n\t- verify\n"})
+    assert "no valid YAML" in checkout.seal("init", "--ci", "gitlab").err
 
 
 def test_every_artifact_expires(nested):
