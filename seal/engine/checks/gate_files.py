@@ -20,7 +20,7 @@ from seal.engine.git.codeowners_globs import Progress
 from seal.engine.git.codeowners_syntax import github_rules
 from seal.engine.git.placement import place
 from seal.engine.project import TREE_CONFIG, Project
-from seal.engine.tilt.tiltfiles import TILTFILE, Call, calls_in, literals, read_tiltfiles
+from seal.engine.tilt.tiltfiles import LOADING, TILTFILE, Call, calls_in, literals, read_tiltfiles
 from seal.engine.tree.model import read_tree
 from seal.engine.tree.touched import Touched
 
@@ -140,7 +140,7 @@ class _Search:
             yield self._anywhere(_TILTFILE, file, TILTFILE)
             for text in self._texts(file):
                 for call in _calls(text, file):
-                    loaded = call.name in ("include", "load", "load_dynamic") and call.word(0, "path")
+                    loaded = call.name in LOADING and call.word(0, "path")
                     if loaded and "://" not in loaded and call.from_root(loaded) not in files:
                         files.append(call.from_root(loaded))
                     yield from self._used_by(call, text)

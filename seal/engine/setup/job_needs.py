@@ -4,15 +4,15 @@ import os
 import re
 from dataclasses import dataclass
 
+from seal.engine.checks.rules import uses_overlays
 from seal.engine.git.pipelines import on_disk
+from seal.engine.manifests.overlays import chart_homes, overlay_names
 from seal.engine.project import Project
-from seal.engine.tilt.tiltfiles import literals, read_tiltfiles
-from seal.engine.tree.model import read_tree
+from seal.engine.setup.wiring_fixes import has_runner_pods
+from seal.engine.tilt.tiltfiles import Tiltfiles, literals, read_tiltfiles
 
 _HELM = re.compile(r"(?m)^[^#\n]*\bhelm(?:\b|_)")
-_KUBERNETES = re.compile(
-    r"(?m)^[^#\n]*\b(?:k8s_(?:yaml|resource|custom_deploy)|select_k8s_overlay|kubectl)\b"
-)
+_KUBECTL = re.compile(r"(?m)^[^#\n]*\bkubectl\b")
 _DOCKER = re.compile(r"(?m)^[^#\n]*\bdocker(?:\b|_)")
 # Any other extension may deploy something.
 _DEPLOY_NOTHING = {"seal", "restart_process", "dotenv", "uibutton", "color", "cancel", "min_tilt_version"}
@@ -41,8 +41,16 @@ def find_needs(project: Project) -> Needs:
         or (f"--project-directory={os.path.dirname(call.file) or '.'}",)
         for call in tiltfiles.named("docker_compose")
     )
-    local, helm = bool(tiltfiles.named("local_resource")), bool(_HELM.search(text))
-    extensions = set(re.findall(r"ext://([\w-]+)", text)) - _DEPLOY_NOTHING
-    deploys = helm or extensions or _KUBERNETES.search(text) or tiltfiles.fault or not (compose or local)
-    cluster = bool(deploys) or any(runner.in_cluster for runner in read_tree(project).config.runner)
-    return Needs(cluster, cluster or bool(_DOCKER.search(text)), helm, compose, local and not cluster)
+    helm = bool(_HELM.search(text)) or _inflates_a_chart(project, tiltfiles)
+    extended = not _DEPLOY_NOTHING.issuperset(re.findall(r"ext://([\w-]+)", text))
+    deploys = tiltfiles.needs_a_cluster or helm or extended or _KUBECTL.search(text)
+    cluster = bool(deploys) or has_runner_pods(project)
+    on_the_host = not cluster and bool(tiltfiles.named("local_resource"))
+    return Needs(cluster, cluster or bool(_DOCKER.search(text)), helm, compose, on_the_host)
+
+
+def _inflates_a_chart(project: Project, tiltfiles: Tiltfiles) -> bool:
+    built = (call.from_root(call.word(0, "pathToDir") or ".") for call in tiltfiles.named("kustomize"))
+    overlays = overlay_names(project) if uses_overlays(project, tiltfiles) else []
+    directories = (*(project.root / path for path in built), *(project.k8s_dir / name for name in overlays))
+    return any(map(chart_homes, directories))

@@ -119,6 +119,7 @@ def printed(checkout, platform):
     ("tiltfile", "runner", "installed"),
     [
         ("k8s_yaml('app.yaml')  # Not helm.", "tap", {"kind", "dind"}),
+        ("select_k8s_overlay()", "tap", {"kind", "dind", "helm"}),
         ("k8s_yaml(helm('chart'))", "tap", {"kind", "dind", "helm"}),
         ("load('ext://helm_resource', deploy='helm_resource')", "tap", {"kind", "dind", "helm"}),
         (
@@ -133,6 +134,8 @@ def printed(checkout, platform):
 )
 def test_a_job_installs_what_the_tiltfile_needs_and_no_more(checkout, tiltfile, runner, installed):
     checkout.promises({"cli/a/one": "true"}, runner_type=runner).write({"Tiltfile": tiltfile})
+    if "overlay" in tiltfile:
+        checkout.write({"k8s/dev/kustomization.yaml": "helmCharts: [{name: shop}]\n"})
     signs = {
         "kind": "kind create cluster",
         "helm": "get.helm.sh",
