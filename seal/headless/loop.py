@@ -159,7 +159,7 @@ def _show_round(this: Round) -> None:
     pieces: list[output.Piece] = [(f"Round {this.number}", "bold"), f"  {len(this.red)} red"]
     if this.run.unstamped:
         pieces.append(("  (read from unstamped results)", "dim"))
-    if this.run.problem and not this.red:
+    if this.failed_with_nothing_red:
         pieces.append(("  (but not green)", "red"))
     if this.touched_tree:
         pieces.append(("  (touched the outcome tree: a code owner must approve)", "yellow"))

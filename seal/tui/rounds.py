@@ -47,7 +47,7 @@ def row(loop: Loop, entry: Entry, width: int) -> Text:
             plain(f"    ↳ {_attempt(entry)}", MUTED if entry.status == "finished" else "yellow"), width
         )
     red = plain(f"✗ {len(entry.red)} red", "red") if entry.red else plain("✓ 0 red", "green")
-    if entry.run.problem and not entry.red:
+    if entry.failed_with_nothing_red:
         red = plain("! 0 red, but not green", "red")
     fixed = plain(f"{len(entry.fixed)} fixed" if entry.fixed else "", "green")
     broke = plain(f"{len(entry.broke)} broke" if entry.broke else "", "bold red")
@@ -72,7 +72,7 @@ def plot(loop: Loop, chosen: int, width: int, height: int) -> list[Text]:
     for number in window(len(reds), chosen, (width - 2) // cell):
         red, before = reds[number - 1], reds[max(0, number - 2)]
         style = "yellow" if red < before else "red"
-        if not (red or loop.rounds[number - 1].run.problem):
+        if not (red or loop.rounds[number - 1].failed_with_nothing_red):
             style = "green"
         eighths = max(1, round(red / most * (height - 2) * 8))
         top = (eighths + 7) // 8

@@ -2,82 +2,244 @@
 
 import hashlib
 import os
-from dataclasses import dataclass, replace
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
+from seal.engine.git.leavings import TOOL_DIRECTORY, could_be_a_report, is_code, is_leaving
 from seal.engine.git.listing import Listing, list_files, path_of, span_of, span_under
+from seal.engine.git.sources import ignored_within, name_from, name_sources, own_directories, widen
 from seal.engine.project import Project
 
-_REPORT_ENDINGS = (b".log", b".out", b".txt", b".md", b".json", b".xml", b".html", b".tap", b".zip")
-_EMPTY_FILE = b" e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 "
+_EMPTY = b" e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 "
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where an application's files are, besides the project as git lists it. Paths are from its root."""
+
+    sources: tuple[bytes, ...] = ()
+    """The files and directories that Tilt builds from."""
+    ignored: tuple[bytes, ...] = ()
+    """What git ignored inside those directories when the run began."""
+
+
+@dataclass(frozen=True, slots=True)
+class Application:
+    """The files that a run tested, as results keep them."""
+
+    entries: list[bytes]
+    scope: Scope = field(default_factory=Scope)
+    written: frozenset[bytes] = frozenset()
+    """Files that its tests wrote, which are no part of it."""
+    local: frozenset[bytes] = frozenset()
+    """Those of its files that another checkout need not have: ignored, stray or outside the repository."""
+    home: bytes = b""
+    """Stands for the checkout and the results directory of the run."""
+
+    def records(self) -> list[bytes]:
+        """The entries, after lines such as `+source<tab><path>`. No entry starts with a plus."""
+        tagged = {
+            b"source": self.scope.sources,
+            b"ignored": self.scope.ignored,
+            b"written": sorted(self.written),
+            b"local": sorted(self.local),
+            b"home": [self.home],
+        }
+        return [b"+%b\t%b" % (tag, path) for tag, paths in tagged.items() for path in paths] + self.entries
+
+    @classmethod
+    def of(cls, records: list[bytes]) -> "Application":
+        start = next((n for n, record in enumerate(records) if not record.startswith(b"+")), len(records))
+        tagged: dict[bytes, list[bytes]] = defaultdict(list)
+        for record in records[:start]:
+            tagged[record[1:].partition(b"\t")[0]].append(path_of(record))
+        scope = Scope(tuple(tagged[b"source"]), tuple(tagged[b"ignored"]))
+        written, local = frozenset(tagged[b"written"]), frozenset(tagged[b"local"])
+        return cls(records[start:], scope, written, local, b"".join(tagged[b"home"]))
 
 
 @dataclass(frozen=True)
 class Fingerprint:
-    """The project's files outside the outcome tree."""
+    """The application's files: the project's outside the outcome tree, and those of its scope."""
 
+    project: Project
     listing: Listing
     """Every file of the project, the tree's among them."""
-    entries: list[bytes]
-    loose: frozenset[bytes]
-    """Untracked paths that nothing deploys. One that appears is no change to the application."""
+    taken: int
+    """Just before it was listed, in nanoseconds."""
+    scope: Scope = field(default_factory=Scope)
+
+    def __post_init__(self) -> None:
+        # What lies beyond the project's listing must be read now, and not when it is first asked for.
+        _ = self.entries
+
+    def within(self, scope: Scope) -> "Fingerprint":
+        """For another scope, without listing the project again."""
+        return self if scope == self.scope else replace(self, scope=scope)
+
+    @cached_property
+    def entries(self) -> list[bytes]:
+        entries = self._all.entries.copy()
+        del entries[span_under(entries, self._tree)]
+        return [entry for entry in entries if entry not in self._left] if self._left else entries
+
+    @cached_property
+    def output(self) -> frozenset[bytes]:
+        """The untracked files that are no part of the application."""
+        outside_the_tree = (path for path in self._all.untracked if not path.startswith(self._tree))
+        return frozenset(filter(self.is_output, outside_the_tree))
 
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(b"\0".join(self.entries)).hexdigest()[:32]
 
-    def changed_since(self, earlier: list[bytes]) -> list[str]:
-        """The paths that differ from the entries of an earlier fingerprint."""
-        if earlier == self.entries:
-            return []
-        then, now = set(earlier), set(self.entries)
-        gone_or_edited = {path_of(entry) for entry in then - now}
-        new_or_edited = {path_of(entry) for entry in now - then}
-        return sorted(map(os.fsdecode, gone_or_edited | (new_or_edited - self.loose)))
+    def application(self, written: Iterable[bytes] = (), home: bytes = b"") -> Application:
+        """Without those of the files in `written` that may be a test's own."""
+        left = frozenset(filter(self.may_be_a_tests, written)) | self._awaiting_output
+        entries = [entry for entry in self.entries if path_of(entry) not in left] if left else self.entries
+        return Application(entries, self.scope, left, self._local, home)
 
-    def portable(self) -> "Fingerprint":
-        """Without this machine's loose files, for holding against a checkout on another."""
-        if len(self.listing.untracked) == len(self.listing.entries):
-            return self
-        return replace(self, entries=[entry for entry in self.entries if path_of(entry) not in self.loose])
+    def changed_since(self, earlier: Application, *, elsewhere: bool = False) -> list[str]:
+        """The paths that differ. From `elsewhere`, a local file counts only if both sides have it."""
+        if earlier.entries == self.entries:
+            return []
+        then, now = set(earlier.entries), set(self.entries)
+        gone_or_edited = {path_of(entry) for entry in then - now - self._left}
+        new_or_edited = {path_of(entry) for entry in now - then} - (earlier.written & self._all.untracked)
+        changed = gone_or_edited | (new_or_edited - self._awaiting_output)
+        if elsewhere:
+            changed -= (earlier.local - new_or_edited) | (self._local - gone_or_edited)
+        return sorted(map(os.fsdecode, changed))
+
+    def written_before(self, after: "Fingerprint") -> frozenset[bytes]:
+        """The files that came, went or changed between this and `after`, and that tests may have written."""
+        if self.entries == after.entries:
+            return frozenset()
+        paths = {path_of(entry) for entry in set(self.entries) ^ set(after.entries)}
+        return frozenset(path for path in paths if self.may_be_a_tests(path) and after.may_be_a_tests(path))
 
     def without_what_a_run_wrote(self, after: "Fingerprint") -> list[bytes]:
-        """These entries, less the loose files that changed while tests ran, which are the tests' own."""
-        if not self.loose or self.entries == after.entries:
-            return self.entries
-        kept = set(after.entries)
-        return [entry for entry in self.entries if entry in kept or path_of(entry) not in self.loose]
+        return self.application(written=self.written_before(after)).entries
+
+    def may_be_a_tests(self, path: bytes) -> bool:
+        """Whether a file is taken for a test's own if it is written while tests run."""
+        if self._tracks(path) or path in self.scope.sources:
+            return False
+        is_ignored = _at_or_under(path, self.scope.ignored)
+        return is_ignored or not (is_code(path) or self._is_built_from(path))
+
+    def _tracks(self, path: bytes) -> bool:
+        return path not in self._all.untracked and bool(self._all.entries[span_of(self._all.entries, path)])
+
+    def is_output(self, path: bytes) -> bool:
+        """Whether an untracked file at `path` is what a person or a program left beside the application."""
+        if path in self.scope.sources:
+            return False
+        for match in TOOL_DIRECTORY.finditer(path):
+            if is_code(path) and (match["scratch"] or (match["built"] and self._tracks_nothing)):
+                continue
+            directory = path[: match.end()]
+            named = any(_at_or_under(source, [directory]) for source in self.scope.sources)
+            if not (named or self._holds_tracked(directory)):
+                return True
+        return is_leaving(path) or (could_be_a_report(path) and self._lies_apart(path))
+
+    @cached_property
+    def _tree(self) -> bytes:
+        return name_from(self.project.root, self.project.outcomes_dir) + b"/"
+
+    @property
+    def _tracks_nothing(self) -> bool:
+        return len(self.listing.untracked) == len(self.listing.entries)
+
+    @cached_property
+    def _awaiting_output(self) -> frozenset[bytes]:
+        """A shell creates the file of `> name` empty, before Seal starts."""
+        entries, others = self._all.entries, self._all.untracked - self.output
+        empty = (path for path in others if any(_EMPTY in entry for entry in entries[span_of(entries, path)]))
+        return frozenset(path for path in empty if could_be_a_report(path) and self.may_be_a_tests(path))
+
+    @cached_property
+    def _widened(self) -> tuple[Listing, frozenset[bytes]]:
+        return widen(self.project, self.listing, (*self.scope.sources, *self.scope.ignored))
+
+    @property
+    def _all(self) -> Listing:
+        return self._widened[0]
+
+    @cached_property
+    def _left(self) -> set[bytes]:
+        return {
+            entry for path in self.output for entry in self._all.entries[span_of(self._all.entries, path)]
+        }
+
+    @cached_property
+    def _local(self) -> frozenset[bytes]:
+        """What a fresh clone lacks, other than new files among the sources."""
+        return (self._widened[1] | frozenset(filter(self._lies_apart, self._all.untracked))) - self.output
+
+    def _lies_apart(self, path: bytes) -> bool:
+        """At the top, or in a directory there with nothing tracked. Where nothing at all is, nothing does."""
+        if self._tracks_nothing or self._is_built_from(path):
+            return False
+        inside = path
+        while inside.startswith(b"../"):
+            inside = inside[3:]
+        first, slash, _ = inside.partition(b"/")
+        return not (slash and self._holds_tracked(path.removesuffix(inside) + first))
+
+    def _is_built_from(self, path: bytes) -> bool:
+        """A source that holds the whole project says nothing of any one file."""
+        return _at_or_under(path, self._narrow_sources)
+
+    @cached_property
+    def _narrow_sources(self) -> list[bytes]:
+        return [source for source in self.scope.sources if source.strip(b"./")]
+
+    @cached_property
+    def _tracked_directories(self) -> dict[bytes, bool]:
+        return {}
+
+    def _holds_tracked(self, directory: bytes) -> bool:
+        if directory not in self._tracked_directories:
+            entries, untracked = self._all.entries, self._all.untracked
+            span = span_under(entries, directory + b"/")
+            paths = (path_of(entries[index]) for index in range(span.start, span.stop))
+            self._tracked_directories[directory] = any(path not in untracked for path in paths)
+        return self._tracked_directories[directory]
 
 
-def take_fingerprint(project: Project) -> Fingerprint:
-    listing = list_files(project.root, leave_out=(project.results_dir, project.workspace))
-    entries = listing.entries.copy()
-    del entries[span_under(entries, _prefix(project, project.outcomes_dir))]
-    deployed = (b"services/", b"third-party/", _prefix(project, project.k8s_dir))
-    loose = frozenset(path for path in listing.untracked if not path.startswith(deployed))
-    # Where nothing is tracked, a `.json` or `.html` may as well be the application.
-    reports = _REPORT_ENDINGS if len(listing.untracked) < len(listing.entries) else ()
-    directories = {path.rpartition(b"/")[0] for path in loose} - {b""}
-    # Beside tracked files in a directory of their own, such a file is more likely part of what they are.
-    among_sources = {directory for directory in directories if _holds_tracked(listing, directory + b"/")}
-    for path in loose:
-        span = span_of(entries, path)
-        endings = () if path.rpartition(b"/")[0] in among_sources else reports
-        entries[span] = [entry for entry in entries[span] if not _is_saved_output(entry, endings)]
-    return Fingerprint(listing, entries, loose)
+def take_fingerprint(project: Project, scope: Scope | None = None) -> Fingerprint:
+    taken = time.time_ns()
+    listing = list_files(project.root, own_directories(project))
+    return Fingerprint(project, listing, taken, scope or Scope())
 
 
-def _holds_tracked(listing: Listing, prefix: bytes) -> bool:
-    span = span_under(listing.entries, prefix)
-    return any(
-        path_of(listing.entries[index]) not in listing.untracked for index in range(span.start, span.stop)
-    )
+def scope_of(project: Project, sources: Iterable[Path]) -> Scope:
+    """The scope of an application that is built from `sources`."""
+    names = name_sources(project, sources)
+    return Scope(names, ignored_within(project, names))
 
 
-def _is_saved_output(entry: bytes, reports: tuple[bytes, ...]) -> bool:
-    """A shell creates the file of `> out` empty before Seal starts, and a report is saved over the last."""
-    return entry.endswith(reports) or _EMPTY_FILE in entry
+def written_since(root: Path, paths: Iterable[bytes], moment: int) -> Iterator[bytes]:
+    """Those of `paths` that were written, replaced or renamed after `moment`, whatever they hold now."""
+    directory = os.open(root, os.O_RDONLY)
+    try:
+        for path in paths:
+            try:
+                changed = os.lstat(path, dir_fd=directory).st_ctime_ns
+            except OSError:
+                continue
+            # No program can set this time back. One in the future is a clock's doing.
+            if changed > moment and changed <= time.time_ns():
+                yield path
+    finally:
+        os.close(directory)
 
 
-def _prefix(project: Project, directory: os.PathLike[str]) -> bytes:
-    return os.fsencode(f"{project.relative(directory)}/")
+def _at_or_under(path: bytes, places: Iterable[bytes]) -> bool:
+    return (path + b"/").startswith(tuple(place + b"/" for place in places))

@@ -6,7 +6,7 @@ import re
 import stat
 import subprocess
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from seal.engine.errors import SealError
 from seal.engine.git.repo import find_repository
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024
+LINK, SUBMODULE = b"120000", b"160000"
 OPAQUE = b"000000"
 """The mode of a file that is too large to hash, or unreadable, or a repository with changes of its own."""
 
@@ -38,9 +39,16 @@ class Listing:
     left_out: frozenset[bytes] = frozenset()
     """Tracked paths that are not on disk although git sees no deletion, as in a sparse checkout."""
 
+    @property
+    def algorithm(self) -> str:
+        return _algorithm(self.entries)
 
-def list_files(directory: Path, leave_out: Iterable[Path] = ()) -> Listing:
-    """List `directory`, without the directories in `leave_out`. Outside git every file is untracked."""
+
+def list_files(directory: Path, leave_out: Iterable[Path] = (), only: Sequence[Path] = ()) -> Listing:
+    """List `directory`, without the directories in `leave_out`. Outside git every file is untracked.
+
+    With `only`, it lists just what git sees of those paths.
+    """
     skipped = {str(path) for path in leave_out}
     repository = find_repository(directory)
     entries: list[bytes] = []
@@ -48,16 +56,19 @@ def list_files(directory: Path, leave_out: Iterable[Path] = ()) -> Listing:
     untracked: set[bytes] = set()
     hidden: set[bytes] = set()
     if repository:
-        entries, hidden, edited, untracked = _ask_git(directory, repository.prefix)
+        paths = [f":(literal){os.path.relpath(path, directory)}" for path in only]
+        inner = [os.path.relpath(path, directory) for path in skipped if path.startswith(f"{directory}/")]
+        paths += [f":(exclude,literal){path}" for path in inner] if only else ["."]
+        entries, hidden, edited, untracked = _ask_git(directory, repository.prefix, paths)
     # An enclosing repository that ignores the whole project sees nothing of it.
     in_git = bool(entries or untracked)
-    if not in_git:
+    if not (in_git or only):
         untracked = _walk(directory, skipped)
-    algorithm = "sha256" if entries and entries[0].index(b"\t") > 64 else "sha1"
+    algorithm = _algorithm(entries)
     prefixes = tuple(os.fsencode(f"{os.path.relpath(path, directory)}/") for path in skipped)
     edited = {path for path in edited | hidden | untracked if not path.startswith(prefixes)}
     for path in sorted(edited):
-        entry = _entry_on_disk(directory, path, algorithm)
+        entry = entry_on_disk(directory, path, algorithm)
         entries[span_of(entries, path)] = [entry] if entry else []
     for prefix in prefixes:
         del entries[span_under(entries, prefix)]
@@ -79,18 +90,24 @@ def span_under(entries: list[bytes], prefix: bytes) -> slice:
     return _span(entries, prefix, prefix[:-1] + b"0")  # "0" follows "/"
 
 
+def _algorithm(entries: list[bytes]) -> str:
+    return "sha256" if entries and entries[0].index(b"\t") > 64 else "sha1"
+
+
 def _span(entries: list[bytes], first: bytes, beyond: bytes) -> slice:
     return slice(bisect_left(entries, first, key=path_of), bisect_left(entries, beyond, key=path_of))
 
 
-def _ask_git(directory: Path, prefix: str) -> tuple[list[bytes], set[bytes], set[bytes], set[bytes]]:
+def _ask_git(
+    directory: Path, prefix: str, paths: list[str]
+) -> tuple[list[bytes], set[bytes], set[bytes], set[bytes]]:
     """The index's entries; and the paths that git overlooks, that it sees as edited, and that are untracked."""
     git = ["git", "--no-optional-locks"]
     status = [*git, "status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules=none"]
     pipe = subprocess.PIPE
-    with process.start([*status, "--", "."], cwd=directory, stdout=pipe, stderr=pipe) as asking:
+    with process.start([*status, "--", *paths], cwd=directory, stdout=pipe, stderr=pipe) as asking:
         # Reading the index takes a fraction of the time of `git status`, so it happens meanwhile.
-        index = process.run([*git, "ls-files", "--stage", "-v", "-z"], cwd=directory)
+        index = process.run([*git, "ls-files", "--stage", "-v", "-z", "--", *paths], cwd=directory)
         entries, hidden = _read_index(index.stdout)
         changes, complaint = asking.communicate()
     if asking.returncode or index.returncode:
@@ -124,12 +141,14 @@ def _walk(directory: Path, skipped: set[str]) -> set[bytes]:
     paths: set[bytes] = set()
     for parent, directories, files in os.walk(directory):
         directories[:] = [d for d in directories if d not in _NEVER_WALKED and f"{parent}/{d}" not in skipped]
+        # A link to a directory is a file here, as it is to git.
+        files += [name for name in directories if os.path.islink(f"{parent}/{name}")]
         lead = f"{parent}/"[len(str(directory)) + 1 :]
         paths.update(os.fsencode(lead + name) for name in files if name not in _NEVER_WALKED)
     return paths
 
 
-def _entry_on_disk(directory: Path, path: bytes, algorithm: str) -> bytes | None:
+def entry_on_disk(directory: Path, path: bytes, algorithm: str) -> bytes | None:
     location = directory / os.fsdecode(path)
     try:
         facts = location.lstat()
@@ -137,7 +156,7 @@ def _entry_on_disk(directory: Path, path: bytes, algorithm: str) -> bytes | None
         return None
     mode, content = OPAQUE, f"{facts.st_size} {facts.st_mtime_ns}".encode()
     if stat.S_ISLNK(facts.st_mode):
-        mode, content = b"120000", os.fsencode(os.readlink(location))
+        mode, content = LINK, os.fsencode(os.readlink(location))
     elif stat.S_ISDIR(facts.st_mode):
         if not (location / ".git").exists():
             return None

@@ -2,6 +2,7 @@
 
 A tree names every file. The store holds content only for files that were edited or that changed between two
 snapshots, which is all that a diff needs. The user's repository is only ever read.
+Content is stored with its secrets masked, under the id of the original: git does not compare the two.
 """
 
 import contextlib
@@ -11,19 +12,20 @@ import shutil
 import stat
 import subprocess
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from seal.engine import process
 from seal.engine.errors import SealError
-from seal.engine.git.listing import OPAQUE, Listing, path_of, span_of
+from seal.engine.git.leavings import is_code
+from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, path_of, span_of
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_ROUND_BYTES = 16 * 1024 * 1024
 
-_NAME_ONLY = b"160000"
+_NAME_ONLY = SUBMODULE
 """Git looks for no content behind a submodule's mode, so it serves for any file whose content is not kept."""
 _ABSENT = b"000000"
 _PATHS_A_COMMAND = 400
@@ -36,9 +38,10 @@ def holds_secrets(path: str) -> bool:
 
 
 class Snapshots:
-    """Write only with the project's lock held."""
+    """Write only with the project's lock held, and with a `mask` that takes the secrets out of content."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, mask: Callable[[bytes], bytes] = bytes) -> None:
+        self._mask = mask
         self._root = project.root
         self._directory = project.workspace / "snapshots"
         self._room = MAX_ROUND_BYTES
@@ -46,42 +49,52 @@ class Snapshots:
     def exists(self, snapshot: str) -> bool:
         return self._holds(snapshot.encode())
 
-    def read_edits(self, listing: Listing) -> dict[bytes, bytes]:
-        """The content that only the disk has, by its id. Call it before a test can change the files."""
-        contents = {}
+    def read_edits(self, listing: Listing, output: frozenset[bytes] = frozenset()) -> dict[bytes, bytes]:
+        """The content that only the disk has, by its id. Call it before a test can change the files.
+
+        Of the files in `output` it gives a placeholder: they are where a test's passwords end up.
+        """
+        contents: dict[bytes, bytes] = {}
         for path in sorted(listing.edited):
             for entry in listing.entries[span_of(listing.entries, path)]:
                 mode, identity, _ = entry.split(b" ", 2)
-                if mode == OPAQUE or holds_secrets(os.fsdecode(path)) or self._holds(identity):
+                if mode == OPAQUE or holds_secrets(os.fsdecode(path)):
                     continue
                 with contextlib.suppress(OSError):
                     location = os.path.join(os.fsencode(self._root), path)
                     facts = os.lstat(location)
                     if stat.S_ISLNK(facts.st_mode):
-                        contents[identity] = os.readlink(location)
+                        contents |= _verified(identity, os.readlink(location))
+                    elif path in output and facts.st_size:
+                        if not self._holds(identity):
+                            contents.setdefault(identity, b"(output, which is not kept: %b)\n" % identity[:8])
                     elif stat.S_ISREG(facts.st_mode) and self._make_room(facts.st_size):
-                        contents[identity] = Path(os.fsdecode(location)).read_bytes()
+                        contents |= _verified(identity, Path(os.fsdecode(location)).read_bytes())
         return contents
 
     def take(self, listing: Listing, edits: dict[bytes, bytes]) -> str:
         """Keep the files of `listing`, and give the snapshot's id."""
         if not (self._directory / "objects").exists():
             self._directory.mkdir(exist_ok=True)
-            algorithm = _algorithm(listing.entries[0].split()[1]) if listing.entries else "sha1"
-            self._git("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
+            self._git("init", "--quiet", "--bare", "--template=", f"--object-format={listing.algorithm}")
         for identity, content in edits.items():
             self._save(identity, content)
         for left_over in ("index", "index.lock"):
             (self._directory / left_over).unlink(missing_ok=True)
-        self._git(
-            "update-index", "-z", "--index-info", stdin=b"\0".join([*map(_masked, listing.entries), b""])
-        )
+        entries = listing.entries.copy()
+        for path in listing.untracked:
+            if not is_code(path) and self._mask(path) != path:
+                del entries[span_of(entries, path)]
+        self._git("update-index", "-z", "--index-info", stdin=b"\0".join([*map(_masked, entries), b""]))
         return self._git("write-tree", "--missing-ok").decode().strip()
 
     def keep_changes(self, before: str, after: str) -> tuple[list[str], list[str]]:
         """Keep what a diff needs. Gives the paths that differ, and those of them that could not be kept."""
         changes = self._changes(before, after)
-        self._copy_in({i for sides in changes.values() for mode, i in sides if mode != _NAME_ONLY})
+        needed = {i for sides in changes.values() for mode, i in sides if mode != _NAME_ONLY}
+        # A value may have become a secret since the earlier side was stored.
+        self.mask_again(Path(self._object(identity)) for identity in needed if self._holds(identity))
+        self._copy_in(needed)
         unkept = [
             path for path, sides in changes.items() if not holds_secrets(path) and not self._kept(sides)
         ]
@@ -113,6 +126,14 @@ class Snapshots:
         for path in self._directory.glob("objects/??/*"):
             if path.parent.name + path.name not in needed:
                 path.unlink()
+
+    def mask_again(self, objects: Iterable[Path] | None = None) -> None:
+        """Put what is stored through the mask: by default, all of it."""
+        for path in self._directory.glob("objects/??/*") if objects is None else objects:
+            with contextlib.suppress(zlib.error):
+                header, _, content = zlib.decompress(path.read_bytes()).partition(b"\0")
+                if header.startswith(b"blob") and self._mask(content) != content:
+                    self._save(os.fsencode(path.parent.name + path.stem), content)
 
     def _changes(self, before: str, after: str) -> dict[str, list[tuple[bytes, bytes]]]:
         """For each path that differs, its mode and id on each side that has it."""
@@ -149,14 +170,12 @@ class Snapshots:
         return fits
 
     def _save(self, identity: bytes, content: bytes) -> None:
-        """Write a loose object, unless the file was edited again after it was listed."""
-        data = b"blob %d\0%b" % (len(content), content)
-        if hashlib.new(_algorithm(identity), data, usedforsecurity=False).hexdigest() == identity.decode():
-            path = Path(self._object(identity))
-            path.parent.mkdir(exist_ok=True)
-            partial = path.with_suffix(".partial")
-            partial.write_bytes(zlib.compress(data, 1))
-            partial.replace(path)
+        content = self._mask(content)
+        path = Path(self._object(identity))
+        path.parent.mkdir(exist_ok=True)
+        partial = path.with_suffix(".partial")
+        partial.write_bytes(zlib.compress(b"blob %d\0%b" % (len(content), content), 1))
+        partial.replace(path)
 
     def _holds(self, identity: bytes) -> bool:
         return os.path.exists(self._object(identity))
@@ -184,5 +203,8 @@ def _masked(entry: bytes) -> bytes:
     return _NAME_ONLY + entry[len(_NAME_ONLY) :] if named_only else entry
 
 
-def _algorithm(identity: bytes) -> str:
-    return "sha256" if len(identity) == 64 else "sha1"
+def _verified(identity: bytes, content: bytes) -> dict[bytes, bytes]:
+    """Nothing if the file was edited again after it was listed."""
+    data = b"blob %d\0%b" % (len(content), content)
+    digest = hashlib.new("sha256" if len(identity) == 64 else "sha1", data, usedforsecurity=False)
+    return {identity: content} if digest.hexdigest() == identity.decode() else {}

@@ -4,10 +4,14 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from seal.engine import process
 from seal.engine.errors import SealError
+from seal.engine.git.listing import path_of, span_under
+from seal.engine.git.sources import location_of
 from seal.engine.project import Project
+from seal.engine.record.results import Results
 from seal.engine.tree.model import is_leaving
 
 _UNWATCHED_SECONDS = 3
@@ -17,26 +21,48 @@ def watch_project(project: Project, stop: threading.Event, running: Callable[[],
     """Yields whenever the files are worth reading again. Results that are written while `running` are not."""
     from watchfiles import watch
 
-    parts = (project.outcomes_dir, project.results_dir, project.k8s_dir)
-    outside = [path for path in parts if path.is_dir() and not path.is_relative_to(project.root)]
-    events = watch(
-        project.root,
-        *outside,
-        watch_filter=None,
-        debounce=300,
-        stop_event=stop,
-        rust_timeout=500,
-        yield_on_timeout=True,
-        ignore_permission_denied=True,
-    )
     with contextlib.suppress(OSError, RuntimeError, SealError):
-        for count, changes in enumerate(events):
-            # What changed before the watch began was seen by nobody.
-            if count == 0 or _matters(project, (path for _, path in changes), running()):
-                yield
+        while not stop.is_set():
+            # A run may find that the application is built from other files than the last one did.
+            beyond = _beyond_git(project)
+            parts = (project.outcomes_dir, project.results_dir, project.k8s_dir, *map(Path, beyond))
+            events = watch(
+                project.root,
+                *(path for path in parts if path.exists() and not path.is_relative_to(project.root)),
+                watch_filter=None,
+                debounce=300,
+                stop_event=stop,
+                rust_timeout=500,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            )
+            for count, changes in enumerate(events):
+                paths = [path for _, path in changes]
+                # What changed before the watch began was seen by nobody.
+                if count == 0 or _is_among(paths, beyond) or _matters(project, paths, running()):
+                    yield
+                if any(path.endswith("/run.json") for path in paths) and _beyond_git(project) != beyond:
+                    break
     # The system has no more watches to give.
     while not stop.wait(_UNWATCHED_SECONDS):
         yield
+
+
+def _beyond_git(project: Project) -> set[str]:
+    """The last run's files that git ignores or Tilt names, and the directories of those above the root."""
+    last = Results(project.results_dir).last_application()
+    if last is None:
+        return set()
+    above = {path_of(entry) for entry in last.entries[span_under(last.entries, b"../")]}
+    directories = {os.path.dirname(path) if os.path.dirname(path).strip(b"./") else path for path in above}
+    named = (path for path in last.scope.sources if not location_of(project.root, path).is_dir())
+    tops = (path for path in directories if os.path.dirname(path) not in directories)
+    return {str(location_of(project.root, path)) for path in (*tops, *named, *last.scope.ignored)}
+
+
+def _is_among(paths: Iterable[str], places: set[str]) -> bool:
+    starts = tuple(f"{place}/" for place in places)
+    return any(f"{path}/".startswith(starts) for path in paths)
 
 
 def _matters(project: Project, paths: Iterable[str], running: bool) -> bool:

@@ -31,6 +31,10 @@ class Round:
     def changed_files(self) -> tuple[str, ...]:
         return self.run.changes.files
 
+    @property
+    def failed_with_nothing_red(self) -> bool:
+        return bool(self.run.problem) and not self.red
+
 
 @dataclass(frozen=True, slots=True)
 class Cycle:

@@ -6,17 +6,20 @@ import threading
 from dataclasses import asdict
 
 from seal.engine.errors import SealError
+from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.git.listing import Listing
 from seal.engine.git.snapshots import Snapshots
-from seal.engine.project import Project
+from seal.engine.record.masking import Masking
 from seal.engine.record.queries import Changes, Run
 
 
 class RoundSnapshot:
     """Starts at once, in the background. Whatever goes wrong, the round's changes are merely unknown."""
 
-    def __init__(self, project: Project, listing: Listing, previous: Run | None) -> None:
-        self._store = Snapshots(project)
+    def __init__(self, fingerprint: Fingerprint, masking: Masking, previous: Run | None) -> None:
+        listing = fingerprint.listing
+        self._masking = masking
+        self._store = Snapshots(fingerprint.project, masking)
         self._listed = hashlib.sha256(b"\0".join(listing.entries)).hexdigest()[:32]
         self._snapshot: str | None = None
         self._changes = Changes(unknown="no snapshot was taken")
@@ -31,7 +34,7 @@ class RoundSnapshot:
             self._snapshot, self._changes = before, Changes(since=before)
         else:
             why = "the round before it has no snapshot" if previous else "it is the branch's first round"
-            work = (listing, self._store.read_edits(listing), before, why)
+            work = (listing, self._store.read_edits(listing, fingerprint.output), before, why)
             self._thread = threading.Thread(target=self._take, args=work, daemon=True)
             self._thread.start()
 
@@ -53,6 +56,7 @@ class RoundSnapshot:
                 self._changes = Changes(tuple(files), tuple(unkept), since=before)
             else:
                 self._changes = Changes(unknown=why_none)
+            self._masking.save()
         except SealError as error:
             self._changes = Changes(unknown=" ".join(f"{error.message} {error.fix}".split()))
         except OSError as error:

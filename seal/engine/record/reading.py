@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cached_property
 
-from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.fingerprint import Application, Fingerprint, Scope, take_fingerprint
 from seal.engine.record.results import FIRST_RUN, Results, Stamp, read_stamp, read_start
 from seal.engine.text import some
 from seal.engine.tree.digest import Digests
@@ -13,25 +12,23 @@ from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import PASSED_FILE, Report, Result, Verdict, verdict_in
 
 UNKNOWN_CHANGE = "(files unknown)"
+NO_STAMP = "its `passed` file has no stamp, so no run of Seal's left it"
 _MAX_PASSED_BYTES = 64
 
 
 class Judge:
     """Holds stamps against the tree and the code on disk."""
 
-    def __init__(self, tree: Tree, results: Results) -> None:
+    def __init__(self, tree: Tree, results: Results, fingerprint: Fingerprint | None = None) -> None:
         self.results = results
         self._tree = tree
         self._digests = Digests(tree)
         self._changes: dict[str, tuple[str, ...]] = {}
+        self._fingerprints = {fingerprint.scope: fingerprint} if fingerprint else {}
 
-    @cached_property
-    def fingerprint(self) -> Fingerprint:
-        return take_fingerprint(self._tree.project)
-
-    def know(self, application: str, entries: list[bytes]) -> None:
+    def know(self, name: str, application: Application) -> None:
         """Take an application's files from the run that saw them, instead of from the results."""
-        self._changes[application] = tuple(self.fingerprint.changed_since(entries))
+        self._changes[name] = self._compare(application, elsewhere=False)
 
     def read(self, outcome: Outcome) -> Result:
         """The result on disk. After `--confirm` the verdict is the first run's."""
@@ -67,17 +64,31 @@ class Judge:
             return _without_verdict(outcome, "its `passed` file is not what the run left", location)
         if passed is None:
             return self.judge(outcome, None)
+        if stamp is None and self.results.are_seals():
+            return _without_verdict(outcome, NO_STAMP, location)
         reason = "its `passed` file holds neither 1 nor 0" if said is Verdict.NONE else None
         return Result(outcome.slug, said, outcome.quarantined, reason, stamped=False, location=location)
 
     def changed_since(self, application: str) -> tuple[str, ...]:
         if application not in self._changes:
-            changed: Iterable[str] = ()
-            if application != self.fingerprint.digest:
-                then = self.results.application(application)
-                changed = [UNKNOWN_CHANGE] if then is None else self.fingerprint.changed_since(then)
-            self._changes[application] = tuple(changed)
+            if then := self.results.application(application):
+                elsewhere = then.home != self.results.home(self._tree.project.root)
+                self._changes[application] = self._compare(then, elsewhere)
+            else:
+                is_same = application == self._fingerprint(Scope()).digest
+                self._changes[application] = () if is_same else (UNKNOWN_CHANGE,)
         return self._changes[application]
+
+    def _compare(self, then: Application, elsewhere: bool) -> tuple[str, ...]:
+        return tuple(self._fingerprint(then.scope).changed_since(then, elsewhere=elsewhere))
+
+    def _fingerprint(self, scope: Scope) -> Fingerprint:
+        if scope not in self._fingerprints:
+            other = next(iter(self._fingerprints.values()), None)
+            self._fingerprints[scope] = (
+                other.within(scope) if other else take_fingerprint(self._tree.project, scope)
+            )
+        return self._fingerprints[scope]
 
 
 def read_results(tree: Tree, outcomes: Iterable[Outcome] | None = None) -> Report:
@@ -92,6 +103,8 @@ def read_results(tree: Tree, outcomes: Iterable[Outcome] | None = None) -> Repor
         report.problems.append("The last run has not finished: it was stopped, or is still going.")
     elif run:
         report.problems.extend(run.problems)
+    elif any(result.run for result in report.results):
+        report.problems.append("The results have lost their run.json, so it is unknown how their run ended.")
     if run and run.kind != "round":
         ran = f"shard {run.shard}" if run.shard else some(run.selection)
         report.notes.append(f"The last run was partial ({ran}); any other verdict is from an earlier one.")

@@ -5,11 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seal.common.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.events import Event, OutcomeStarted, ResetFinished, VerdictReached, Waiting
 from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.project import Project
 from seal.engine.record.changes import RoundSnapshot
+from seal.engine.record.masking import Masking
 from seal.engine.record.queries import current_branch, recent_rounds
 from seal.engine.record.retention import trim_when_due
 from seal.engine.record.store import Record, open_record
@@ -37,12 +39,16 @@ class Recorder:
             case VerdictReached(result) if self.kind != "experiment":
                 self.record.save_verdicts(self.run, [result])
 
-    def testing(self, fingerprint: Fingerprint) -> None:
+    def testing(self, fingerprint: Fingerprint, scrubber: Scrubber) -> None:
         """Note which files the tests are about to run on. A round keeps a snapshot of them."""
         self.record.update_run(self.run, began_with=fingerprint.digest)
         if self.kind == "round":
             previous = next(iter(recent_rounds(self.record, self.branch, 1)), None)
-            self.snapshot = RoundSnapshot(self.project, fingerprint.listing, previous)
+            self.snapshot = RoundSnapshot(fingerprint, Masking(self.project, scrubber), previous)
+
+    def await_snapshot(self) -> None:
+        if self.snapshot:
+            self.snapshot.wait()
 
     def conclude(self, report: Report, application: str | None, after: Fingerprint | None = None) -> None:
         """Keep the verdicts as the report gives them, so that the record never tells another story."""
@@ -82,5 +88,4 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
         else:
             record.end_run(recorder.run, "finished", recorder.problem)
         finally:
-            if recorder.snapshot:
-                recorder.snapshot.wait()
+            recorder.await_snapshot()

@@ -10,6 +10,7 @@ outcomes/<slug>.first-run/               the failure that `--confirm` ran again
 import contextlib
 import dataclasses
 import errno
+import hashlib
 import json
 import os
 import shutil
@@ -19,6 +20,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from seal.engine.errors import SealError
+from seal.engine.git.fingerprint import Application
 from seal.engine.project import make_untracked
 from seal.engine.text import read_bounded
 from seal.engine.tree.model import MAX_DEPTH
@@ -91,6 +93,10 @@ class Results:
     def location(self, slug: str) -> str:
         return f"{self.directory}/{slug}"
 
+    def are_seals(self) -> bool:
+        """Whether a run of Seal's wrote here, so that each verdict must have its stamp."""
+        return os.path.lexists(self.directory / "run.json") or os.path.lexists(self._applications)
+
     def run(self) -> RunFile | None:
         """The last run, if there was one. Raises `SealError` if its file cannot be understood."""
         path = self.directory / "run.json"
@@ -102,12 +108,26 @@ class Results:
             fix = "Run the suite again: `seal outcomes run --all`."
             raise SealError("environment", f"{path} is damaged.", fix) from None
 
-    def application(self, digest: str) -> list[bytes] | None:
+    def application(self, digest: str) -> Application | None:
         path = self._applications / os.path.basename(digest)
         try:
-            return read_bounded(path, _MAX_APPLICATION_BYTES).split(b"\0")[:-1]
+            return Application.of(read_bounded(path, _MAX_APPLICATION_BYTES).split(b"\0")[:-1])
         except (OSError, ValueError):
             return None
+
+    def home(self, root: Path) -> bytes:
+        """Differs for a copy of these results, and for another checkout than the one at `root`."""
+        made = 0
+        with contextlib.suppress(OSError):
+            made = (self.directory / ".gitignore").stat().st_ctime_ns
+        return hashlib.sha256(b"%d %b" % (made, bytes(root))).hexdigest()[:32].encode()
+
+    def last_application(self) -> Application | None:
+        """What the last run tested, if that can be told."""
+        with contextlib.suppress(SealError, OSError):
+            if run := self.run():
+                return self.application(run.application)
+        return None
 
     def begin(self, run: RunFile) -> None:
         """Say that a run has started, and only then clear what it is about to run."""
@@ -126,9 +146,9 @@ class Results:
     def save_run(self, run: RunFile) -> None:
         _replace(self.directory / "run.json", _document(run))
 
-    def save_application(self, digest: str, entries: Iterable[bytes]) -> None:
+    def save_application(self, digest: str, application: Application) -> None:
         self._applications.mkdir(exist_ok=True)
-        _replace(self._applications / digest, b"\0".join([*entries, b""]))
+        _replace(self._applications / digest, b"\0".join([*application.records(), b""]))
 
     def save_verdict(self, slug: str, stamp: Stamp) -> None:
         """The stamp goes first, so that a killed run leaves no bare `passed`."""
@@ -164,15 +184,23 @@ class Results:
 
     def _withdraw_voided_passes(self, following: RunFile) -> None:
         """Only the last run's file says that its passes do not count, and `following` is about to replace it."""
-        try:
+        last = None
+        with contextlib.suppress(SealError):
             last = self.run()
-        except SealError:
+        slugs: Iterable[str] = (
+            str(path.parent.relative_to(self.directory))
+            for path in self.directory.glob(f"*/*/*/{STAMP_FILE}")
+        )
+        if last is None:
+            why = "its run.json is missing or damaged"
+        elif last.variant and following.variant and last.variant != following.variant:
+            why = f"it deployed with `{last.variant[:300]}`"
+        elif last.finished is None or last.problems:
+            slugs, why = last.selection, last.problems[0][:300] if last.problems else "it did not finish"
+        else:
             return
-        if last is None or (last.finished is not None and not last.problems):
-            return
-        why = last.problems[0][:300] if last.problems else "it did not finish"
         reason = f"it passed in a run that does not count: {why}"
-        for slug in set(last.selection).difference(following.selection):
+        for slug in set(slugs).difference(following.selection):
             with contextlib.suppress(ValueError):
                 if (stamp := read_stamp(self.location(slug))) and stamp.verdict is Verdict.PASS:
                     self.save_verdict(slug, dataclasses.replace(stamp, verdict=Verdict.NONE, reason=reason))

@@ -165,7 +165,8 @@ def open_record(project: Project, *, create: bool = False) -> Iterator[Record]:
     if create:
         make_untracked(project.workspace)
     try:
-        with contextlib.closing(sqlite3.connect(path if create or path.exists() else ":memory:", 30)) as sql:
+        database = path if create or path.exists() else ":memory:"
+        with contextlib.closing(sqlite3.connect(database, timeout=30)) as sql:
             _upgrade(sql, project.relative(path))
             sql.executescript("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
             yield Record(sql)

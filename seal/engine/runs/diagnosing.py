@@ -5,14 +5,15 @@ from itertools import count, takewhile
 
 from seal.engine.errors import SealError
 from seal.engine.events import Event, Listener, Notice, Waiting
-from seal.engine.git.fingerprint import take_fingerprint
+from seal.engine.git.fingerprint import scope_of, take_fingerprint
 from seal.engine.insight.diagnosis import Diagnosis, Order, diagnose
 from seal.engine.runs.environment import open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment
+from seal.engine.runs.interference import looking_out
 from seal.engine.text import some
 from seal.engine.tree.digest import Digests
-from seal.engine.tree.model import Outcome, Tree
+from seal.engine.tree.model import Outcome, Tree, read_tree
 from seal.engine.tree.selection import require_translated
 from seal.engine.verdicts import Verdict
 
@@ -55,11 +56,12 @@ def run_diagnosis(tree: Tree, outcome: Outcome, runs: int, listener: Listener) -
             reasons.extend([stamp.reason] if stamp.verdict.failed else [])
             return stamp.verdict is Verdict.PASS
 
-        start = take_fingerprint(project)
-        diagnosis = diagnose([o.slug for o in before], passes_after, runs)
-        end = take_fingerprint(project)
-        edited = end.changed_since(start.without_what_a_run_wrote(end))
-        edited += [slug] if Digests(tree).of(outcome) != destination.tests[slug] else []
+        start = take_fingerprint(project, scope_of(project, environment.target.sources))
+        with looking_out(start, tree, [*before, outcome], environment.scrubber) as lookout:
+            diagnosis = diagnose([o.slug for o in before], passes_after, runs)
+            edited = lookout.look().edited
+        if Digests(read_tree(project)).of(outcome) != destination.tests[slug]:
+            edited = edited or [slug]
         if edited:
             message = f"{some(edited)} changed during the experiments, so they cannot be compared."
             raise SealError("environment", message, "Diagnose again, and edit nothing meanwhile.")

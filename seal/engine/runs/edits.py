@@ -7,6 +7,7 @@ from watchfiles import watch
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
+from seal.engine.record.results import Results
 
 
 class Edits:
@@ -18,19 +19,22 @@ class Edits:
 
     def wait(self) -> list[str]:
         """The paths edited since the last call, as soon as there are any."""
-        # What the run just ended did to loose files is no edit; what a person did to the rest meanwhile is.
-        changed = self._look(count_loose=False)
+        # What the tests just wrote is no edit; what a person did meanwhile is.
+        changed = self._look(after_tests=True)
+        if last := Results(self._project.results_dir).last_application():
+            self._seen = self._seen.within(last.scope)
+        # Files above the root are looked at each time that the wait runs out.
         events = watch(self._project.root, step=30, rust_timeout=1000, yield_on_timeout=True)
         while not changed:
             next(events)
-            changed = self._look(count_loose=True)
+            changed = self._look(after_tests=False)
         return changed
 
-    def _look(self, count_loose: bool) -> list[str]:
-        before, now = self._seen, take_fingerprint(self._project)
+    def _look(self, after_tests: bool) -> list[str]:
+        before, now = self._seen, take_fingerprint(self._project, self._seen.scope)
         self._seen = now
         application = now.changed_since(
-            before.entries if count_loose else before.without_what_a_run_wrote(now)
+            before.application(written=before.written_before(now) if after_tests else ())
         )
         tests = {os.fsdecode(path_of(entry)) for entry in self._tree(before) ^ self._tree(now)}
         return sorted({*application, *tests})

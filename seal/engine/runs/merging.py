@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seal.engine.errors import SealError
 from seal.engine.record.overlap import refuse_overlap
-from seal.engine.record.reading import Judge
+from seal.engine.record.reading import NO_STAMP, Judge
 from seal.engine.record.results import FIRST_RUN, RUNNER_LOG, Results, RunFile
 from seal.engine.runs.shards import Shard, parse_shard
 from seal.engine.text import some
@@ -91,7 +91,7 @@ def _results_of(tree: Tree, part: _Part, problems: list[str]) -> dict[str, Resul
     results = {}
     for outcome in share:
         result = results[outcome.slug] = part.judge.read(outcome)
-        if not result.stamped or result.run not in (None, part.run.id):
+        if not result.stamped or result.reason == NO_STAMP or result.run not in (None, part.run.id):
             problems.append(
                 f"{part.name} holds an unstamped result, which its run did not give: {outcome.slug}."
             )
@@ -115,12 +115,14 @@ def _save(tree: Tree, out: Path, report: Report, parts: list[_Part]) -> None:
         raise SealError("usage", f"--out {out} is one of the shards.", "Give --out a directory of its own.")
     slugs = [result.slug for result in report.results if result.verdict is not Verdict.UNTRANSLATED]
     application = parts[0].run.application if parts else ""
-    run = RunFile(os.urandom(8).hex(), "round", slugs, application, time.time())
+    variant = next((part.run.variant for part in parts if part.run.variant), "")
+    run = RunFile(os.urandom(8).hex(), "round", slugs, application, time.time(), variant=variant)
     merged.begin(run)
     located = {result.slug for result in report.results if result.location}
     for part in parts:
         source = part.judge.results
-        merged.save_application(part.run.application, source.application(part.run.application) or [])
+        if files := source.application(part.run.application):
+            merged.save_application(part.run.application, files)
         share = [
             outcome.slug for outcome in part.shard.share(tree.outcomes.values()) if outcome.slug in located
         ]

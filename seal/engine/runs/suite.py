@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from seal.engine.errors import SealError
 from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, VerdictReached, Waiting, both
-from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
 from seal.engine.record.overlap import refuse_overlap
@@ -17,6 +17,7 @@ from seal.engine.record.recorder import Recorder, recording
 from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
+from seal.engine.runs.interference import looking_out
 from seal.engine.runs.shards import Shard
 from seal.engine.text import some
 from seal.engine.tree.digest import Digests
@@ -56,9 +57,12 @@ def _to_run_again(last: Report) -> list[Result]:
 def run_suite(project: Project, request: Request, listener: Listener) -> tuple[Tree, Report]:
     """Run what `request` asks for against the project's session, if it has one."""
     refuse_overlap(project)
-    if request.failed and not request.select(tree := read_tree(project)):
-        return tree, Report("partial", [], notes=["Nothing was red, so nothing ran."])
-    with begin_run(project, request, listener) as run:
+    with holding(project, listener), contextlib.ExitStack() as stack:
+        tree = read_tree(project)
+        selected = request.select(tree)
+        if request.failed and not selected:
+            return tree, Report("partial", [], notes=["Nothing was red, so nothing ran."])
+        run = stack.enter_context(_recorded(tree, request, selected, listener))
         if not run.outcomes and (request.reset or request.confirm) and not (request.failed or request.shard):
             message = "There is nothing to run, so nothing to reset or confirm: no test is translated yet."
             raise SealError("usage", message, "Translate a promise first: `seal outcomes translate <slug>`.")
@@ -71,11 +75,16 @@ def begin_run(project: Project, request: Request, listener: Listener) -> Iterato
     """Hold the project and open a run in its record."""
     with holding(project, listener):
         tree = read_tree(project)
-        selected = request.select(tree)
-        slugs = tuple(outcome.slug for outcome in selected if outcome.translated)
-        with recording(project, request.kind, slugs) as recorder:
-            listener(RunStarted(request.kind, slugs))
-            yield Run(tree, request, selected, recorder, both(recorder, listener))
+        with _recorded(tree, request, request.select(tree), listener) as run:
+            yield run
+
+
+@contextlib.contextmanager
+def _recorded(tree: Tree, request: Request, selected: list[Outcome], listener: Listener) -> Iterator["Run"]:
+    slugs = tuple(outcome.slug for outcome in selected if outcome.translated)
+    with recording(tree.project, request.kind, slugs) as recorder:
+        listener(RunStarted(request.kind, slugs))
+        yield Run(tree, request, selected, recorder, both(recorder, listener))
 
 
 def refuse_partial_checkout(project: Project, fingerprint: Fingerprint) -> None:
@@ -104,41 +113,53 @@ class Run:
         self._tests = {outcome.slug: digests.of(outcome) for outcome in self.outcomes}
         self._confirmed: dict[str, bool | None] = {}
 
-    def clear(self, application: str = "") -> RunFile:
+    def clear(self, application: str = "", variant: str = "") -> RunFile:
         """Clear the results of what is about to run."""
         shard = str(self._request.shard) if self._request.shard else None
         run = RunFile(
-            os.urandom(8).hex(), self._request.kind, list(self._tests), application, time.time(), shard
+            os.urandom(8).hex(),
+            self._request.kind,
+            list(self._tests),
+            application,
+            time.time(),
+            shard,
+            variant=variant,
         )
         self._results.begin(run)
         return run
 
     def perform(self, environment: Environment) -> Report:
         """Run the tests in a prepared `environment`."""
-        request, results = self._request, self._results
+        request, results, project = self._request, self._results, self.tree.project
         if request.reset and self.outcomes:
             environment.reset()
-        before = take_fingerprint(self.tree.project)
+        before = take_fingerprint(project, scope_of(project, environment.target.sources))
         if request.kind != "partial":
-            refuse_partial_checkout(self.tree.project, before)
-        before = before.portable() if request.shard else before
-        self._recorder.testing(before)
-        application = self._name_application(before)
-        run = self.clear(application)
-        results.save_application(application, before.entries)
-        destination = Destination(results, run.id, application, self._tests)
+            refuse_partial_checkout(project, before)
+        self._recorder.testing(before, environment.scrubber)
+        name, written = self._name_application(before)
+        run = self.clear(name, environment.target.variant)
+        application = before.application(written, results.home(project.root))
+        results.save_application(name, application)
+        destination = Destination(results, run.id, name, self._tests)
 
-        stamps = execute(self.outcomes, environment, destination, self.emit)
-        problems = environment.disturbances()
-        notes = self._repeat(stamps, environment, destination, problems)
-        if request.confirm:
-            self._confirm(stamps, environment, destination)
+        with looking_out(before, self.tree, self.outcomes, environment.scrubber) as lookout:
+            stamps = execute(self.outcomes, environment, destination, self.emit)
+            problems = environment.disturbances()
+            notes = self._repeat(stamps, environment, destination, problems)
+            if request.confirm:
+                self._confirm(stamps, environment, destination)
+            seen = lookout.look()
+            self._recorder.await_snapshot()
+        if seen.written:
+            application = before.application(written | seen.written, application.home)
+            results.save_application(name, application)
+        problems += map(environment.scrubber.text, seen.problems())
 
-        judged, after = self._judge(stamps, before, application)
-        report = Report(request.kind, judged, problems, notes + self._misplaced_promises())
-        variant = environment.target.variant
-        results.save_run(replace(run, finished=time.time(), problems=problems, variant=variant))
-        self._recorder.conclude(report, application, after)
+        judged = self._judge(stamps, name, application, seen.after)
+        report = Report(request.kind, judged, problems, notes + lookout.notes + self._misplaced_promises())
+        results.save_run(replace(run, finished=time.time(), problems=problems))
+        self._recorder.conclude(report, None if seen.edited else name, seen.after)
         return report
 
     def _misplaced_promises(self) -> list[str]:
@@ -147,17 +168,19 @@ class Run:
         lost = [path for path in shared if path.endswith(f"/{PROMPT}")]
         return [f"{some(lost)} is in no <group>/<epic>/<outcome>/, so it did not run."] if lost else []
 
-    def _name_application(self, fingerprint: Fingerprint) -> str:
-        """The last run's name for the application if nothing that counts has changed, else a new one."""
+    def _name_application(self, now: Fingerprint) -> tuple[str, frozenset[bytes]]:
+        """The last run's name for the application if nothing that counts has changed, else a new one.
+
+        A part of the suite also takes over which files the other tests wrote.
+        """
         try:
             last = self._results.run()
         except SealError:
             last = None
-        if last and last.application != fingerprint.digest:
-            entries = self._results.application(last.application)
-            if entries is not None and not fingerprint.changed_since(entries):
-                return last.application
-        return fingerprint.digest
+        then = self._results.application(last.application) if last else None
+        if last and then and then.scope.sources == now.scope.sources and not now.changed_since(then):
+            return last.application, frozenset() if self._request.kind == "round" else then.written
+        return now.digest, frozenset()
 
     def _repeat(
         self,
@@ -201,14 +224,12 @@ class Run:
             self.emit(event)
 
     def _judge(
-        self, stamps: dict[str, Stamp], before: Fingerprint, application: str
-    ) -> tuple[list[Result], Fingerprint]:
+        self, stamps: dict[str, Stamp], name: str, application: Application, after: Fingerprint
+    ) -> list[Result]:
         """Hold what this run saw, never the results directory, against the files as they are now."""
         tree = read_tree(self.tree.project)
-        judge = Judge(tree, self._results)
-        if (entries := before.without_what_a_run_wrote(judge.fingerprint)) != before.entries:
-            self._results.save_application(application, entries)
-        judge.know(application, entries)
+        judge = Judge(tree, self._results, after)
+        judge.know(name, application)
         results = []
         for began in self._selected:
             slug, now = began.slug, tree.outcomes.get(began.slug)
@@ -217,6 +238,9 @@ class Run:
                 result = Result(slug, Verdict.NONE, reason="its test was removed while the run was going")
             else:
                 result = judge.judge(now or began, stamps.get(slug), location)
+            if (stamp := stamps.get(slug)) and stamp.verdict is Verdict.PASS and result.test is None:
+                # Or putting the test back as it was would bring back a pass that another test gave.
+                self._results.save_verdict(slug, replace(stamp, verdict=Verdict.NONE, reason=result.reason))
             # A quarantine that came during the run is not one that a code owner has seen.
             quarantined = began.quarantined and bool(now and now.quarantined)
             results.append(replace(result, quarantined=quarantined, confirmed=self._confirmed.get(slug)))
@@ -224,4 +248,4 @@ class Run:
             results += [
                 judge.judge(o, None) for slug, o in tree.outcomes.items() if slug not in self.tree.outcomes
             ]
-        return results, judge.fingerprint
+        return results

@@ -5,6 +5,7 @@ import hashlib
 import os
 from dataclasses import replace
 
+from seal.common.scrub import Scrubber
 from seal.engine.errors import SealError
 from seal.engine.events import Listener
 from seal.engine.git.fingerprint import take_fingerprint
@@ -44,7 +45,7 @@ def _record_round(recorder: Recorder, tree: Tree, report: Report) -> None:
     # The reading stands even if git or the config is broken.
     with contextlib.suppress(SealError, OSError):
         fingerprint = take_fingerprint(tree.project)
-        recorder.testing(fingerprint)
+        recorder.testing(fingerprint, Scrubber(()))
         digests = Digests(tree)
         results = [replace(r, test=r.test or digests.of(tree.outcomes[r.slug])) for r in report.results]
         report, application = replace(report, results=results), fingerprint.digest

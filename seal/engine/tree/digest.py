@@ -3,11 +3,17 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
+from seal.engine.git.leavings import is_leaving
+from seal.engine.project import TREE_CONFIG
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree, files_under
 
 _BLOCK_BYTES = 1 << 16
+
+_Part = tuple[str, Sequence[str]]
+"""A directory, and files as paths from it."""
 
 
 class Digests:
@@ -20,24 +26,60 @@ class Digests:
     def of(self, outcome: Outcome) -> str:
         group = outcome.group
         if group not in self._shared:
-            self._shared[group] = self._of_group(group)
-        return digest_files(outcome.location, outcome.files, self._shared[group] + outcome.slug)
+            runner = self._tree.runner(group)
+            declared = runner.model_dump_json(exclude_defaults=True) if runner else ""
+            self._shared[group] = _digest_parts(self._parts_of(group), declared)
+        return _digest_parts(
+            self._with_links(outcome.location, outcome.files), self._shared[group] + outcome.slug
+        )
 
-    def _of_group(self, name: str) -> str:
+    def files_of(self, outcomes: Sequence[Outcome]) -> set[str]:
+        """Where the files are that the digests of `outcomes` are made from."""
+        parts = [part for outcome in outcomes for part in self._with_links(outcome.location, outcome.files)]
+        parts += [part for group in {outcome.group for outcome in outcomes} for part in self._parts_of(group)]
+        parts.append((str(self._tree.directory), [TREE_CONFIG]))
+        return {os.path.normpath(f"{directory}/{path}") for directory, paths in parts for path in paths}
+
+    def _parts_of(self, name: str) -> list[_Part]:
         tree = self._tree
         group, runner = tree.groups[name], tree.runner(name)
-        declared = runner.model_dump_json(exclude_defaults=True) if runner else ""
-        digest = digest_files(str(group.directory), group.shared_files, declared)
+        parts = self._with_links(str(group.directory), group.shared_files)
         if runner and runner.runner_type == "custom":
-            digest = digest_files(str(tree.directory), [runner.dockerfile_path], digest)
+            parts.append((str(tree.directory), [runner.dockerfile_path]))
             context = os.path.normpath(tree.directory / runner.context_path)
             if context != str(group.directory):
                 own = {os.path.relpath(outcome.location, context) for outcome in tree.outcomes.values()}
-                shared = (
-                    path for path in files_under(context, own) if not path.endswith((PROMPT, QUARANTINE))
-                )
-                digest = digest_files(context, shared, digest)
-        return digest
+                parts.append((context, _without_words(files_under(context, own))))
+        return parts + (self._with_links(str(tree.directory), self._common) if self._common else [])
+
+    @cached_property
+    def _common(self) -> list[str]:
+        """The tree's files that are in no group, such as a `conftest.py` at its top: any test may use them."""
+        tree = self._tree
+        groups = {name for name, group in tree.groups.items() if group.outcomes or tree.runner(name)}
+        files = files_under(str(tree.directory), groups | {TREE_CONFIG, "CODEOWNERS"})
+        used = (path for path in files if not (path.endswith(".md") or path.startswith(".git")))
+        return [path for path in used if not is_leaving(os.fsencode(path))]
+
+    def _with_links(self, directory: str, paths: Sequence[str]) -> list[_Part]:
+        """With the directories in the tree that they link to. One outside it is part of the application."""
+        parts: list[_Part] = [(directory, paths)]
+        for parent, names in parts:
+            for link in filter(os.path.isdir, (f"{parent}/{name}" for name in names)):
+                target = os.path.realpath(link)
+                if target.startswith(f"{self._tree.directory}/") and target not in dict(parts):
+                    parts.append((target, _without_words(files_under(target))))
+        return parts
+
+
+def _without_words(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not path.endswith((PROMPT, QUARANTINE))]
+
+
+def _digest_parts(parts: Iterable[_Part], digest: str) -> str:
+    for directory, paths in parts:
+        digest = digest_files(directory, paths, digest)
+    return digest
 
 
 def digest_files(directory: str, paths: Iterable[str], seed: str = "") -> str:

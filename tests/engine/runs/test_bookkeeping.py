@@ -79,18 +79,14 @@ def test_results_may_not_overlap_the_tree_where_git_would_not_say_so(checkout, m
         refuse_overlap(checkout.project)
 
 
-def test_what_a_run_wrote_is_only_what_is_untracked_undeployed_and_changed(project):
-    loose = {"notes.py": "1", "scratch.py": "1", "services/api/new.py": "1"}
-    before = take_fingerprint(project.write(loose).project)
-    after = take_fingerprint(
-        project.write(dict.fromkeys(("app.py", "scratch.py", "services/api/new.py"), "2")).project
+def test_what_a_run_wrote_is_only_what_is_untracked_no_code_and_changed(project):
+    project.write({"lib/a.py": ""}).commit()
+    before = take_fingerprint(
+        project.write(dict.fromkeys(("lib/b.json", "lib/c.json", "lib/d.py"), "1")).project
     )
-
-    def paths(entries):
-        return [entry.partition(b"\t")[2].decode() for entry in entries]
-
-    assert paths(before.without_what_a_run_wrote(after)) == ["app.py", "notes.py", "services/api/new.py"]
-    assert paths(before.portable().entries) == ["app.py", "services/api/new.py"]
+    after = take_fingerprint(project.write(dict.fromkeys(("app.py", "lib/c.json", "lib/d.py"), "2")).project)
+    kept = [entry.partition(b"\t")[2].decode() for entry in before.without_what_a_run_wrote(after)]
+    assert kept == ["app.py", "lib/a.py", "lib/b.json", "lib/d.py"]
 
 
 def test_an_untracked_file_that_was_there_during_a_round_counts_when_it_is_edited(project):
@@ -108,4 +104,4 @@ def test_a_failures_log_has_what_came_before_and_after_its_point(project):
 def test_a_pass_moved_to_where_a_first_run_goes_does_not_hide_a_failure(project):
     run(project, "--all")
     (project.root / RESULTS / TWO).rename(project.root / RESULTS / f"{TWO}.first-run")
-    assert run(project.write({f"{RESULTS}/{TWO}/passed": "0"})).verdicts[TWO] == "FAIL"
+    assert run(project.write({f"{RESULTS}/{TWO}/passed": "0"})).verdicts[TWO] == "no verdict"

@@ -58,6 +58,11 @@ EDITS = {
         lambda c: c.write({"third-party/db/init.sql": "x"}),
         "third-party/db/init.sql",
     ),
+    "a new file at the top": (lambda c: c.write({"conftest.py": "x"}), "conftest.py"),
+    "new settings at the top": (lambda c: c.write({"config.json": "x"}), "config.json"),
+    "a new package": (lambda c: c.write({"plugins/tax/rate.py": "x"}), "plugins/tax/rate.py"),
+    "new data among sources": (lambda c: c.write({"services/fr/words.json": "x"}), "services/fr/words.json"),
+    "a new page called logs": (lambda c: c.write({"services/logs/page.tsx": "x"}), "services/logs/page.tsx"),
     "assume-unchanged": (edit_that_git_is_told_to_overlook("--assume-unchanged"), "services/app.txt"),
     "skip-worktree": (edit_that_git_is_told_to_overlook("--skip-worktree"), "services/app.txt"),
     "the same size and time": (edit_that_keeps_size_and_time, "services/app.txt"),
@@ -95,7 +100,7 @@ def test_what_changes_nothing_leaves_a_pass_fresh(green):
     green.write({f"outcomes/{ADDS}/test.sh": "echo >>calls"})
     assert green.seal("outcomes", "run", "--all").code == 0
     green.git("commit", "--quiet", "--message=Same", "services")
-    green.write({"out": "saved", "report.html": "new", "notes.py": "new", "services/__pycache__/a.pyc": "x"})
+    green.write({"out": "saved", "report.html": "new", "notes.md": "new", "services/__pycache__/a.pyc": "x"})
     green.write({f"outcomes/{ADDS}/.DS_Store": "", f"outcomes/{ADDS}/prompt.md": "# in other words\n"})
     assert green.seal("outcomes", "run").code == 0
 
@@ -108,13 +113,15 @@ def test_what_changes_nothing_leaves_a_pass_fresh(green):
         {"outcomes/app/helpers/lib.sh": "changed"},
         {"outcomes/app/run": "#!/bin/sh\n"},
         {"outcomes/app/.env": "A=1"},
+        {"outcomes/conftest.py": ""},
+        {"outcomes/shared/lib.sh": ""},
         {
             "outcomes/seal-test-config.json": {
                 "runner": [{"name": "app", "runner_type": "tap", "runner_args": ["x"]}]
             }
         },
     ],
-    ids=["test", "its data", "helper", "runner", "env", "config"],
+    ids=["test", "its data", "helper", "runner", "env", "the tree's top", "no group", "config"],
 )
 def test_reading_a_pass_of_another_test(green, files):
     assert_red(green.write(files), "changed since it ran")
@@ -137,6 +144,70 @@ def test_a_promise_translated_since_the_last_run(green):
 def test_overwriting_a_failure_by_hand(green):
     broken(green).seal("outcomes", "run", "--all")
     assert_red(green.write({f"{RESULTS}/{DELETES}/passed": "1\n"}), "not what the run left")
+
+
+def test_overwriting_a_failure_and_deleting_its_stamp(green):
+    broken(green).seal("outcomes", "run", "--all")
+    green.write({f"{RESULTS}/{DELETES}/passed": "1\n", f"{RESULTS}/{DELETES}/stamp.json": None})
+    assert_red(green, "has no stamp")
+    assert_red(green.write({f"{RESULTS}/run.json": None}), "has no stamp")
+    assert_red(green, "FAIL", "run", "--failed")
+
+
+@pytest.mark.parametrize("run_file", [None, "{"], ids=["deleted", "damaged"])
+def test_losing_the_file_that_says_a_run_was_void(green, run_file):
+    green.write({f"outcomes/{DELETES}/test.sh": "touch services/app.txt"}).seal("outcomes", "run", "--all")
+    assert green.write({f"{RESULTS}/run.json": run_file}).seal("outcomes", "run").code
+    assert green.seal("outcomes", "run", ADDS).code == 0
+    assert_red(green, "run.json is missing or damaged")
+
+
+def test_a_helper_behind_a_link_to_another_group(green):
+    green.promises({"other/list/sorts": "true"}).write({"outcomes/other/helpers/lib.sh": ""})
+    (green.root / "outcomes/app/borrowed").symlink_to("../other/helpers")
+    assert green.seal("outcomes", "run", "--all").code == 0
+    green.write({"outcomes/other/helpers/lib.sh": "changed"})
+    assert green.seal("outcomes", "run", "--json").verdicts[ADDS] == "no verdict"
+
+
+UNDONE = {
+    "a stash": (
+        "echo more >>README.md; git -c user.name=T -c user.email=t@example.com stash -q; git checkout -q .",
+        "README.md",
+    ),
+    "an edit with its time put back": (
+        "cp -p README.md ../kept; echo x >README.md; cp -p ../kept README.md",
+        "README.md",
+    ),
+    "a rename": ("mv README.md ../away; mv ../away README.md", "README.md"),
+    "a directory's rename": ("mv services ../away; mv ../away services", "services"),
+    "a deletion": ("rm README.md; git checkout -q README.md", "README.md"),
+    "a new file": ("echo x >services/override.txt; rm services/override.txt", "services/override.txt"),
+    "a new file at the top": ("echo x >override.py; rm override.py", "override.py"),
+    "a helper": ("echo x >outcomes/app/helpers/lib.sh; : >outcomes/app/helpers/lib.sh", "helpers/lib.sh"),
+    "a new helper": (": >outcomes/app/conftest.py; rm outcomes/app/conftest.py", "conftest.py"),
+}
+
+
+@pytest.mark.parametrize(("script", "named"), UNDONE.values(), ids=UNDONE)
+def test_a_change_that_is_undone_before_the_run_ends(green, script, named):
+    green.write({f"outcomes/{DELETES}/test.sh": script}).commit()
+    assert_red(green, f"{named} changed or was saved while the tests ran", "run", "--all")
+    assert_red(green, named)
+    assert green.seal("outcomes", "run", ADDS).code == 0
+    assert_red(green, "a run that does not count")
+
+
+def test_a_change_that_is_undone_after_the_run(green):
+    green.write({f"outcomes/{ADDS}/test.sh": "git checkout -q services"}).commit()
+    assert_red(broken(green), "PASS (stale)", "run", "--all")
+    assert_red(broken(green), "services/app.txt changed")
+
+
+def test_a_change_that_is_undone_during_a_diagnosis(green):
+    green.write({f"outcomes/{ADDS}/test.sh": "mv README.md ../away; mv ../away README.md"})
+    ran = green.seal("outcomes", "diagnose", ADDS)
+    assert ran.code and "README.md changed during the experiments" in ran.err
 
 
 def test_copying_another_promises_pass(green):

@@ -231,7 +231,7 @@ def test_a_record_that_cannot_be_written(shop, monkeypatch):
     connect = sqlite3.connect
     # Permissions would not stop root, who runs the tests in a container.
     monkeypatch.setattr(
-        sqlite3, "connect", lambda path, wait: connect(f"file:{path}?mode=ro", wait, uri=True)
+        sqlite3, "connect", lambda path, timeout: connect(f"file:{path}?mode=ro", timeout=timeout, uri=True)
     )
     refused = shop.seal(*RUN)
     assert refused.code == 1 and "writable" in refused.json["error"]["fix"]
