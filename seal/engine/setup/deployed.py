@@ -16,7 +16,7 @@ from seal.engine.project import Project
 from seal.engine.setup import addresses, application
 from seal.engine.setup.addresses import Address
 from seal.engine.text import read_text
-from seal.engine.tilt.tiltfiles import SELECT, Call, Tiltfiles, literals
+from seal.engine.tilt.tiltfiles import BY_KEYWORD, SELECT, Call, Tiltfiles, literals
 
 DOCKER_BUILDS = ("docker_build", "docker_build_with_restart", "seal_service")
 CUSTOM_BUILDS = ("custom_build", "custom_build_with_restart")
@@ -106,8 +106,8 @@ def _written(call: Call, position: int, keyword: str, default: list[str]) -> lis
 def _builds(project: Project, call: Call) -> Iterator[Build]:
     custom = call.name in CUSTOM_BUILDS
     directories = _written(call, 2, "deps", []) if custom else _written(call, 1, "context", ["."])
-    dockerfile = _written(call, 99, "dockerfile", [])
-    only, ignore = _written(call, 99, "only", []), _written(call, 99, "ignore", [])
+    dockerfile = _written(call, BY_KEYWORD, "dockerfile", [])
+    only, ignore = _written(call, BY_KEYWORD, "only", []), _written(call, BY_KEYWORD, "ignore", [])
     if dockerfile is None or only is None or ignore is None:
         return
     ignores = (tuple(ignore), ("**", *(f"!{os.path.normpath(path)}" for path in only)) if only else ())
@@ -144,7 +144,7 @@ def _forwards(call: Call, found: Deployed) -> Iterator[Address]:
     resource = call.word(0, "name" if by_helm else "workload") or ""
     objects = [obj for obj in found.objects if name_of(obj) == resource.partition(":")[0]]
     built = any(image_of(container) in found.images for _, container in application.servers(objects))
-    given = call.argument(99 if by_helm else 2, "port_forwards")
+    given = call.argument(BY_KEYWORD if by_helm else 2, "port_forwards")
     for item in given.elts if isinstance(given, ast.List | ast.Tuple) else [given]:
         if ports := re.fullmatch(r"(?:[\w.-]+:(?=\d+:))?([1-9]\d*)(?::(\d+))?", _forward_text(item)):
             yield addresses.forwarded(resource, int(ports[1]), int(ports[2] or 0), objects, built)

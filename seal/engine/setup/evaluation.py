@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,8 +26,8 @@ _EVALUATION_SECONDS = 900
 _NOT_STARTED = (2, 3)
 
 
-def evaluate_deployed(project: Project) -> Deployed:
-    result = _evaluate(project)
+def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
+    result = _evaluate(project, arguments)
     found = Deployed(uses_cluster=False, complete=True)
     enabled = result.get("EnabledManifests")
     for manifest in mappings(result, "Manifests"):
@@ -45,22 +45,22 @@ def evaluate_deployed(project: Project) -> Deployed:
     return found
 
 
-def require_wired(project: Project) -> None:
+def require_wired(project: Project, arguments: Sequence[str]) -> None:
     """Raise unless the Tiltfile loads, and reaches the call that registers the runners."""
-    declared = mapping(_evaluate(project), "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps")
+    declared = mapping(_evaluate(project, arguments), "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps")
     if not read_wiring(declared.values()).runners:
         message = f"{project.relative(project.tiltfile)} ends before it reaches {REGISTER}()."
         fix = "Run `seal init` without --apply, and put the call that it prints before the Tiltfile's exit()."
         raise SealError("config", message, fix)
 
 
-def _evaluate(project: Project) -> Object:
+def _evaluate(project: Project, arguments: Sequence[str]) -> Object:
     environment = {
         "SEAL_CLI": shlex.join(process.SEAL),
         "SEAL_EXTENSION_URL": extension_url(),
         "PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(process.SEAL[0])]),
     }
-    command = ["tilt", "alpha", "tiltfile-result", f"--file={project.tiltfile}"]
+    command = ["tilt", "alpha", "tiltfile-result", f"--file={project.tiltfile}", "--", *arguments]
     done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
     if not done.returncode:
         return mapping(json.loads(done.stdout or "{}"))

@@ -8,9 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seal.engine.errors import Finding, SealError
+from seal.engine.errors import SealError
 from seal.engine.git.codeowners import read_codeowners
-from seal.engine.git.placement import place
 from seal.engine.project import Project
 from seal.engine.setup import addresses, changes, new_tiltfile, wiring_fixes
 from seal.engine.setup.addresses import Address
@@ -19,7 +18,7 @@ from seal.engine.setup.changes import Change
 from seal.engine.setup.deployed import Deployed, read_deployed
 from seal.engine.setup.evaluation import evaluate_deployed, require_wired
 from seal.engine.setup.first_promise import first_tree
-from seal.engine.setup.ownership import PLACEHOLDER, find_owner, first_codeowners
+from seal.engine.setup.ownership import find_owner, first_codeowners
 from seal.engine.setup.scaffold import as_json
 from seal.engine.setup.suggestions import Draft, Suggestion
 from seal.engine.setup.survey import compose_file, survey, tiltfiles_below
@@ -34,13 +33,14 @@ Ask = Callable[[str, Sequence[str]], str]
 
 @dataclass(frozen=True, slots=True)
 class Wishes:
-    """With nobody to `ask`, the likeliest answer is taken."""
+    """With nobody to `ask`, the likeliest answer is taken. `arguments` are the Tiltfile's own."""
 
     owner: str | None = None
     base_url: str | None = None
     tiltfile: str | None = None
     apply: bool = False
     ask: Ask | None = None
+    arguments: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class Plan:
                 # The extension may start Seal's workspace.
                 if not project.workspace.parent.exists():
                     undoing.callback(shutil.rmtree, project.workspace.parent, ignore_errors=True)
-                require_wired(project)
+                require_wired(project, self.wishes.arguments)
             undoing.pop_all()
         written = {change.path for change in self.changes}
         left = Draft(project.root)
@@ -92,7 +92,8 @@ class Plan:
 def plan_init(project: Project, wishes: Wishes) -> Plan:
     """It writes nothing. Only with `apply` does it have Tilt run the Tiltfile."""
     url = None if wishes.base_url is None else addresses.checked_url(wishes.base_url)
-    owner = find_owner(project, read_codeowners(project.root), wishes.owner)
+    # A mistyped --owner is refused before any question is asked.
+    find_owner(project, read_codeowners(project.root), wishes.owner)
     plan = Plan(project, wishes, Draft(project.root))
     has_tree = _has_tree(project)
     _plan_main_tiltfile(plan, has_tree)
@@ -106,9 +107,8 @@ def plan_init(project: Project, wishes: Wishes) -> Plan:
     if codeowners := first_codeowners(project, wishes.owner):
         plan.add(*codeowners)
     if wishes.apply:
-        findings = (checked(project) if has_tree or tiltfiles.files else []) + _unowned_new_tree(plan)
-        # With no owner to name, the lines are still written: a person then has one word to replace.
-        suggest_changes(plan.draft, project, tiltfiles, findings, owner or PLACEHOLDER)
+        findings = checked(project) if has_tree or tiltfiles.files else []
+        suggest_changes(plan.draft, project, tiltfiles, findings, wishes.owner)
     edits = [s for s in plan.draft.suggestions if s.apply == "edit" and s.path not in plan.files]
     paths = dict.fromkeys(edit.path for edit in edits if edit.path)
     edited = (changes.edited(project.root, path, [e for e in edits if e.path == path]) for path in paths)
@@ -177,9 +177,13 @@ def _outermost_tiltfiles(project: Project) -> list[Path]:
 
 def _plan_wiring(plan: Plan, tiltfiles: Tiltfiles, url: str | None, has_tree: bool) -> None:
     project, registered = plan.project, tiltfiles.named(REGISTER)
-    deployed = read_deployed(project, tiltfiles) if not plan.wishes.apply else evaluate_deployed(project)
-    if deployed.complete and not (deployed.objects or deployed.ports or deployed.uses_cluster):
-        # A Tiltfile may deploy only when `config.tilt_subcommand` is `up` or `ci`.
+    deployed = (
+        evaluate_deployed(project, plan.wishes.arguments)
+        if plan.wishes.apply
+        else Deployed(uses_cluster=False)
+    )
+    if not (deployed.objects or deployed.ports or deployed.uses_cluster):
+        # Also for a Tiltfile that deploys only when `config.tilt_subcommand` is `up` or `ci`.
         deployed = read_deployed(project, tiltfiles)
     wiring_fixes.suggest_keeping_out(plan.draft, project, deployed.builds)
     if registered and url:
@@ -244,16 +248,3 @@ def _address(plan: Plan, deployed: Deployed, url: str | None, *, needed: bool) -
         others = f", the likeliest of {len(options)}. --base-url takes another: {some(options[1:], 8)}"
         plan.notes.append(f"Tests will reach the application at {options[0]}{others if options[1:] else ''}.")
     return next(iter(candidates), None)
-
-
-def _unowned_new_tree(plan: Plan) -> list[Finding]:
-    """What the `codeowners` rule would find, once the tree that is planned is there."""
-    project = plan.project
-    owners, tree = read_codeowners(project.root), project.relative(project.outcomes_dir)
-    prefix = place(owners.top, project.root).prefix or ""
-    paths = [prefix + path for path in plan.files if path.startswith(f"{tree}/")]
-    if all(
-        owners.ownership(p).owners and not any(owners.unowned_additions(os.path.dirname(p))) for p in paths
-    ):
-        return []
-    return [Finding("codeowners", "unowned", f"Nobody owns {tree}/.", tree, None, "")]

@@ -1,13 +1,17 @@
 """The Tiltfiles, Dockerfiles, manifests and charts that a repository already has."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from seal.engine.errors import SealError
+from seal.engine.manifests.objects import group_of, parse_objects
 from seal.engine.manifests.overlays import KUSTOMIZATION_NAMES
 from seal.engine.project import TREE_CONFIG, Project
 from seal.engine.setup.application import read_manifest
+from seal.engine.text import read_text
 from seal.engine.tilt.tiltfiles import TILTFILE
 
 _DEEPEST = 4
@@ -15,6 +19,8 @@ _NOT_THE_TEAMS = frozenset(
     {"node_modules", "vendor", "venv", ".venv", ".git", "tilt_modules", "testdata", "docs", "examples"}
 )
 _NOT_THE_APPLICATION = _NOT_THE_TEAMS | {"target", "dist", "test", "tests"}
+# Other tools write their settings in the form of a Kubernetes object.
+_NOT_FOR_A_CLUSTER = ("backstage.io", "ctlptl.dev", "k3d.io", "kind.x-k8s.io", "eksctl.io", "skaffold")
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _SHIPS = re.compile(r"(?:^|[/._-])(?:prod|production|stag|stage|staging|live)(?:$|[/._-])")
 
@@ -52,7 +58,7 @@ def survey(project: Project) -> Survey:
             and len(here.parts) < _DEEPEST
         )
         if "Chart.yaml" in files:
-            found.charts.append(str(here))
+            found.charts.extend([] if _is_library(Path(parent, "Chart.yaml")) else [str(here)])
             directories.clear()
             continue
         if "Dockerfile" in files:
@@ -61,9 +67,20 @@ def survey(project: Project) -> Survey:
             found.kustomizations.append(str(here))
         elif not any(here.is_relative_to(other) for other in found.kustomizations):
             names = sorted(name for name in files if name.endswith((".yaml", ".yml")))
-            paths = (Path(parent, name) for name in names if not name.startswith("skaffold"))
-            found.manifests.extend(project.relative(p) for p in paths if p.is_file() and read_manifest(p))
+            paths = (Path(parent, name) for name in names)
+            found.manifests.extend(project.relative(path) for path in paths if _is_manifest(path))
     return found
+
+
+def _is_manifest(path: Path) -> bool:
+    objects = read_manifest(path)
+    return bool(objects) and all(group_of(obj) not in _NOT_FOR_A_CLUSTER for obj in objects)
+
+
+def _is_library(chart: Path) -> bool:
+    with contextlib.suppress(SealError):
+        return any(document.get("type") == "library" for document in parse_objects(read_text(chart)))
+    return False
 
 
 def compose_file(project: Project) -> str | None:

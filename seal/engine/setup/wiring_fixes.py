@@ -12,7 +12,16 @@ from seal.engine.project import Project
 from seal.engine.setup import scaffold
 from seal.engine.setup.deployed import Build
 from seal.engine.setup.suggestions import Draft, Suggestion, ended, lines_of, with_lines
-from seal.engine.tilt.tiltfiles import EXTENSION, LOADING, REGISTER, Call, Tiltfiles, calls_in, literals
+from seal.engine.tilt.tiltfiles import (
+    DEPLOYING,
+    EXTENSION,
+    LOADING,
+    REGISTER,
+    Call,
+    Tiltfiles,
+    calls_in,
+    literals,
+)
 from seal.engine.tilt.watched_files import _Ignore
 from seal.engine.tree.model import read_tree
 
@@ -173,15 +182,7 @@ def _after_the_heading(text: str) -> int:
 
 def _exits_after_deploying(calls: Sequence[Call]) -> list[Call]:
     """One that comes before anything is deployed only guards against a wrong use."""
-    deploying = (
-        "k8s_yaml",
-        "k8s_custom_deploy",
-        "helm_resource",
-        "docker_compose",
-        "local_resource",
-        "include",
-    )
-    first = min((call.node.lineno for call in calls if call.name in deploying), default=None)
+    first = min((call.node.lineno for call in calls if call.name in (*DEPLOYING, "include")), default=None)
     exits = [
         call
         for call in calls

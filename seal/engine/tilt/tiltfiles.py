@@ -14,10 +14,19 @@ from seal.engine.text import read_text
 TILTFILE = "Tiltfile"
 EXTENSION = "ext://seal"
 SELECT, REGISTER = "select_k8s_overlay", "register_outcome_runner"
+# The position of an argument that people only ever give by its keyword.
+BY_KEYWORD = 99
 LOADING = ("include", "load", "load_dynamic")
 
-_TO_A_CLUSTER = ("k8s_yaml", "k8s_custom_deploy", "helm_resource", "helm_remote")
-_TO_THIS_MACHINE = ("docker_compose", "local_resource")
+DEPLOYING = (
+    "k8s_yaml",
+    "k8s_custom_deploy",
+    "helm_resource",
+    "helm_remote",
+    "docker_compose",
+    "local_resource",
+)
+_OF_A_CLUSTER = ("k8s_", "helm", "kustomize", "deployment_", "namespace_", SELECT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +68,15 @@ class Tiltfiles:
         """Whether they show a way of deploying other than Seal's overlay. Another extension may be one."""
         loaded = (call.word(0, "path") or "" for call in self.named(*LOADING))
         extended = any(path.startswith("ext://") and path != EXTENSION for path in loaded)
-        return extended or bool(self.named(*_TO_A_CLUSTER, *_TO_THIS_MACHINE))
+        return extended or bool(self.named(*DEPLOYING))
 
     @property
     def needs_a_cluster(self) -> bool:
         """False only if all that they show runs on this machine."""
-        return bool(self.named(*_TO_A_CLUSTER, SELECT, "k8s_resource")) or not self.named(*_TO_THIS_MACHINE)
+        serving = any(call.argument(BY_KEYWORD, "serve_cmd") for call in self.named("local_resource"))
+        if not serving and not self.named("docker_compose"):
+            return True
+        return any(call.name.startswith(_OF_A_CLUSTER) and call.name != "k8s_context" for call in self.calls)
 
 
 def read_tiltfiles(project: Project) -> Tiltfiles:

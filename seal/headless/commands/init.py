@@ -31,6 +31,12 @@ class Document(TypedDict):
 
 
 def command(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[-- ARGS]", help="With --apply: the arguments that the Tiltfile needs to load."
+        ),
+    ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Ask nothing, and take the likeliest answers.")
     ] = False,
@@ -75,6 +81,9 @@ def command(
         raise SealError(
             "usage", "--ci and --agent only print.", "Leave out --apply, --base-url and --tiltfile."
         )
+    if arguments and not apply:
+        message = f"`{arguments[0]}` would go to the Tiltfile, which only --apply runs."
+        raise SealError("usage", message, "Leave it out. `seal init` works in the working directory.")
     project = project_to_write_in()
     if ci:
         job = ci_job(project, ci, shards or 1)
@@ -83,7 +92,7 @@ def command(
         return _print(agent_instructions(project), [], as_json)
     from seal.engine.setup.init import Wishes
 
-    wishes = Wishes(owner, base_url, tiltfile, apply, None if yes or as_json else _ask)
+    wishes = Wishes(owner, base_url, tiltfile, apply, None if yes or as_json else _ask, arguments or ())
     return _write(project, wishes, yes, as_json)
 
 

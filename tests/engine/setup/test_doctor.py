@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from seal.engine.setup import machine as probing
-from tests.adopting import files_of
+from tests.adopting import files_of, follow_doctor
 
 VAULT = {"scheme": "vault://", "cli": "vaultctl", "form": "get", "command": ["vaultctl", "{item}"]}
 
@@ -64,6 +64,35 @@ def test_a_project_without_a_cluster_needs_none_of_its_tools(checkout, machine):
     ran = checkout.seal("doctor", "--json")
     assert (ran.code, states(ran)["tilt"]) == (0, "skipped")
     assert [group["why_not"] for group in ran.json["groups"]] == [None, "no promise has a test yet"]
+
+
+@pytest.mark.parametrize(
+    ("line", "docker"),
+    [
+        ("docker_compose('compose.yaml')", "ok"),
+        ("local_resource('web', serve_cmd='web --port 8000')", "skipped"),
+    ],
+)
+def test_an_application_on_this_machine_needs_no_cluster(checkout, machine, line, docker):
+    machine.tool("kubectl", None)
+    checkout.write({"Tiltfile": line, "compose.yaml": "services: {web: {ports: ['8000:80']}}"})
+    follow_doctor(checkout, "--owner", "@acme/qa")
+    ran = checkout.seal("doctor", "--json")
+    assert (ran.code, states(ran)["cluster"], states(ran)["docker"]) == (0, "skipped", docker)
+    assert [(group["runner_type"], group["would_run"]) for group in ran.json["groups"]] == [("tap", True)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"services/hello/Tiltfile": "k8s_yaml(helm('chart'))"},
+        {"k8s/dev/kustomization.yaml": "helmCharts: [{name: a}]"},
+    ],
+)
+def test_a_missing_helm_is_noticed_where_it_is_needed(started, files):
+    assert "helm" not in states(started.seal("doctor", "--json"))
+    ran = started.write(files).seal("doctor", "--json")
+    assert (ran.code, states(ran)["helm"]) == (1, "problem")
 
 
 def test_a_docker_that_hangs_and_a_dead_cluster_are_reported(started, machine, monkeypatch):

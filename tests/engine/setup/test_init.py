@@ -59,6 +59,7 @@ def test_the_owner_is_by_default_the_user(checkout):
         ({}, ["--base-url", "http://a/')\nlocal('x"], "--base-url is not"),
         ({}, ["--tiltfile", "gone"], "--tiltfile is `gone`"),
         ({}, ["--apply", "--agent"], "only print"),
+        ({}, ["shop"], "only --apply runs"),
         ({"a/Tiltfile": "", "b/Tiltfile": ""}, [], "a/Tiltfile, b/Tiltfile"),
         ({"outcomes/model.py": ""}, [], "SEAL_OUTCOMES_DIR"),
         ({"k8s": "a file"}, [], "k8s is not a directory"),
@@ -118,7 +119,11 @@ def test_a_tilt_project_keeps_its_files_and_is_given_the_lines_to_paste(checkout
             "k8s_yaml('deploy/shop.yaml')",
         ),
         (
-            {"k8s/shop.yaml": deployment("shop"), "compose.yaml": "services: {}\n"},
+            {
+                "k8s/shop.yaml": deployment("shop"),
+                "compose.yaml": "services: {}\n",
+                "catalog-info.yaml": "apiVersion: backstage.io/v1alpha1\nkind: Component\nmetadata: {name: a}",
+            },
             "k8s_yaml('k8s/shop.yaml')",
         ),
         (
