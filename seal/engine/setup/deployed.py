@@ -71,7 +71,7 @@ def read_deployed(project: Project, tiltfiles: Tiltfiles) -> Deployed:
         # What does not build is for the checks, or Tilt, to report.
         with contextlib.suppress(SealError):
             found.objects += _objects(project, call)
-    for call in tiltfiles.named("k8s_resource", "helm_resource"):
+    for call in tiltfiles.calls:
         found.ports += _forwards(call, found)
     for call in tiltfiles.named("docker_compose"):
         for path in literals(call.argument(0, "configPaths")) or []:
@@ -140,11 +140,13 @@ def _objects(project: Project, call: Call) -> list[Object]:
 
 
 def _forwards(call: Call, found: Deployed) -> Iterator[Address]:
-    by_helm = call.name == "helm_resource"
-    resource = call.word(0, "name" if by_helm else "workload") or ""
+    """Extensions that deploy take `port_forwards` as `k8s_resource` does."""
+    given = call.argument(2 if call.name == "k8s_resource" else BY_KEYWORD, "port_forwards")
+    if given is None:
+        return
+    resource = call.word(0, "workload") or call.word(0, "name") or ""
     objects = [obj for obj in found.objects if name_of(obj) == resource.partition(":")[0]]
     built = any(image_of(container) in found.images for _, container in application.servers(objects))
-    given = call.argument(BY_KEYWORD if by_helm else 2, "port_forwards")
     for item in given.elts if isinstance(given, ast.List | ast.Tuple) else [given]:
         if ports := re.fullmatch(r"(?:[\w.-]+:(?=\d+:))?([1-9]\d*)(?::(\d+))?", _forward_text(item)):
             yield addresses.forwarded(resource, int(ports[1]), int(ports[2] or 0), objects, built)

@@ -65,10 +65,13 @@ class Tiltfiles:
 
     @property
     def deploys_by_itself(self) -> bool:
-        """Whether they show a way of deploying other than Seal's overlay. Another extension may be one."""
-        loaded = (call.word(0, "path") or "" for call in self.named(*LOADING))
-        extended = any(path.startswith("ext://") and path != EXTENSION for path in loaded)
-        return extended or bool(self.named(*DEPLOYING))
+        """Whether they show a way of deploying other than Seal's overlay. What they load unseen may be one."""
+        loaded = ((call, call.word(0, "path")) for call in self.named(*LOADING))
+        unseen = any(
+            not path or (path != EXTENSION and call.from_root(path) not in self.files)
+            for call, path in loaded
+        )
+        return unseen or bool(self.named(*DEPLOYING, "v1alpha1.kubernetes_apply"))
 
     @property
     def needs_a_cluster(self) -> bool:

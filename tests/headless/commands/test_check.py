@@ -54,6 +54,7 @@ def test_a_tiltfile_needs_an_overlay(checkout):
         ("docker_compose('compose.yaml')", False),
         ("load('ext://deployment', 'deployment_create')", False),
         ("for name in ['api']:\n  include('services/%s/Tiltfile' % name)", False),
+        ("include('generated/Tiltfile')", False),
         ("k8s_yaml('db.yaml')\nselect_k8s_overlay()", True),
         ("load('ext://seal', deploy='select_k8s_overlay')\nk8s_yaml('db.yaml')\ndeploy()", True),
         ("docker_build('api', 'services/api')", True),
