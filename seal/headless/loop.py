@@ -167,7 +167,7 @@ def _show_round(this: Round) -> None:
     unkept = set(changes.unkept)
     if changes.files:
         changed = [
-            f"{p} (how is unknown: too large or unreadable)" if p in unkept else p for p in changes.files
+            f"{p} (how is unknown: its content is not kept)" if p in unkept else p for p in changes.files
         ]
     rows = (("changed", changed, "cyan"), ("fixed", this.fixed, "green"), ("broke", this.broke, "red"))
     for label, lines, style in rows:

@@ -115,7 +115,9 @@ def read_changes(project: Project, loop: Loop, this: Round) -> list[Line]:
     except SealError as error:
         return section("Diff", paragraphs(error.message, "yellow"))
     left_out = [f"{path} can hold secrets, and is never stored or shown." for path in changes.secret]
-    left_out += [f"{path} was too large or unreadable." for path in changes.unkept]
+    left_out += [
+        f"{path} is too large, unreadable, ignored or outside the project." for path in changes.unkept
+    ]
     command = prose(f"`seal outcomes loop --diff {this.number}`" if loop.going else "")
     return [*code.diff(changes.patch), Text(), *paragraphs("\n".join(left_out), MUTED), command]
 

@@ -94,6 +94,11 @@ class Fingerprint:
         return frozenset(filter(self.is_output, outside_the_tree))
 
     @cached_property
+    def beyond(self) -> list[bytes]:
+        """The entries that the project's listing lacks: outside its root, or ignored."""
+        return [] if self._all is self.listing else sorted(set(self.entries).difference(self.listing.entries))
+
+    @cached_property
     def digest(self) -> str:
         return hashlib.sha256(b"\0".join(self.entries)).hexdigest()[:32]
 
@@ -127,12 +132,12 @@ class Fingerprint:
 
     def may_be_a_tests(self, path: bytes) -> bool:
         """Whether a file is taken for a test's own if it is written while tests run."""
-        if self._tracks(path) or path in self.scope.sources:
+        if self.tracks(path) or path in self.scope.sources:
             return False
         is_ignored = _at_or_under(path, self.scope.ignored)
         return is_ignored or not (is_code(path) or self._is_built_from(path))
 
-    def _tracks(self, path: bytes) -> bool:
+    def tracks(self, path: bytes) -> bool:
         return path not in self._all.untracked and bool(self._all.entries[span_of(self._all.entries, path)])
 
     def is_output(self, path: bytes) -> bool:

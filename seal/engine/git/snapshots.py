@@ -14,6 +14,7 @@ import subprocess
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote_to_bytes
 
 from seal.engine import process
 from seal.engine.errors import SealError
@@ -28,6 +29,8 @@ MAX_ROUND_BYTES = 16 * 1024 * 1024
 _NAME_ONLY = SUBMODULE
 """Git looks for no content behind a submodule's mode, so it serves for any file whose content is not kept."""
 _ABSENT = b"000000"
+_BEYOND = b".seal-beyond/"
+"""Where a tree names files outside the project's listing, since it can hold no `..`."""
 _PATHS_A_COMMAND = 400
 
 
@@ -72,8 +75,8 @@ class Snapshots:
                         contents |= _verified(identity, Path(os.fsdecode(location)).read_bytes())
         return contents
 
-    def take(self, listing: Listing, edits: dict[bytes, bytes]) -> str:
-        """Keep the files of `listing`, and give the snapshot's id."""
+    def take(self, listing: Listing, edits: dict[bytes, bytes], beyond: Iterable[bytes] = ()) -> str:
+        """Keep the files of `listing`, and the names of the entries in `beyond`, and give the snapshot's id."""
         if not (self._directory / "objects").exists():
             self._directory.mkdir(exist_ok=True)
             self._git("init", "--quiet", "--bare", "--template=", f"--object-format={listing.algorithm}")
@@ -85,6 +88,7 @@ class Snapshots:
         for path in listing.untracked:
             if not is_code(path) and self._mask(path) != path:
                 del entries[span_of(entries, path)]
+        entries += map(_from_beyond, beyond)
         self._git("update-index", "-z", "--index-info", stdin=b"\0".join([*map(_masked, entries), b""]))
         return self._git("write-tree", "--missing-ok").decode().strip()
 
@@ -138,10 +142,12 @@ class Snapshots:
     def _changes(self, before: str, after: str) -> dict[str, list[tuple[bytes, bytes]]]:
         """For each path that differs, its mode and id on each side that has it."""
         words = self._git("diff-tree", "-r", "-z", before, after).split(b"\0")[:-1]
-        changes = {}
+        changes: dict[str, list[tuple[bytes, bytes]]] = {}
         for facts, path in zip(words[::2], words[1::2], strict=True):
             old_mode, new_mode, old, new, _ = facts[1:].split()
-            changes[os.fsdecode(path)] = [s for s in ((old_mode, old), (new_mode, new)) if s[0] != _ABSENT]
+            path = unquote_to_bytes(path[len(_BEYOND) :]) if path.startswith(_BEYOND) else path
+            sides = [s for s in ((old_mode, old), (new_mode, new)) if s[0] != _ABSENT]
+            changes.setdefault(os.fsdecode(path), []).extend(sides)
         return changes
 
     def _kept(self, sides: Sequence[tuple[bytes, bytes]]) -> bool:
@@ -201,6 +207,11 @@ def _masked(entry: bytes) -> bytes:
         b".env" in entry.lower() and holds_secrets(os.fsdecode(path_of(entry)))
     )
     return _NAME_ONLY + entry[len(_NAME_ONLY) :] if named_only else entry
+
+
+def _from_beyond(entry: bytes) -> bytes:
+    facts, _, path = entry[len(_NAME_ONLY) :].partition(b"\t")
+    return b"%b%b\t%b%b" % (_NAME_ONLY, facts, _BEYOND, quote(path, safe="").encode())
 
 
 def _verified(identity: bytes, content: bytes) -> dict[bytes, bytes]:

@@ -15,7 +15,7 @@ class RoundDiff:
     secret: list[str]
     """Changed files, such as a `.env`, that are never stored or shown."""
     unkept: list[str]
-    """Changed files that were too large or could not be read."""
+    """Changed files that are too large, unreadable, ignored or outside the project."""
 
 
 def read_diff(project: Project, loop: Loop, number: int) -> RoundDiff:

@@ -18,9 +18,9 @@ class RoundSnapshot:
 
     def __init__(self, fingerprint: Fingerprint, masking: Masking, previous: Run | None) -> None:
         listing = fingerprint.listing
-        self._masking = masking
+        self._masking, self._beyond = masking, fingerprint.beyond
         self._store = Snapshots(fingerprint.project, masking)
-        self._listed = hashlib.sha256(b"\0".join(listing.entries)).hexdigest()[:32]
+        self._listed = hashlib.sha256(b"\0".join(listing.entries + self._beyond)).hexdigest()[:32]
         self._snapshot: str | None = None
         self._changes = Changes(unknown="no snapshot was taken")
         self._thread: threading.Thread | None = None
@@ -50,7 +50,7 @@ class RoundSnapshot:
 
     def _take(self, listing: Listing, edits: dict[bytes, bytes], before: str | None, why_none: str) -> None:
         try:
-            self._snapshot = self._store.take(listing, edits)
+            self._snapshot = self._store.take(listing, edits, self._beyond)
             if before:
                 files, unkept = self._store.keep_changes(before, self._snapshot)
                 self._changes = Changes(tuple(files), tuple(unkept), since=before)

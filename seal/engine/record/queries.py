@@ -22,7 +22,7 @@ class Changes:
 
     files: tuple[str, ...] = ()
     unkept: tuple[str, ...] = ()
-    """Those of `files` that were too large or could not be read, so how they changed is unknown."""
+    """Those of `files` whose content is not kept, so how they changed is unknown."""
     unknown: str | None = None
     """Why there is no saying which files changed."""
     since: str | None = None

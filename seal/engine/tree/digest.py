@@ -50,11 +50,13 @@ class Digests:
             if context != str(group.directory):
                 own = {os.path.relpath(outcome.location, context) for outcome in tree.outcomes.values()}
                 parts.append((context, _without_words(files_under(context, own))))
-        return parts + (self._with_links(str(tree.directory), self._common) if self._common else [])
+        elif self._common:
+            parts += self._with_links(str(tree.directory), self._common)
+        return parts
 
     @cached_property
     def _common(self) -> list[str]:
-        """The tree's files that are in no group, such as a `conftest.py` at its top: any test may use them."""
+        """The tree's files that are in no group, such as a `conftest.py` at its top."""
         tree = self._tree
         groups = {name for name, group in tree.groups.items() if group.outcomes or tree.runner(name)}
         files = files_under(str(tree.directory), groups | {TREE_CONFIG, "CODEOWNERS"})

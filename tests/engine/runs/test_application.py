@@ -1,11 +1,16 @@
 """What counts as the application: beyond the project's root, behind links, ignored, and never output."""
 
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from seal.engine.insight.following import Follower
+from seal.engine.runs.edits import Edits
 from seal.engine.targets.address import AddressTarget
 from tests.projects import Checkout
+from tests.waiting import eventually
 
 ONE, TWO = "g/e/one", "g/e/two"
 IGNORED = "*.local.yaml\ngenerated*\nnode_modules/\nuploads/\n.next/\n*.log\n"
@@ -123,6 +128,41 @@ def test_what_tests_leave_voids_nothing_round_after_round(shop):
     for arguments in (["--all"], ["--all"], [TWO], [ONE], [], [TWO]):
         assert run(shop, *arguments).code == run(shop).code == 0
     assert run(shop.write({"data/saved.txt": "a run's output", "data/last.json": None})).code == 0
+
+
+def test_the_loop_names_a_change_above_the_root_or_to_an_ignored_file(shop):
+    run(shop.promises({ONE: "false"}), "--all")
+    run(
+        shop.write(dict.fromkeys(("../../libs/price/a.py", "values.local.yaml", "api/main.py"), "2")), "--all"
+    )
+    loop = shop.seal("outcomes", "loop", "--diff", "2", "--json").json
+    assert loop["diff"]["unkept_files"] == ["../../libs/price/a.py", "values.local.yaml"]
+    assert sorted(loop["rounds"][1]["changed_files"]) == [
+        "../../libs/price/a.py",
+        "api/main.py",
+        "values.local.yaml",
+    ]
+    assert loop["diff"]["patch"].count("diff --git") == 1
+
+
+@pytest.mark.parametrize("name", ["../../libs/price/a.py", "values.local.yaml"])
+def test_an_open_board_and_a_watch_notice_a_source_that_a_later_run_names(shop, name):
+    boards, edits = [], Edits(shop.project)
+    follower = Follower(shop.project, boards.append, artifact=False)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(follower.follow)
+        try:
+            run(shop, "--all")
+            eventually(lambda: boards and boards[-1].standing == "green")
+            edited = pool.submit(edits.wait)
+            # Until the boards that the run itself caused have come.
+            time.sleep(1.5)
+            shop.write({name: "2"})
+            eventually(lambda: boards[-1].standing == "stale")
+            assert edited.result(10) == [name]
+        finally:
+            follower.stop()
+            shop.write({"api/main.py": "ends the watch"})
 
 
 def test_results_are_read_and_merged_in_a_clone_that_built_nothing(shop, checkout, tmp_path):
