@@ -14,12 +14,12 @@ from seal.engine.credentials.env_file import ENV_NAME, read_env_file
 from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.manifests.objects import mapping
-from seal.engine.manifests.overlays import chart_homes, overlay_names
 from seal.engine.project import Project
 from seal.engine.setup import machine, wiring_fixes
 from seal.engine.setup.advice import suggest_changes
 from seal.engine.setup.application import main_containers
-from seal.engine.setup.deployed import CUSTOM_BUILDS, DOCKER_BUILDS, Deployed, read_deployed
+from seal.engine.setup.deployed import Deployed, read_deployed
+from seal.engine.setup.job_needs import find_needs
 from seal.engine.setup.machine import Probe, Status
 from seal.engine.setup.ownership import find_owner
 from seal.engine.setup.suggestions import Draft, Suggestion
@@ -111,37 +111,26 @@ def _probe_machine(
     if exists and not project.uses_tilt:
         unneeded = (Probe(name, "skipped", "not needed: no Tiltfile") for name in _FOR_THE_CLUSTER)
         return [own, machine.probe_tool("git"), *unneeded]
-    cluster = deployed.uses_cluster or wiring_fixes.has_runner_pods(project)
-    builds = cluster or bool(tiltfiles.named("docker_compose", *DOCKER_BUILDS, *CUSTOM_BUILDS))
-    tools = ["git", "tilt", *(["kubectl", "kustomize"] if cluster else [])]
-    tools += ["helm"] if _needs_helm(project, tiltfiles) else []
+    needs = find_needs(project)
+    tools = [
+        "git",
+        "tilt",
+        *(["kubectl", "kustomize"] if needs.cluster else []),
+        *(["helm"] if needs.helm else []),
+    ]
     asked = [pool.submit(machine.probe_tool, name) for name in tools]
-    asked += [pool.submit(machine.probe_docker)] if builds else []
+    asked += [pool.submit(machine.probe_docker)] if needs.docker else []
     session = pool.submit(machine.probe_session, project)
-    if cluster:
+    if needs.cluster:
         named = {
             mapping(workload, "metadata").get("namespace")
             for workload, _ in main_containers(deployed.objects)
         }
         rest = machine.probe_cluster(lambda context: _allows(project, tiltfiles, context), named or {None})
     else:
-        skipped = (*(() if builds else ("docker",)), "kubectl", "context", "cluster")
+        skipped = (*(() if needs.docker else ("docker",)), "kubectl", "context", "cluster")
         rest = [Probe(name, "skipped", "not needed: all runs on this machine") for name in skipped]
     return [own, *(future.result() for future in asked), *rest, session.result()]
-
-
-def _needs_helm(project: Project, tiltfiles: Tiltfiles) -> bool:
-    directories = [
-        project.root / c.from_root(c.word(0, "pathToDir") or ".") for c in tiltfiles.named("kustomize")
-    ]
-    if uses_overlays(project, tiltfiles):
-        directories += [project.k8s_dir / name for name in overlay_names(project)]
-    commands = (literals(call.argument(0, "command")) or [""] for call in tiltfiles.named("local"))
-    return (
-        bool(tiltfiles.named("helm", "helm_resource", "helm_remote", "helm_repo"))
-        or any(words[0].split()[:1] == ["helm"] for words in commands)
-        or any(map(chart_homes, directories))
-    )
 
 
 def _allows(project: Project, tiltfiles: Tiltfiles, context: str) -> bool:
@@ -161,11 +150,7 @@ def _probe_project(project: Project, exists: bool) -> Probe:
 def _probe_tiltfile(tiltfiles: Tiltfiles, draft: Draft) -> Probe:
     if tiltfiles.fault:
         return Probe("tiltfile", "problem", tiltfiles.fault)
-    if lacking := [
-        suggestion.id
-        for suggestion in draft.suggestions
-        if suggestion.kind == "tiltfile" or suggestion.id == "init"
-    ]:
+    if lacking := [each.id for each in draft.suggestions if each.kind == "tiltfile" or each.id == "init"]:
         return Probe("tiltfile", "problem", f"not wired up: see {', '.join(lacking)}")
     return Probe("tiltfile", "ok", "wired up, as far as reading it shows")
 

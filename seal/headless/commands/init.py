@@ -34,7 +34,7 @@ def command(
     arguments: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[-- ARGS]", help="With --apply: the arguments that the Tiltfile needs to load."
+            metavar="-- ARGS", help="With --apply: the arguments that the Tiltfile needs to load."
         ),
     ] = None,
     yes: Annotated[
