@@ -1,11 +1,16 @@
 """What pods logged and what the cluster warned of, with the time of each line."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
 from seal.engine.cluster.kubectl import Cluster, Pod
+from seal.engine.cluster.tracebacks import Frame, find_tracebacks
+from seal.engine.text import printable
 
 MAX_LINES = 50_000
+_TRACEBACK_LINES = 500
+_LAST_LINES = 12
+_MOST_FRAMES = 5
 
 TimedLine = tuple[float, bytes]
 
@@ -25,14 +30,33 @@ def container_log(
     return lines
 
 
-def last_words(cluster: Cluster, pod: Pod, lines: int = 12) -> str:
-    """The end of the log of each container that is not ready, or of its last run if it has just restarted."""
+def last_words(cluster: Cluster, pod: Pod, locate: Callable[[Frame], object] | None = None) -> str:
+    """How each container that is not ready ended, or its last run if it has just restarted.
+
+    `locate` gives a frame's line in the checkout, if it has one.
+    """
     unready = [f"--container={container.name}" for container in pod.containers if not container.ready]
     said = []
     for which in ["--all-containers"] if pod.status.startswith("Init:") else unready:
-        flags = ("logs", pod.name, pod.flag, which, f"--tail={lines}")
-        said.append(cluster.ask(*flags).stdout or cluster.ask(*flags, "--previous").stdout)
-    return b"".join(said).decode(errors="replace").rstrip()
+        flags = ("logs", pod.name, pod.flag, which, f"--tail={_TRACEBACK_LINES}")
+        log = cluster.ask(*flags).stdout or cluster.ask(*flags, "--previous").stdout
+        said.append(ending_of(log.decode(errors="replace"), locate))
+    return "\n".join(filter(None, said))
+
+
+def ending_of(log: str, locate: Callable[[Frame], object] | None = None) -> str:
+    """A log's last exception and the project's own frames of it, and then its last lines."""
+    last = log.rstrip().splitlines()[-_LAST_LINES:]
+    # The last of a chain of exceptions may have passed through libraries alone.
+    for traceback in reversed(tracebacks := find_tracebacks(printable(log))):
+        frames = list(dict.fromkeys(traceback.frames))
+        own = [line for frame in frames if (line := locate and locate(frame))] or [
+            f"{frame.path}:{frame.line}  {frame.code}" for frame in frames if not frame.in_library
+        ]
+        if own:
+            lead = [tracebacks[-1].error, *(f"  {line}".rstrip() for line in own[:_MOST_FRAMES])]
+            return "\n".join([*lead, "The end of its log:", *(f"  {line}" for line in last)])
+    return "\n".join(last)
 
 
 def warnings(cluster: Cluster, pods: Iterable[Pod]) -> list[tuple[float, str]]:

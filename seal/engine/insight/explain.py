@@ -55,6 +55,7 @@ class Explainer:
         steps = _next_steps(outcome, result)
         sections = [
             Section("verdict", "Verdict", _verdict(outcome, result, reason, problems or [])),
+            Section("address", "The address is the likely cause", failure.address if failure else ""),
             Section("places", "Where to look", "\n".join(f"{place}  {place.code}" for place in places)),
             Section("promise", "The promise", self._promise(outcome)),
             *(failure.sections if failure else ()),

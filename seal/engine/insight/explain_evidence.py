@@ -1,12 +1,14 @@
 """The files that an outcome left, read a little at a time. They may be huge, binary or from elsewhere."""
 
+import contextlib
 import os
 from pathlib import Path
 
 from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.record.results import Results
-from seal.engine.text import printable
+from seal.engine.text import printable, read_text
+from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.verdicts import Result
 
 EDGE_BYTES = 256 * 1024
@@ -21,13 +23,19 @@ class EvidenceFiles:
         self.directory = Path(result.location or "")
         # A link could bring any file on this machine into a report that is then shared.
         names = (path.relative_to(self.directory).as_posix() for path in result.evidence() if _is_plain(path))
+        self._all = list(names)
         self.names = sorted(
-            (name for name in names if name != "reason.txt"),
+            (name for name in self._all if name not in ("reason.txt", LAYOUT_FILE)),
             key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST),
         )
 
     def text(self, name: str) -> str:
         return read_ends(self.directory / name) if name in self.names else ""
+
+    def layout(self) -> str:
+        with contextlib.suppress(SealError):
+            return read_text(self.directory / LAYOUT_FILE) if LAYOUT_FILE in self._all else ""
+        return ""
 
     @property
     def screenshot(self) -> Path | None:

@@ -6,11 +6,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from seal.engine.cluster.tracebacks import Frame, Traceback, error_lines, find_tracebacks
+from seal.engine.insight.explain_address import describe_address
 from seal.engine.insight.explain_evidence import EDGE_BYTES, EvidenceFiles, last_lines, read_ends
 from seal.engine.insight.explain_grade import describe_grade
 from seal.engine.insight.explain_packet import Place, Section, clip
+from seal.engine.insight.explain_page import PageErrors
 from seal.engine.insight.explain_sources import Sources
-from seal.engine.insight.explain_tracebacks import Frame, Traceback, error_lines, find_tracebacks
 from seal.engine.record.results import RUNNER_LOG
 from seal.engine.tree.model import Outcome
 
@@ -22,8 +24,6 @@ _MOST_OTHER_FILES = 3
 _LAST_LINES = 8
 _FAILURE_BYTES = 6000
 _FRAMEWORK_LOG = re.compile(r"(?s)((?:FAILED|NO VERDICT) .*?)\n\nOutput:(?:\n|$)(.*)")
-_PAGE_ERROR = re.compile(r"(?m)^\[page\] (.*(?:\n +at .*)*)\n?")
-_PAGE_SCRIPT = re.compile(r"\((https?://[^\s()]+):(\d{1,9})\)$")
 _PAGE_SNAPSHOT = re.compile(r"(?s)```yaml\n(.*?)\n```")
 _PROGRESS = re.compile(r"(?m)^(?:RUN|LOAD) .*\n?")
 
@@ -37,16 +37,25 @@ class Failure:
         log = files.text("log.txt")
         framework = _FRAMEWORK_LOG.fullmatch(log)
         output = _PROGRESS.sub("", framework[2]) if framework else ""
-        (loud, quiet), page = self._services(), self._page(output)
+        self._layout = sources.layout(files.layout())
+        names = [name for name in files.names if name.startswith("services/")][:_MOST_LOGS_READ]
+        logs = {Path(name).stem: files.text(name) for name in names}
+        loud, quiet = self._services(logs)
+        page = PageErrors(output, _LAST_LINES)
+        self._locate(
+            page.tracebacks()[:_MOST_TRACEBACKS],
+            lambda frame: sources.in_page(self._layout, frame, mapped=page.is_mapped(frame)),
+        )
+        self.address = describe_address(files, self._layout, [log, *logs.values()])
         snapshot = None if self.places else _PAGE_SNAPSHOT.search(files.text("error-context.md"))
         self.sections = [
             *([self._assertion(framework[1])] if framework else self._runner_words(log)),
             *loud,
-            page,
+            Section("page", "Errors in the page", page.text),
             Section("cluster", "Restarts and warning events", files.text("cluster-events.txt")),
             Section("output", "What the page showed", clip(snapshot[1], 1200) if snapshot else ""),
             *quiet,
-            Section("output", "What the test printed", last_lines(_PAGE_ERROR.sub("", output), _LAST_LINES)),
+            Section("output", "What the test printed", last_lines(page.rest, _LAST_LINES)),
         ]
 
     def _assertion(self, text: str) -> Section:
@@ -87,14 +96,13 @@ class Failure:
         text = "\n\n".join(f"FAILED {test.name}\n{test.message}" for test in read_reports([path]).failures)
         return [self._assertion(text)] if text else []
 
-    def _services(self) -> tuple[list[Section], list[Section]]:
+    def _services(self, logs: dict[str, str]) -> tuple[list[Section], list[Section]]:
         """The services that logged a traceback or an error, and those that logged something else."""
         crashed, complained, quiet = [], [], []
-        for name in [name for name in self._files.names if name.startswith("services/")][:_MOST_LOGS_READ]:
-            service, log = Path(name).stem, self._files.text(name)
+        for service, log in logs.items():
             if tracebacks := list(dict.fromkeys(reversed(find_tracebacks(log)))):
                 shown = tracebacks[:_MOST_TRACEBACKS]
-                self._locate(shown, partial(self._sources.in_service, service))
+                self._locate(shown, partial(self._sources.in_service, self._layout, service))
                 count = f" (the last {len(shown)} of {len(tracebacks)})" if tracebacks != shown else ""
                 text = "\n\n".join(traceback.text for traceback in reversed(shown))
                 crashed.append(Section("service", f"Traceback from {service}{count}", text))
@@ -106,17 +114,6 @@ class Failure:
                 quiet.append(Section("output", f"The last lines that {service} logged", text))
         loud = [*crashed, *complained][:_MOST_SERVICES]
         return loud, quiet[: _MOST_SERVICES - len(loud)]
-
-    def _page(self, output: str) -> Section:
-        errors = list(dict.fromkeys(_PAGE_ERROR.findall(output)))[-_LAST_LINES:]
-        thrown = [traceback for error in reversed(errors) for traceback in find_tracebacks(error)]
-        logged = [
-            Traceback(error, (Frame(script[1], int(script[2])),))
-            for error in reversed(errors)
-            if (script := _PAGE_SCRIPT.search(error))
-        ]
-        self._locate((thrown or logged)[:_MOST_TRACEBACKS], partial(self._sources.in_service, None))
-        return Section("page", "Errors in the page", "\n".join(errors))
 
     def _locate(self, tracebacks: Sequence[Traceback], find: Callable[[Frame], Place | None]) -> None:
         for traceback in tracebacks:

@@ -17,6 +17,7 @@ _GAP = "[...]"
 
 SectionKind = Literal[
     "verdict",
+    "address",
     "places",
     "promise",
     "failure",
@@ -71,7 +72,9 @@ class Explanation:
     @property
     def causes(self) -> list[Section]:
         """The sections that point past the failed assertion, at what made it fail."""
-        return [part for part in self.sections if part.kind in ("places", "service", "page", "cluster")]
+        return [
+            part for part in self.sections if part.kind in ("address", "places", "service", "page", "cluster")
+        ]
 
 
 def fit(sections: Sequence[Section]) -> tuple[Section, ...]:

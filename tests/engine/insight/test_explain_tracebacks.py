@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seal.engine.cluster.tracebacks import Frame, error_lines, find_tracebacks
 from seal.engine.insight.explain_packet import PACKET_BYTES, Section, fit
 from seal.engine.insight.explain_sources import Sources
-from seal.engine.insight.explain_tracebacks import Frame, error_lines, find_tracebacks
 from seal.engine.project import find_project
 
 NODE = """TypeError: Cannot read properties of undefined (reading 'id')
@@ -35,6 +35,10 @@ RAILS = """NoMethodError (undefined method `id' for nil):
 
 app/models/store.rb:12:in `mark'
 app/controllers/items_controller.rb:30:in `update'"""
+VITE = """[PARSE_ERROR] Expected `,` or `]` but found `;`
+    ╭─[ src/Orders.jsx:12:20 ]
+    │
+ 12 │   const cells = [name;"""
 
 
 @pytest.mark.parametrize(
@@ -45,8 +49,9 @@ app/controllers/items_controller.rb:30:in `update'"""
         (GO, "/src/store.go"),
         (RUBY, "/app/lib/store.rb"),
         (RAILS, "app/models/store.rb"),
+        (VITE, "src/Orders.jsx"),
     ],
-    ids=["node", "java", "go", "ruby", "rails"],
+    ids=["node", "java", "go", "ruby", "rails", "vite"],
 )
 @pytest.mark.parametrize("structured", [False, True])
 def test_a_traceback_is_cut_out_of_its_log(text, innermost, structured):
@@ -95,7 +100,7 @@ def test_a_path_in_a_container_is_named_only_when_it_plainly_matches(checkout, s
     api = ["src/store.py", "manage.py", "cart/views.py", "shop/views.py", "src/main/java/com/shop/Store.java"]
     names = [*(f"api/{name}" for name in (*api, ".env")), "web/static/app.js", "web/src/store.py"]
     checkout.write({"Tiltfile": "", **{f"services/{name}": "one\ntwo\n" for name in names}})
-    place = Sources(find_project(start=checkout.root)).in_service(service, Frame(path, line))
+    place = Sources(find_project(start=checkout.root)).in_service(None, service, Frame(path, line))
     assert (place and place.path) == (expected and f"services/{expected}")
 
 

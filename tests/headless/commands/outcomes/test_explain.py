@@ -66,6 +66,18 @@ def test_a_page_error_leads_to_its_script(failed):
     assert "changed since, so lines may have moved: services/web/static/app.js" in said["Verdict"]
 
 
+@pytest.mark.parametrize("files", [["App.tsx"], ["app.js", "vite.config.ts"]])
+def test_a_script_that_was_compiled_as_served_is_named_only_by_its_source_map(failed, files):
+    failed.write({f"services/web/{name}": "one\ntwo\nthree\n" for name in files})
+    script = f"http://localhost:5173/{files[0]}"
+    log = f"FAILED t\nwhy\n\nOutput:\n[page] TypeError: no key\n    at show ({script}?t=1:3:10)\n"
+    leave(failed, {"log.txt": log})
+    assert "Where to look" not in sections(failed)
+    leave(failed, {"log.txt": f"{log}[source] {script}?t=1:3:10 is {script}:1:4\n"})
+    said = sections(failed)
+    assert said["Where to look"] == f"services/web/{files[0]}:1  one" and "What the test printed" not in said
+
+
 def test_another_runners_words_and_then_its_groups_log(failed):
     assert "wanted 200" in sections(failed)["The runner's log.txt"]
     junit = '<testsuite><testcase name="t"><failure message="got 500"/></testcase></testsuite>'

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from seal.engine.text import printable
 
@@ -15,7 +15,9 @@ _JVM = re.compile(
 _NODE = re.compile(r"\s+at (?:[^(]*\(|async )?(?P<path>\S[^()]*?):(?P<line>\d+):\d+\)?(?: \{)?$")
 _GO = re.compile(r"\t(?P<path>\S+\.(?:go|s)):(?P<line>\d+)(?: |$)")
 _RUBY = re.compile(r"\s*(?:from )?(?P<path>[^\s:]+):(?P<line>\d+):in [`']")
-_DIALECTS = (_PYTHON, _JVM, _NODE, _GO, _RUBY)
+# Where Vite could not compile a file.
+_VITE = re.compile(r"\s+(?:╭─\[ ?|File: )(?P<path>[^\s:]+):(?P<line>\d+):\d+")
+_DIALECTS = (_PYTHON, _JVM, _NODE, _GO, _RUBY, _VITE)
 _LONGEST_FRAME = 600
 
 _LIBRARY = re.compile(
@@ -37,10 +39,12 @@ class Frame:
     path: str
     """As the process saw it: in its container, or a page's URL."""
     line: int
+    code: str = field(default="", compare=False)
+    """The line's text, which Python prints."""
 
     @property
     def in_library(self) -> bool:
-        return bool(_LIBRARY.search(self.path))
+        return is_library(self.path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,12 @@ class Traceback:
     text: str
     frames: tuple[Frame, ...]
     """Innermost first."""
+    error: str = ""
+    """The line that says what went wrong."""
+
+
+def is_library(path: str) -> bool:
+    return bool(_LIBRARY.search(path))
 
 
 def find_tracebacks(log: str) -> list[Traceback]:
@@ -59,7 +69,9 @@ def find_tracebacks(log: str) -> list[Traceback]:
         if first >= end:
             start = _start(lines, first, match.re, end)
             end = _end(lines, first, matches)
-            frames = {n - start: _frame(matches[n]) for n in range(first, end) if n in matches}
+            frames = {
+                n - start: _frame(matches[n], lines[n + 1 : n + 2]) for n in range(first, end) if n in matches
+            }
             found.append(_traceback(lines[start:end], frames, match.re))
     return found
 
@@ -89,9 +101,10 @@ def _match(line: str) -> re.Match[str] | None:
     return next(filter(None, (dialect.match(line) for dialect in _DIALECTS)), None)
 
 
-def _frame(match: re.Match[str]) -> Frame:
+def _frame(match: re.Match[str], following: list[str]) -> Frame:
     package = match["package"].replace(".", "/") if match.re is _JVM else ""
-    return Frame(package + match["path"], int(match["line"][:9]))
+    code = "".join(following).strip() if match.re is _PYTHON else ""
+    return Frame(package + match["path"], int(match["line"][:9]), code)
 
 
 def _start(lines: list[str], first: int, dialect: re.Pattern[str], earliest: int) -> int:
@@ -138,7 +151,8 @@ def _traceback(lines: list[str], frames: dict[int, Frame], dialect: re.Pattern[s
     # The JVM prints the root cause last, though each of its parts starts at the innermost frame.
     cause = max((n for n, line in enumerate(lines) if line.startswith("Caused by:")), default=0)
     order = sorted(frames, key=lambda n: -n if dialect is _PYTHON else (n - cause) % len(lines))
-    return Traceback("\n".join(shown).strip("\n"), tuple(frames[number] for number in order))
+    error = lines[-1 if dialect is _PYTHON else cause].strip()
+    return Traceback("\n".join(shown).strip("\n"), tuple(frames[number] for number in order), error)
 
 
 def _lines_of_frame(lines: list[str], at: int, frames: dict[int, Frame], dialect: re.Pattern[str]) -> range:
