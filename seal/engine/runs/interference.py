@@ -2,8 +2,7 @@
 
 import contextlib
 import os
-import sys
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from seal.engine.git.leavings import is_code
 from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, list_files, path_of
 from seal.engine.git.sources import location_of, name_from, own_directories
 from seal.engine.record.masking import Masking
+from seal.engine.runs.arrivals import Arrivals, hearing_arrivals
 from seal.engine.text import some
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, is_leaving
@@ -51,17 +51,24 @@ class Lookout:
         self._paths = [*_files(root, before.entries), *self._tests]
         directories = {path.rpartition(b"/")[0] for path in self._paths}
         self._directories = {above for directory in directories for above in _with_parents(directory)}
-        self._events = _file_events(root, self._directories)
+        self._open = contextlib.ExitStack()
+        self._arrivals: Arrivals = set
         self.notes: list[str] = []
         self.listing: Listing | None = None
         """The project's files at the last look."""
-        try:
-            next(self._events)
-        except (OSError, RuntimeError) as error:
-            self.notes.append(f"A file that came and went during this run would have gone unseen: {error}.")
+        with self._or_note():
+            self._arrivals = self._open.enter_context(hearing_arrivals(root, self._directories))
 
     def close(self) -> None:
-        self._events.close()
+        self._open.close()
+
+    @contextlib.contextmanager
+    def _or_note(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            why = error.strerror or error
+            self.notes.append(f"A file that came and went during this run would have gone unseen: {why}.")
 
     def look(self) -> Interference:
         before = self._before
@@ -79,10 +86,11 @@ class Lookout:
     def _passers_by(self) -> set[bytes]:
         """Files that came and went, and directories that were moved away and back."""
         root, own = self._root, own_directories(self._before.project)
-        arrivals = {Path(path) for path in next(self._events, set())}
-        moved, gone = set(), set()
-        for location in arrivals:
-            path = name_from(root, location)
+        arrivals, moved, gone = set(), set(), set()
+        with self._or_note():
+            arrivals = self._arrivals()
+        for path in arrivals:
+            location = location_of(root, path)
             if path in self._directories:
                 inside = (each for each in self._paths if each.startswith(path + b"/"))
                 if any(each in self._tests or not self._before.may_be_a_tests(each) for each in inside):
@@ -101,7 +109,7 @@ class Lookout:
     def _would_count(self, path: bytes) -> bool:
         directory, _, name = path.rpartition(b"/")
         # An event does not say whether it was a file or a directory.
-        if directory not in self._directories or any(map(self._before.is_output, (path, path + b"/"))):
+        if any(map(self._before.is_output, (path, path + b"/"))):
             return False
         if path.startswith(self._tree):
             return is_code(path) and not is_leaving(os.fsdecode(name))
@@ -142,25 +150,3 @@ def _with_parents(directory: bytes) -> Iterator[bytes]:
         yield directory
         if directory:
             yield from _with_parents(directory.rpartition(b"/")[0])
-
-
-def _file_events(root: Path, directories: set[bytes]) -> Generator[set[str], None, None]:
-    """What arrived in `directories` since the last time it was asked. The first time starts the watch."""
-    from watchfiles import Change, watch
-
-    locations = {os.path.normpath(f"{root}/{os.fsdecode(directory)}") for directory in directories}
-    # macOS watches a whole tree at no cost, and starts over for each path; Linux pays for each directory.
-    whole_trees = sys.platform == "darwin"
-    if whole_trees:
-        locations = {location for location in locations if os.path.dirname(location) not in locations}
-    for changes in watch(
-        *filter(os.path.isdir, locations),
-        watch_filter=None,
-        recursive=whole_trees,
-        force_polling=False,
-        debounce=20,
-        step=1,
-        rust_timeout=1,
-        yield_on_timeout=True,
-    ):
-        yield {path for change, path in changes if change is Change.added}
