@@ -1,20 +1,17 @@
 """Scrubbing a file by what it holds, whatever its name: archives are opened, scrubbed and packed again."""
 
 import base64
-import bz2
 import codecs
 import contextlib
 import gzip
 import hashlib
 import io
-import lzma
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from seal.common.scrub import MASK, Scrubber, Unscrubbable
 from seal.common.traces import keep_json_whole, refuse_typed_keys
@@ -27,22 +24,20 @@ _MEDIA = re.compile(
     rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|\x1a\x45\xdf\xa3|\0...ftyp|wOF[F2][\0O]|%PDF-",
     re.DOTALL,
 )
-# zstd, 7z, RAR, LZ4, compress, lzip, Snappy and cabinet.
+# zstd, 7z, RAR, LZ4, compress, lzip, Snappy, cabinet, bzip2 and xz.
 _CLOSED = re.compile(
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|\x1f\x9d|LZIP\x01|\xff\x06\0\0sNaPpY|MSCF\0"
+    rb"|BZh[1-9]1AY&SY|\xfd7zXZ\0"
 )
-_COMPRESSED: dict[bytes, tuple[Callable[[io.BytesIO], Any], Callable[[bytes], bytes]]] = {
-    rb"\x1f\x8b\x08": (gzip.open, partial(gzip.compress, compresslevel=6, mtime=0)),
-    rb"BZh[1-9]1AY&SY": (bz2.open, bz2.compress),
-    rb"\xfd7zXZ\0": (lzma.open, partial(lzma.compress, preset=1)),
-}
+_OTHER_FORMAT = "it is packed in a format that Seal cannot search for secrets"
 _ZLIB = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
-_PDF_STREAM = re.compile(rb"stream\r?\n(x.*?)endstream", re.DOTALL)
+_PDF_STREAM = re.compile(rb"stream\r?\n(?=x)")
 # A zip or a gzip in base64, on one line or wrapped, as in Playwright's HTML report.
 _EMBEDDED = re.compile(rb"(?:UEsDB|H4sI)(?:[\w+/-]{56,}+(?:\r?\n|\\n))*[\w+/-]*+={0,2}")
 _SHORTEST_EMBEDDED = 28
+_BASE64 = re.compile(rb"[\w+/-]{4}")
 _SHA1 = re.compile(rb"[0-9a-f]{40}")
-_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error)
 _UNREADABLE = (*_DAMAGED, OSError, EOFError, ValueError, RuntimeError, OverflowError)
 
 
@@ -57,24 +52,23 @@ class FileScrubber:
         if depth > MOST_DEPTH:
             raise Unscrubbable("it nests archives too deeply to be searched for secrets")
         if _CLOSED.match(content):
-            raise Unscrubbable("it is packed in a format that Seal cannot search for secrets")
+            raise Unscrubbable(_OTHER_FORMAT)
         try:
             return self._by_kind(content, depth + 1)
         except _UNREADABLE:
             raise Unscrubbable("it is damaged or encrypted, so it cannot be searched for secrets") from None
 
     def _by_kind(self, content: bytes, depth: int) -> bytes:
-        for magic, (unpack, pack) in _COMPRESSED.items():
-            if re.match(magic, content):
-                inside = self._take(unpack(io.BytesIO(content)).read)
-                scrubbed = self.scrub(inside, depth)
-                return content if scrubbed == inside and not self._shows(content) else pack(scrubbed)
+        if content.startswith(b"\x1f\x8b\x08"):
+            inside = self._take(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
+            scrubbed = self.scrub(inside, depth)
+            return content if scrubbed == inside and not self._shows(content) else gzip.compress(scrubbed, 6)
         if content[257:263] in (b"ustar\0", b"ustar "):
             return self._tar(content, depth)
         if content.startswith(b"PK\x03\x04") or zipfile.is_zipfile(io.BytesIO(content)):
             return self._zip(content, depth)
         if _MEDIA.match(content):
-            streams = _PDF_STREAM.findall(content) if content.startswith(b"%PDF") else []
+            streams = _PDF_STREAM.split(content)[1:] if content.startswith(b"%PDF") else []
             if any(map(self._shows, (content, *map(self._inflate, streams)))):
                 raise Unscrubbable("it holds a secret, and masking would damage it")
             return content
@@ -86,13 +80,15 @@ class FileScrubber:
             if content.startswith(mark):
                 with contextlib.suppress(UnicodeError):
                     content = self._scrubber.text(content.decode(codec)).encode(codec)
-        content = _EMBEDDED.sub(lambda match: self._embedded(match[0], depth), content)
+        content = _EMBEDDED.sub(lambda match: self._embedded(match, depth), content)
         return keep_json_whole(content, self._scrubber)
 
     def _zip(self, content: bytes, depth: int) -> bytes:
         members, renamed, changed = [], {}, self._shows(content)
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             for entry in archive.infolist():
+                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise Unscrubbable(_OTHER_FORMAT)
                 inside = self._take(archive.open(entry).read)
                 scrubbed, name = self.scrub(inside, depth), self._scrubber.text(entry.filename)
                 if scrubbed != inside:
@@ -131,14 +127,18 @@ class FileScrubber:
                 changed |= (scrubbed, copy.name) != (inside, entry.name)
         return packed.getvalue() if changed else content
 
-    def _embedded(self, text: bytes, depth: int) -> bytes:
+    def _embedded(self, match: re.Match[bytes], depth: int) -> bytes:
+        text = match[0]
         if len(text) < _SHORTEST_EMBEDDED:
             return text
         try:
             inside = base64.urlsafe_b64decode(text.replace(b"\\n", b"") + b"==")
             scrubbed = self.scrub(inside, depth)
         except (Unscrubbable, ValueError):
-            return MASK
+            # In the middle of other base64, such as a picture's, the first letters were chance.
+            return (
+                text if _BASE64.fullmatch(match.string[max(0, match.start() - 4) : match.start()]) else MASK
+            )
         return text if scrubbed == inside else base64.b64encode(scrubbed)
 
     def _inflate(self, content: bytes) -> bytes:

@@ -129,6 +129,8 @@ def _kept_places(block: bytes) -> list[int]:
 @lru_cache(maxsize=4096)
 def _unescape(escape: bytes) -> bytes:
     text = escape.decode()
+    if text.lower() in ("&#27;", "&#x1b;"):
+        return b"\x1b"
     if text[0] == "&":
         return html.unescape(text).encode() or escape
     if text[0] == "%" or text[1] == "x":

@@ -12,6 +12,8 @@ from seal.common.readings import readings
 
 # A longer value is a file, which is not put in a URL or printed as a list of numbers.
 LONGEST_TYPED = 1024
+# A short or wordy value in capitals is more likely the name of a variable.
+_SHORTEST_IN_ANY_CASE = 12
 
 _URL = re.compile(
     r"(?P<scheme>[\w+.:-]{1,40}://)(?:(?P<user>[^/:@\s]*)(?::(?P<password>[^/\s]+))?@)?(?P<host>[^/?\s]*/?)(?P<path>[^?\s]*)"
@@ -51,10 +53,11 @@ def skeletons(value: str) -> set[bytes]:
     if len(raw) <= LONGEST_TYPED:
         spelled |= {*_quoted(value), raw.replace(b" ", b"+"), to_bytes(raw.decode("latin-1"))}
         spelled |= {value.encode(codec, "surrogatepass") for codec in ("utf-16-le", "utf-16-be")}
+        if len(value) >= _SHORTEST_IN_ANY_CASE and any(map(str.isdigit, value)):
+            spelled |= {raw.lower(), raw.upper()}
         if max(value, default="") <= "\xff":
             spelled.add(value.encode("latin-1"))
         spelled.add(binascii.b2a_qp(raw).replace(b"=\n", b""))
-    # A line of the value may look like a margin, so the text before a margin is taken off counts too.
     return {reading.skeleton for text in spelled for reading in readings(text)}
 
 

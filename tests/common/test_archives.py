@@ -1,10 +1,8 @@
 import base64
-import bz2
 import gzip
 import hashlib
 import io
 import json
-import lzma
 import tarfile
 import zipfile
 import zlib
@@ -50,8 +48,6 @@ PACKINGS = {
     "zip": (lambda data: zipped({"inner": data}), lambda data: unzipped(data)["inner"]),
     "tar": (tarred, untarred),
     "gzip": (gzip.compress, gzip.decompress),
-    "bzip2": (bz2.compress, bz2.decompress),
-    "xz": (lzma.compress, lzma.decompress),
     "zlib": (zlib.compress, zlib.decompress),
     "page": (
         lambda data: b'<a href="data:application/zip;base64,%b">' % base64.b64encode(zipped({"inner": data})),

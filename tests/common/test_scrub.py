@@ -166,6 +166,10 @@ def test_any_long_piece_of_a_value_is_masked():
         assert scrubber.text(f"{pad}({value[place : place + 12]})") == f"{pad}(***)"
 
 
+def test_a_token_is_masked_in_either_case():
+    assert Scrubber([TOKEN]).text(f"{TOKEN.lower()} {TOKEN.upper()}") == "*** ***"
+
+
 def test_the_password_of_a_connection_string_is_masked_alone():
     assert Scrubber(["Server=db;Password=tr0ub4dor;"]).text("bad login tr0ub4dor") == "bad login ***"
 
