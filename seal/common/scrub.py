@@ -29,6 +29,13 @@ class Scrubber:
         data = self.data(text.encode(errors="surrogatepass"))
         return data.decode(errors="surrogatepass")
 
+    def line(self, text: str) -> str:
+        """One line out of a longer text, in which the rest of a wrapped value may have stayed."""
+        if not self._secrets:
+            return text
+        data = self.data(text.encode(errors="surrogatepass"))
+        return masked(data, self.sought.ends(data)).decode(errors="surrogatepass")
+
     def holds(self, text: str) -> bool:
         """Whether the text shows any of the values, in any spelling that would be masked."""
         return bool(self.spans(text.encode(errors="surrogatepass")))

@@ -21,6 +21,8 @@ _WORDY = re.compile(rb"[a-z]*(?:[-_./:@]+[a-z]*)+")
 # Every fragment holds a probe that starts at a multiple of the stride, so only those are looked up.
 _PROBE, _STRIDE = 8, 4
 _CUT = re.compile(r"\.\.\.+|…|\[\d+chars\]".encode())
+_TOKEN = re.compile(rb"[^\s'\"`=(),]+")
+_PLAIN = re.compile(rb"[A-Z]?[a-z_./:@-]*[0-9]*")
 _WORD = re.compile(rb"[A-Za-z0-9]+")
 _WORD_BREAKS = bytes(byte if bytes([byte]).isalnum() else 0x20 for byte in range(256))
 _RULERS = {mark.encode() * FRAGMENT for mark in string.punctuation}
@@ -58,6 +60,12 @@ class Sought:
             yield from self._short_lines(reading.data)
             for needle in self._literal:
                 yield from _occurrences(reading.data, needle)
+
+    def ends(self, line: bytes) -> Iterator[Span]:
+        """The words that are the start or the end of a value, and are no plain word or number."""
+        for word in _TOKEN.finditer(line):
+            if (word[0] in self._heads or word[0] in self._tails) and not _PLAIN.fullmatch(word[0]):
+                yield word.span()
 
     def begun(self, text: bytes) -> bool:
         """Whether a skeleton ends with the first few characters of a value."""

@@ -90,8 +90,8 @@ class _GroupRun:
         outcome, destination = self._outcomes[concluded.name], self._destination
         self._concluded[concluded.name] = concluded
         # Before, while its lines still have their margins, and again as it will be shown.
-        scrub = self._environment.scrubber.text
-        reason = scrub(" ".join(printable(scrub(concluded.reason or "")).split()))
+        scrubber = self._environment.scrubber
+        reason = scrubber.line(" ".join(printable(scrubber.text(concluded.reason or "")).split()))
         stamp = self._stamps[outcome.slug] = Stamp(
             verdict=concluded.verdict,
             reason=reason[:MAX_REASON_CHARACTERS] or None,
