@@ -58,6 +58,9 @@ class FileScrubber:
         except _UNREADABLE:
             raise Unscrubbable("it is damaged or encrypted, so it cannot be searched for secrets") from None
 
+    def scrub_embedded(self, text: bytes, depth: int = 0) -> bytes:
+        return _EMBEDDED.sub(lambda match: self._embedded(match, depth), text)
+
     def _by_kind(self, content: bytes, depth: int) -> bytes:
         if content.startswith(b"\x1f\x8b\x08"):
             inside = self._take(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
@@ -80,8 +83,7 @@ class FileScrubber:
             if content.startswith(mark):
                 with contextlib.suppress(UnicodeError):
                     content = self._scrubber.text(content.decode(codec)).encode(codec)
-        content = _EMBEDDED.sub(lambda match: self._embedded(match, depth), content)
-        return keep_json_whole(content, self._scrubber)
+        return keep_json_whole(self.scrub_embedded(content, depth), self._scrubber)
 
     def _zip(self, content: bytes, depth: int) -> bytes:
         members, renamed, changed = [], {}, self._shows(content)

@@ -33,7 +33,9 @@ class Scrubber:
         """One line out of a longer text, in which the rest of a wrapped value may have stayed."""
         if not self._secrets:
             return text
-        data = self.data(text.encode(errors="surrogatepass"))
+        from seal.common.archives import FileScrubber
+
+        data = self.data(FileScrubber(self).scrub_embedded(text.encode(errors="surrogatepass")))
         return masked(data, self.sought.ends(data)).decode(errors="surrogatepass")
 
     def holds(self, text: str) -> bool:

@@ -91,7 +91,8 @@ class _GroupRun:
         self._concluded[concluded.name] = concluded
         # Before, while its lines still have their margins, and again as it will be shown.
         scrubber = self._environment.scrubber
-        reason = scrubber.line(" ".join(printable(scrubber.text(concluded.reason or "")).split()))
+        reason = " ".join(printable(scrubber.text(concluded.reason or "")).split())
+        reason = reason and scrubber.line(reason)
         stamp = self._stamps[outcome.slug] = Stamp(
             verdict=concluded.verdict,
             reason=reason[:MAX_REASON_CHARACTERS] or None,

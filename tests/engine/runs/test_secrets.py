@@ -16,7 +16,7 @@ def test_no_result_record_or_report_holds_it(checkout):
         {
             "api/keys/coloured": 'echo "$KEY" | grep --color=always 7Hq; false',
             "api/keys/wrapped": "echo \"$KEY\" | fold -w 7 | sed 's/^/E   /'; false",
-            "api/keys/packed": 'echo "the body was $(echo "$KEY" | gzip | base64)"; false',
+            "api/keys/packed": 'echo "the body was $(echo "$KEY" | gzip | base64)."; false',
             "api/keys/closed": r"printf '\050\265\057\375 packed\n'; false",
         }
     ).commit()
