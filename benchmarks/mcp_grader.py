@@ -34,7 +34,7 @@ def recorded_calls(url: str) -> list[dict[str, Any]]:
     from unittest.mock import patch
 
     from seal.mcp.grading import graded
-    from seal.mcp.redact import Secrets
+    from seal.mcp.known_secrets import Secrets
     from seal.mcp.settings import Settings
     from seal.mcp.wire.client import Client
 

@@ -11,10 +11,12 @@ from seal import install
 from seal.mcp import lock
 from seal.mcp.config import PREFIX
 from seal.mcp.config_file import DEFAULT_PATH, ConfigFile
+from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import VARIABLE, Settings
 
 PATHS = {"github": Path(".github/workflows/seal-mcp.yml"), "gitlab": Path("seal-mcp.gitlab-ci.yml")}
 REPORT = "report.json"
+KEPT_DAYS = 14
 
 
 class _Dumper(yaml.SafeDumper):
@@ -22,9 +24,9 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
-def job(platform: str, settings: Settings, file: ConfigFile) -> tuple[str, list[str]]:
+def job(platform: str, settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[str, list[str]]:
     """The job, and what its reader still has to do."""
-    command, needed = _command(settings, file)
+    command, needed = _command(settings, file, secrets)
     requirement = install.requirement(extra="mcp")
     setup = f"pip install {shlex.quote(requirement)}"
     document = _github(setup, command, needed) if platform == "github" else _gitlab(setup, command)
@@ -34,12 +36,14 @@ def job(platform: str, settings: Settings, file: ConfigFile) -> tuple[str, list[
     notes.append(
         "Add the steps that install the server." if settings.start else "Add a step that starts the server."
     )
+    if platform == "gitlab":
+        notes.append(f"Put the job in .gitlab-ci.yml, or list {PATHS[platform]} under `include` there.")
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000), notes
 
 
-def _command(settings: Settings, file: ConfigFile) -> tuple[str, list[str]]:
+def _command(settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[str, list[str]]:
     """The shell command, and the variables that it reads."""
-    safe = lock.locked(settings)
+    safe = lock.locked(settings, secrets)
     flags = [["--config", str(file.path)]] if file.text and file.path != DEFAULT_PATH else []
     for key in ("start", "url"):
         value = getattr(settings, key)
@@ -79,15 +83,15 @@ def _command(settings: Settings, file: ConfigFile) -> tuple[str, list[str]]:
 def _github(setup: str, command: str, needed: list[str]) -> dict[str, Any]:
     env = {"env": {name: f"${{{{ secrets.{name} }}}}" for name in needed}} if needed else {}
     steps = [
-        {"uses": "actions/checkout@v4", "with": {"persist-credentials": False}},
-        {"uses": "actions/setup-python@v5", "with": {"python-version": "3.12"}},
+        {"uses": "actions/checkout@v7", "with": {"persist-credentials": False}},
+        {"uses": "actions/setup-python@v7", "with": {"python-version": "3.12"}},
         {"run": setup},
         # GitHub would evaluate a `${{` in the user's own text.
         {"name": "Grade the MCP server", **env, "run": command.replace("${{", "${{ '${{' }}")},
         {
             "if": "always()",
-            "uses": "actions/upload-artifact@v4",
-            "with": {"name": "seal-mcp", "path": REPORT},
+            "uses": "actions/upload-artifact@v7",
+            "with": {"name": "seal-mcp", "path": REPORT, "retention-days": KEPT_DAYS},
         },
     ]
     return {
@@ -99,5 +103,15 @@ def _github(setup: str, command: str, needed: list[str]) -> dict[str, Any]:
 
 
 def _gitlab(setup: str, command: str) -> dict[str, Any]:
-    artifacts = {"when": "always", "paths": [REPORT]}
-    return {"seal-mcp": {"image": "python:3.12", "script": [setup, command], "artifacts": artifacts}}
+    artifacts = {"when": "always", "paths": [REPORT], "expire_in": f"{KEPT_DAYS} days"}
+    # No `rules`: one for merge requests would make a pipeline that leaves out the project's other jobs.
+    return {
+        "seal-mcp": {
+            "image": "python:3.12",
+            "timeout": "15 minutes",
+            # A project's default would run a red gate again.
+            "retry": 0,
+            "script": [setup, command],
+            "artifacts": artifacts,
+        }
+    }

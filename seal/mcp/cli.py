@@ -162,7 +162,10 @@ def run(
     protocol: Protocol = None,
     pack: Pack = None,
     fail_under: Annotated[
-        str | None, _option(metavar="GRADE", help="The lowest grade that exits 0. Default: B.")
+        str | None,
+        _option(
+            metavar="GRADE", help="The lowest grade that exits 0. Default: B, which no failed check meets."
+        ),
     ] = None,
     require: Annotated[
         Many, _option(metavar="CHECK", help="A check that must pass, whatever the grade.")
@@ -205,8 +208,12 @@ def main(argv: list[str]) -> int:
 
 def _refuse(argv: list[str], error: UsageError) -> int:
     from seal.mcp import render, report
+    from seal.mcp.known_secrets import Secrets
 
-    data = report.of_error(error)
+    secrets = Secrets()
+    # A header typed without its quotes comes back in the message, as stray arguments.
+    secrets.add_arguments(" ".join(argv))
+    data = secrets.scrub_report(report.of_error(error))
     typer.echo(render.error(data, ""), err=True)
     if {"--json", "--format=json"} & set(argv) or ("--format", "json") in pairwise(argv):
         typer.echo(json.dumps(data, indent=2))

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from seal.mcp import lock
-from seal.mcp.config_file import DEFAULT_PATH, ConfigFile
+from seal.mcp.config_file import DEFAULT_PATH, TYPED_KEYS, ConfigFile
 from seal.mcp.errors import ConfigError, nearest
 from seal.mcp.settings import Settings
 
@@ -97,12 +97,21 @@ def _decoded(name: str, keys: list[str], text: str) -> object:
     if len(keys) > 1 and keys[0] in ("env", "headers", "identities") and not text.startswith('"'):
         return text
     try:
-        return json.loads(text)
+        if keys[0] in TYPED_KEYS:
+            return json.loads(text)
+        if keys[0] == "probes":
+            return json.loads(text, parse_float=_unless_respelt)
+        value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+        return text if isinstance(value, bool) else value
     except ValueError:
         if text.lstrip().startswith("[") and keys != ["start"]:
             fix = f"""Quote each item, and the whole: {name}='["one", "two"]'."""
             raise ConfigError(f"{name} starts like a JSON list but is not one.", fix) from None
         return text
+
+
+def _unless_respelt(number: str) -> object:
+    return float(number) if str(float(number)) == number else number
 
 
 def _explained(error: ValidationError, layers: Sequence[Layer]) -> ConfigError:

@@ -1,22 +1,73 @@
 """Reads seal-mcp.yaml, and adds to it without disturbing what its owner wrote."""
 
+import math
 import re
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.representer import SafeRepresenter
 
 from seal.mcp.errors import ConfigError
 
 DEFAULT_PATH = Path("seal-mcp.yaml")
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
+MAX_DEPTH = 100
+# The settings that hold numbers and booleans. Those of a probe are settled by its tool's schema.
+TYPED_KEYS = ("limits", "stub", "upstream")
+_TEXT, _NULL, _MERGE = (f"tag:yaml.org,2002:{name}" for name in ("str", "null", "merge"))
+
+
+class _TooLarge(Exception):
+    """Aliases can make a small file endless."""
+
+
+def _as_text(node: yaml.Node) -> yaml.Node:
+    if not isinstance(node, yaml.ScalarNode):
+        return node
+    return yaml.ScalarNode(_TEXT, node.value, node.start_mark, node.end_mark)
 
 
 class _Loader(yaml.SafeLoader):
     """Keeps to JSON's types, since probes are sent as JSON: `2025-11-25`, `12:30` and `no` are text."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        self._budget = MAX_VALUES
+        return super().construct_document(self._as_typed(node, ()))
+
+    def _as_typed(self, node: yaml.Node, keys: tuple[str, ...]) -> yaml.Node:
+        """A copy in which nothing is respelt: `1.10` is not 1.1. An alias may be text in only one place."""
+        self._budget -= 1
+        if self._budget < 0 or len(keys) > MAX_DEPTH:
+            raise _TooLarge
+        node = copy(node)
+        if isinstance(node, yaml.MappingNode):
+            node.value = [
+                (key, self._as_typed(value, keys))
+                if key.tag == _MERGE
+                else (_as_text(key), self._as_typed(value, (*keys, str(key.value))))
+                for key, value in node.value
+            ]
+        elif isinstance(node, yaml.SequenceNode):
+            node.value = [self._as_typed(item, (*keys, "")) for item in node.value]
+        elif keys and self._is_text(node, keys):
+            return _as_text(node)
+        return node
+
+    def _is_text(self, node: yaml.Node, keys: tuple[str, ...]) -> bool:
+        if node.tag.startswith("!"):
+            return False
+        if node.tag == _NULL:
+            return keys[0] in ("env", "headers") and len(keys) > 1 and node.value != ""
+        if keys[0] == "probes":
+            value = self.construct_object(node)
+            is_json = not isinstance(value, float) or math.isfinite(value)
+            return not is_json or SafeRepresenter().represent_data(value).value != node.value
+        return keys[0] not in TYPED_KEYS
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -33,22 +84,11 @@ class _Loader(yaml.SafeLoader):
         name = tag.rpartition(":")[2]
         word = name == "bool" and value.lower() not in ("true", "false")
         code = name in ("int", "float") and re.search(r"^0\d|[:_]", value)
-        return "tag:yaml.org,2002:str" if name == "timestamp" or word or code else tag
+        return _TEXT if name == "timestamp" or word or code else tag
 
 
 def dump(data: object) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=1000)
-
-
-def _is_too_large(data: object) -> bool:
-    """Aliases can make a small file endless."""
-    pending = [data]
-    for _ in range(MAX_VALUES):
-        if not pending:
-            return False
-        value = pending.pop()
-        pending += value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
-    return True
 
 
 @dataclass(frozen=True)
@@ -77,14 +117,16 @@ class ConfigFile:
         except yaml.MarkedYAMLError as error:
             # The library's own message quotes the line, which may hold a token.
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            fix = "Indent with spaces, and quote a value that starts with `{` or holds `: `."
-            raise ConfigError(f"{path}:{line}: {error.problem}.", fix) from None
+            fix = "Indent with spaces, and quote a value that starts with `{`, `*` or `!`, or holds `: `."
+            problem = re.sub(r"(alias|tag|handle) ['\"].*", r"\1", str(error.problem))
+            raise ConfigError(f"{path}:{line}: {problem}.", fix) from None
+        except _TooLarge:
+            message = f"{path} expands to over {MAX_VALUES} values, or nests too deeply."
+            raise ConfigError(message, "Remove the nested aliases.") from None
         except (yaml.YAMLError, RecursionError, ValueError):
             raise ConfigError(f"{path} is not YAML.", "Save it as plain UTF-8 text.") from None
         if not isinstance(data, dict | None):
             raise ConfigError(f"{path}:1: expected `key: value` lines.", "Start with `url:` or `start:`.")
-        if _is_too_large(data):
-            raise ConfigError(f"{path} expands to over {MAX_VALUES} values.", "Remove the nested aliases.")
         return cls(path, text, data or {})
 
     def _entry(self, keys: Sequence[object]) -> tuple[yaml.Node, yaml.Node] | None:
@@ -102,12 +144,21 @@ class ConfigFile:
         entry = self._entry(keys)
         return f"{self.path}:{entry[0].start_mark.line + 1}" if entry else str(self.path)
 
+    def _whole_lines(self) -> tuple[str, str]:
+        """The text with its last line ended, and the line ending that it uses."""
+        newline = "\r\n" if "\r\n" in self.text else "\n"
+        return self.text if not self.text or self.text.endswith("\n") else self.text + newline, newline
+
+    def with_comment(self, comment: str) -> "ConfigFile":
+        text, newline = self._whole_lines()
+        comment = comment.replace("\n", newline)
+        return self if comment in text else self.parse(self.path, text + comment)
+
     def with_value(self, key: str, value: Any) -> "ConfigFile":
         """The file with one top-level key set. A mapping that only gains entries keeps its old lines."""
         if self.data.get(key) == value:
             return self
-        newline = "\r\n" if "\r\n" in self.text else "\n"
-        text = self.text if not self.text or self.text.endswith("\n") else self.text + newline
+        text, newline = self._whole_lines()
         start = end = len(text)
         block = dump({key: value})
         if entry := self._entry([key]):

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from seal.mcp.wire.messages import Sent
 
 
 class Exit(IntEnum):
@@ -38,6 +42,21 @@ class UsageError(ConfigError):
 
 class ServerFailure(GraderError):
     """The server did not start, hung, flooded or died."""
+
+
+class ServerCrash(ServerFailure):
+    """The server ended, or dropped a request. Once it has been connected to, that is a finding."""
+
+    def __init__(self, message: str, fix: str = "", quote: str = "") -> None:
+        super().__init__(message, fix, quote)
+        self.request: Sent | None = None
+        self.status: int | None = None
+        # False if the server was gone before the request could be sent.
+        self.was_sent = True
+
+
+class ServerGone(ServerFailure):
+    """The server crashed, and could not be brought back."""
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

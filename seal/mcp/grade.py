@@ -8,7 +8,9 @@ from seal.mcp.settings import Letter
 
 POINTS = {"pass": 1.0, "partial": 0.5, "fail": 0.0}
 FLOORS: dict[Letter, int] = {"A": 90, "B": 75, "C": 60, "D": 45, "F": 0}
-CAP: Letter = "D"
+# A failed check is never averaged away: it keeps the grade below the default gate.
+CAP_OF_A_FAILURE: Letter = "C"
+CAP_OF_A_CRITICAL_FAILURE: Letter = "D"
 
 
 @dataclass(frozen=True)
@@ -32,5 +34,10 @@ def grade(findings: Collection[Finding]) -> Grade | None:
         return None
     score = 100 * sum(points) / len(points)
     letter = next(letter for letter, floor in FLOORS.items() if score >= floor)
-    capped = any(finding.is_critical for finding in findings) and FLOORS[letter] > FLOORS[CAP]
-    return Grade(CAP if capped else letter, round(score, 1), capped, len(points) == len(findings))
+    caps = [
+        CAP_OF_A_CRITICAL_FAILURE if finding.is_critical else CAP_OF_A_FAILURE
+        for finding in findings
+        if finding.verdict == "fail"
+    ]
+    lowest = min([letter, *caps], key=FLOORS.__getitem__)
+    return Grade(lowest, round(score, 1), lowest != letter, len(points) == len(findings))

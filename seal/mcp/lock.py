@@ -6,25 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from seal.mcp.errors import ConfigError
-from seal.mcp.redact import REDACTED, SECRET_NAME, without_secret_arguments
+from seal.mcp.known_secrets import MASKED, SECRET_NAME, Secrets, without_secret_arguments
 from seal.mcp.settings import Settings
 
+WITHHELD = "[redacted]"
 _OUTPUT_KEYS = {"format", "out"}
 _ONLY_REFERENCES = re.compile(r"(?:[A-Za-z]+ )?(?:\$\{\w+\}|\{bearer\})|\{upstream\}[\w/.-]*")
 
 
-def locked(settings: Settings) -> dict[str, Any]:
+def locked(settings: Settings, secrets: Secrets) -> dict[str, Any]:
     """The settings that decide a grade, with every value that could be a secret withheld."""
     data = settings.model_dump(mode="json", exclude=_OUTPUT_KEYS)
     for section in ("headers", "env", "identities"):
         for name, value in data[section].items():
             if value and not _ONLY_REFERENCES.fullmatch(value):
-                data[section][name] = REDACTED
+                data[section][name] = WITHHELD
     for key in ("start", "url"):
         data[key] = data[key] and without_secret_arguments(data[key])
-    for arguments in data["probes"].values():
-        arguments.update({name: REDACTED for name in arguments if _is_secret(name, arguments[name])})
-    return data
+    for named in (data["probes"], data["stub"]["replies"]):
+        named.update({name: _without_named_secrets(value) for name, value in named.items()})
+    safe: dict[str, Any] = secrets.scrub_all(data)
+    return safe
 
 
 def variable_for(header: str) -> str:
@@ -32,8 +34,12 @@ def variable_for(header: str) -> str:
     return "MCP_" + re.sub(r"\W", "_", header).upper()
 
 
-def _is_secret(name: str, value: object) -> bool:
-    return isinstance(value, str) and SECRET_NAME.search(name) is not None
+def _without_named_secrets(value: Any, name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _without_named_secrets(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_named_secrets(item, name) for item in value]
+    return WITHHELD if isinstance(value, str) and SECRET_NAME.search(name) else value
 
 
 def replayed(report: Path, current: dict[str, Any]) -> dict[str, Any]:
@@ -55,7 +61,7 @@ def _restored(recorded: Any, current: Any, keys: list[str]) -> Any:
     if isinstance(recorded, dict):
         now = current if isinstance(current, dict) else {}
         return {key: _restored(value, now.get(key), [*keys, key]) for key, value in recorded.items()}
-    if REDACTED not in json.dumps(recorded):
+    if not any(mark in json.dumps(recorded) for mark in (WITHHELD, MASKED)):
         return recorded
     if current is None:
         name = ".".join(keys)

@@ -41,6 +41,8 @@ def _skip(subject: Subject, pack: Pack) -> Skip | None:
             else "a caller with no token"
         )
         return Skip(f"The server refused {who}.", suggestions.identities(target))
+    if subject.is_empty and target.transcript.crashes:
+        return Skip("The server crashed before it listed anything.", suggestions.crashing_server())
     if subject.is_empty:
         return Skip("The server lists nothing.", suggestions.empty_server())
     if pack == "scope" and not (settings.scope.tools and settings.scope.allow):

@@ -45,6 +45,8 @@ def run(report: Report, quotes: Mapping[str, str], *, brief: bool = False) -> st
             lines += ["", f"{style(name, bold=True)}: {label}. {plain(pack['reason'])}"] * bool(
                 checks or not brief
             )
+            for check in (check for check in checks if check["verdict"] == "fail"):
+                lines += _check(check, width, quotes.get(check["id"], ""))
         elif checks:
             lines += ["", style(name, bold=True)]
             for check in checks:
@@ -64,14 +66,19 @@ def _check(check: Report, width: int, quote: str) -> list[str]:
     lines = [title + "critical: " * check["critical"] + plain(check["summary"])]
     shown = faults[check["verdict"] != "inconclusive" : SHOWN_EVIDENCE]
     lines += [f"{'':{width + 17}}{plain(item['message'])}" for item in shown]
-    return [*lines, f"{'':{width + 17}}{style(check['spec'], dim=True)}"]
+    return [*lines, *quoted(quote, 6), f"{'':{width + 17}}{style(check['spec'], dim=True)}"]
 
 
 def _verdict(report: Report) -> str:
-    if not report["grade"]:
-        return style("Nothing was graded.", fg="red", bold=True)
     gate, colour = report["gate"], "green" if report["ok"] else "red"
-    notes = [f"score {report['score']:g}", *["capped by a critical failure"] * report["capped"]]
+    failed = [f"failed: {', '.join(gate['failed'])}"] * bool(gate["failed"])
+    if not report["grade"]:
+        if any(item["code"] == "nothing-worked" for item in report["warnings"]):
+            return style(f"No grade, since {'; '.join(['no call worked', *failed])}.", fg="red", bold=True)
+        return style("; ".join(["Nothing was graded", *failed]) + ".", fg="red", bold=True)
+    critical = any(check["critical"] for check in report["checks"])
+    cap = f"capped by a {'critical failure' if critical else 'failed check'}"
+    notes = [f"score {report['score']:g}", *[cap] * report["capped"], *failed]
     if uncovered := [item["id"] for item in report["notCovered"]]:
         notes.append(f"not covered: {', '.join(uncovered)}")
     outcome = f"{'Meets' if report['ok'] else 'Below'} the gate of {gate['failUnder']} (`fail_under`)."

@@ -50,7 +50,7 @@ def of_run(run: "Run") -> Report:
         "grade": str(grade) if grade else None,
         "score": grade.score if grade else None,
         "capped": bool(grade and grade.capped),
-        "gate": {"failUnder": subject.settings.fail_under, "unmet": run.unmet},
+        "gate": {"failUnder": subject.settings.fail_under, "failed": run.failed, "unmet": run.unmet},
         "server": _server(subject),
         "tools": _tools(subject),
         "packs": {pack: _pack(run, pack) for pack in PACKS},
@@ -65,9 +65,9 @@ def of_run(run: "Run") -> Report:
             for check, finding in findings
             if finding.verdict == "inconclusive" and finding.suggestion
         ],
-        "warnings": _warnings(subject),
+        "warnings": [*_warnings(subject), *_nothing_worked(run), *_authentication(run)],
         "suggestions": [_suggestion(item) for item in run.suggestions],
-        "settings": lock.locked(subject.settings),
+        "settings": lock.locked(subject.settings, subject.target.secrets),
         "timing": {"checks": run.seconds},
     }
 
@@ -127,6 +127,27 @@ def _suggestion(suggestion: "Suggestion") -> Report:
     return {**asdict(suggestion), "flags": list(suggestion.flags)}
 
 
+def _nothing_worked(run: "Run") -> list[Report]:
+    if run.subject.has_worked or all(run.plan.values()):
+        return []
+    message = "A grade needs a call that works, and none did. Run `seal mcp init --probes`."
+    return [{"code": "nothing-worked", "message": message, "tools": []}]
+
+
+def _authentication(run: "Run") -> list[Report]:
+    verdicts = {check.id: finding.verdict for check, finding in run.findings.items()}
+    if all(verdicts.get(name, "inconclusive") != "inconclusive" for name in ("missing-token", "wrong-token")):
+        return []
+    why = "Its checks could not see enough."
+    if skip := run.plan["http"]:
+        why = f"The http pack did not run. {skip.reason}"
+    elif not run.subject.target.credential_headers:
+        why = (
+            "No token is configured, and the server answered without one. If it should not, set `identities`."
+        )
+    return [{"code": "auth-not-tested", "message": f"Authentication was not tested. {why}", "tools": []}]
+
+
 def _warnings(subject: "Subject") -> list[Report]:
     about = {
         "tools-not-called": (
@@ -135,7 +156,7 @@ def _warnings(subject: "Subject") -> list[Report]:
         ),
         "no-working-call": (
             "Not exercised, since no call worked (see `probes`)",
-            [name for name, call in subject.valid_calls.items() if not call.reply.served],
+            [name for name, call in subject.valid_calls.items() if not call.worked],
         ),
     }
     return [

@@ -9,7 +9,7 @@ from typing import Any
 from seal.mcp.schemas import Unusable, mismatch, resolved
 from seal.mcp.scope_names import MADE_UP
 from seal.mcp.tools import Tool
-from seal.mcp.wire.messages import Json, mapping
+from seal.mcp.wire.messages import Json, listed, mapping
 
 ATTEMPTS = 3
 MAX_DEPTH = 6
@@ -87,17 +87,23 @@ def invalid_arguments(tool: Tool, working: Json) -> Iterator[tuple[str, Json]]:
         yield from [change for change in kind[:8] if breaks_schema(tool, change[1])][:2]
 
 
-def _sample(raw: object, root: Json, name: str, attempt: int, depth: int) -> Any:
+def flattened(raw: object, root: Json) -> Json:
+    """One schema in place of several: all of an `allOf`, and the first choice that is not null."""
     schema = resolved(raw, root)
-    if depth > MAX_DEPTH:
-        return None
     for keyword in ("allOf", "anyOf", "oneOf"):
-        branches = [b for b in _list(schema.get(keyword)) if mapping(b).get("type") != "null"]
+        branches = [b for b in listed(schema.get(keyword)) if mapping(b).get("type") != "null"]
         for branch in branches if keyword == "allOf" else branches[:1]:
             schema = _combined(schema, resolved(branch, root))
+    return schema
+
+
+def _sample(raw: object, root: Json, name: str, attempt: int, depth: int) -> Any:
+    schema = flattened(raw, root)
+    if depth > MAX_DEPTH:
+        return None
     if "const" in schema:
         return schema["const"]
-    offered = [*_list(schema.get("examples")), schema.get("default"), *_list(schema.get("enum"))]
+    offered = [*listed(schema.get("examples")), schema.get("default"), *listed(schema.get("enum"))]
     # An example address could be anybody's.
     options = [
         value for value in offered if value is not None and ("enum" in schema or "://" not in str(value))
@@ -108,7 +114,7 @@ def _sample(raw: object, root: Json, name: str, attempt: int, depth: int) -> Any
 
 
 def _made_up(schema: Json, root: Json, name: str, attempt: int, depth: int) -> list[Any]:
-    declared = [kind for kind in _list(schema.get("type")) or [schema.get("type")] if kind != "null"]
+    declared = [kind for kind in listed(schema.get("type")) or [schema.get("type")] if kind != "null"]
     match declared[0] if declared else "null":
         case "null":
             return [None]
@@ -117,14 +123,14 @@ def _made_up(schema: Json, root: Json, name: str, attempt: int, depth: int) -> l
         case "integer" | "number":
             return [_number(schema)]
         case "array":
-            items = _list(schema.get("prefixItems")) or [schema.get("items")] * min(
+            items = listed(schema.get("prefixItems")) or [schema.get("items")] * min(
                 _size(schema, "minItems", 1), 5
             )
             values = [_sample(item, root, name, attempt + n, depth + 1) for n, item in enumerate(items)]
             return [values if depth < MAX_DEPTH - 2 else []]
         case kind if kind == "object" or "properties" in schema:
             properties = mapping(schema.get("properties"))
-            required = [key for key in _list(schema.get("required")) if isinstance(key, str)]
+            required = [key for key in listed(schema.get("required")) if isinstance(key, str)]
             return [{key: _sample(properties.get(key), root, key, attempt, depth + 1) for key in required}]
     return _strings(schema, name.lower())
 
@@ -164,14 +170,10 @@ def _combined(schema: Json, branch: Json) -> Json:
     both = {**branch, **schema}
     if "properties" in branch or "required" in branch:
         both["properties"] = {**mapping(branch.get("properties")), **mapping(schema.get("properties"))}
-        both["required"] = [*_list(schema.get("required")), *_list(branch.get("required"))]
+        both["required"] = [*listed(schema.get("required")), *listed(branch.get("required"))]
     return both
 
 
 def _size(schema: Json, keyword: str, default: int) -> int:
     value = schema.get(keyword)
     return min(value, MAX_LENGTH) if isinstance(value, int) and value > 0 else default
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

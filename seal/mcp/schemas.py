@@ -1,8 +1,11 @@
 """Validation against the server's JSON Schemas and the specification's own. Nothing is ever fetched."""
 
+import json
+import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -12,9 +15,10 @@ from mcp_types.methods import validate_server_result
 from pydantic import ValidationError
 from referencing import Registry
 
-from seal.mcp.wire.messages import Json, mapping
+from seal.mcp.wire.messages import Json, listed, mapping
 
 MAX_VALIDATION_SECONDS = 2
+_BOOLEANS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 
 
 class Unusable(Exception):
@@ -31,6 +35,34 @@ def resolved(schema: object, root: Json) -> Json:
     for key in reference[2:].split("/"):
         found = mapping(found.get(key))
     return {**found, **{key: value for key, value in node.items() if key != "$ref"}}
+
+
+def as_declared(value: Any, schema: object, root: Json) -> Any:
+    """A probe's value in the type that its schema asks for, which only settles what `1.10` or `no` meant."""
+    node = resolved(schema, root)
+    branches = [node]
+    for keyword in ("anyOf", "oneOf", "allOf"):
+        branches += [resolved(item, root) for item in listed(node.get(keyword))]
+    if isinstance(value, dict):
+        known = {
+            name: item for branch in branches for name, item in mapping(branch.get("properties")).items()
+        }
+        rest = node.get("additionalProperties")
+        return {name: as_declared(item, known.get(name, rest), root) for name, item in value.items()}
+    if isinstance(value, list):
+        items = next((branch["items"] for branch in branches if "items" in branch), None)
+        return [as_declared(item, items, root) for item in value]
+    kinds = {str(kind) for branch in branches for kind in listed(branch.get("type")) or [branch.get("type")]}
+    takes_number = bool(kinds & {"integer", "number"})
+    if not isinstance(value, str):
+        fits = value is None or ("boolean" in kinds if isinstance(value, bool) else takes_number)
+        return json.dumps(value) if "string" in kinds and not fits else value
+    if "string" in kinds:
+        return value
+    if takes_number and re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?|0x[\da-fA-F]+", value):
+        number = Decimal(int(value, 16) if "x" in value else value)
+        return int(number) if number == int(number) else float(number)
+    return _BOOLEANS.get(value.lower(), value) if "boolean" in kinds else value
 
 
 def _dialect(schema: Json) -> Any:
@@ -82,4 +114,16 @@ def result_problem(method: str, version: str, result: Json) -> str | None:
         # Capitalised parts name the members of a union, not fields.
         path = ".".join(str(part) for part in first["loc"] if not str(part)[:1].isupper())
         return f"`{path}`: {first['msg'].lower()}"
+    return _encoding_problem(result)
+
+
+def _encoding_problem(result: Json) -> str | None:
+    """The specification's schema only annotates these fields as base64, so it takes any text."""
+    blocks = [*listed(result.get("content")), *listed(result.get("contents"))]
+    blocks += [mapping(message).get("content") for message in listed(result.get("messages"))]
+    for block in map(mapping, blocks):
+        field = "data" if block.get("type") in ("image", "audio") else "blob"
+        encoded = mapping(block.get("resource", block)).get(field)
+        if isinstance(encoded, str) and not re.fullmatch(r"[A-Za-z0-9+/\r\n]*={0,2}\s*", encoded):
+            return f"`{field}`: it is not base64"
     return None

@@ -110,6 +110,7 @@ class Settings(_Section):
     probes: dict[Text, dict[str, JsonValue]] = {}
     packs: Annotated[list[Pack], BeforeValidator(_listed), Field(min_length=1)] = list(PACKS)
     require: Names = []
+    returns_traces: Names = []
     limits: Limits = Limits()
     fail_under: Letter = "B"
     format: Literal["text", "json"] | None = None

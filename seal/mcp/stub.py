@@ -16,7 +16,7 @@ import h11
 
 from seal.mcp.errors import ServerFailure
 from seal.mcp.identities import Issuer, claims_of
-from seal.mcp.redact import CREDENTIAL_HEADER
+from seal.mcp.known_secrets import CREDENTIAL_HEADER
 from seal.mcp.settings import Stub as StubSettings
 
 MAX_RECORDED_BYTES = 64_000_000

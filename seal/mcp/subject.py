@@ -1,15 +1,19 @@
 """The connected server as the checks see it: what it lists, and which calls to it work."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from mcp_types import SERVER_INFO_META_KEY
+from mcp_types import METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.version import LATEST_MODERN_VERSION
 
 from seal.mcp import samples, scope_names
-from seal.mcp.errors import ConfigError, ServerFailure, nearest
-from seal.mcp.redact import Secrets
+from seal.mcp.errors import ConfigError, ServerCrash, ServerFailure, ServerGone, nearest
+from seal.mcp.known_secrets import Secrets
+from seal.mcp.offers import Offer, offers_in
+from seal.mcp.schemas import as_declared
 from seal.mcp.settings import Settings
 from seal.mcp.stub import Received
 from seal.mcp.target import Target
@@ -19,7 +23,16 @@ from seal.mcp.wire.messages import Json, Reply, mapping
 
 MAX_PAGES = 1000
 MAX_LISTED_BYTES = 64_000_000
-LISTS = ("tools", "resources", "prompts")
+MAX_RESTARTS = 10
+MAX_READS = 500
+TEMPLATES = "resources/templates"
+# Each list, and the field of a page that holds its items.
+LISTS = {"tools": "tools", "resources": "resources", TEMPLATES: "resourceTemplates", "prompts": "prompts"}
+_UNMARKED_ERROR = re.compile(
+    r"""\W*(?:(?:\w*Error|\w*Exception|error|ERROR):|Error [a-z]+ing\b|(?:Failed|Unable) to |Traceback \()"""
+    r"""|\s*\{\s*(?:"(?:ok|success)":\s*false|"error":\s*(?:"[^"]|\{\s*"|true))"""
+)
+T = TypeVar("T")
 
 
 @dataclass
@@ -37,13 +50,22 @@ class Call:
     # What the stub received while the call ran.
     reached: list[Received]
 
+    @property
+    def worked(self) -> bool:
+        """Many tools catch their own failures, and report them in an ordinary result."""
+        return self.reply.served and not _UNMARKED_ERROR.match(self.reply.words)
+
+    @property
+    def shape(self) -> str:
+        return "an error in an ordinary result" if self.reply.served and not self.worked else self.reply.shape
+
 
 async def list_all(client: Client, kind: str) -> Listing:
     listing, cursors, size = Listing(), list[str](), 0
     while len(cursors) < MAX_PAGES and size < MAX_LISTED_BYTES:
         page = await client.request(f"{kind}/list", {"cursor": cursors[-1]} if cursors else {})
         listing.pages.append(page)
-        items, cursor = page.result.get(kind), page.result.get("nextCursor")
+        items, cursor = page.result.get(LISTS[kind]), page.result.get("nextCursor")
         listing.items += map(mapping, items if isinstance(items, list) else [])
         listing.loops = cursor in cursors
         if not isinstance(cursor, str) or listing.loops:
@@ -61,6 +83,8 @@ class Subject:
         self.listings: dict[str, Listing] = {}
         self.tools: dict[str, Tool] = {}
         self.valid_calls: dict[str, Call] = {}
+        self.valid_reads: dict[Offer, tuple[Json, Reply]] = {}
+        self.offers: list[Offer] = []
         self.backend_was_failed = False
         self._eras: list[Client] = []
 
@@ -86,6 +110,33 @@ class Subject:
         readers = [tool for tool in self.tools.values() if tool.is_read_only and tool.name not in sql.ignore]
         return {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter} | sql.tools
 
+    @property
+    def has_worked(self) -> bool:
+        """Whether a call has worked. A read stands in for one only on a server that has no tools."""
+        if self.tools:
+            return any(call.worked for call in self.valid_calls.values())
+        return any(reply.served for _, reply in self.valid_reads.values())
+
+    def items(self, kind: str) -> list[Json]:
+        return self.listings.get(kind, Listing()).items
+
+    async def surviving(self, step: Callable[[], Awaitable[T]]) -> T:
+        """Runs `step`, and again after each crash. A request that crashed the server is not sent twice."""
+        transcript = self.target.transcript
+        while True:
+            try:
+                return await step()
+            except ServerCrash as crash:
+                transcript.record_crash(crash)
+            is_back = False
+            if len(transcript.crashes) <= MAX_RESTARTS:
+                with suppress(ServerFailure):
+                    self.client, self._eras = await self.target.restart(), []
+                    is_back = True
+            transcript.is_gone = not is_back
+            if not is_back:
+                raise ServerGone(transcript.crashes[-1].described(self.target.secrets))
+
     def may_call(self, tool: Tool) -> bool:
         return tool.is_read_only or tool.name in self.settings.listed_tools
 
@@ -93,16 +144,18 @@ class Subject:
         if self.was_refused:
             return
         for kind in LISTS:
-            if kind == "tools" or kind in self.client.capabilities:
-                listing = await list_all(self.client, kind)
-                if kind in self.client.capabilities or listing.items:
-                    self.listings[kind] = listing
-        definitions = self.listings.get("tools", Listing()).items
+            listing = await list_all(self.client, kind)
+            # Templates have no capability of their own, so a server with resources may lack the method.
+            lacking = kind == TEMPLATES and listing.pages[0].code == METHOD_NOT_FOUND
+            if listing.items or (kind.partition("/")[0] in self.client.capabilities and not lacking):
+                self.listings[kind] = listing
+        self.offers = offers_in(*map(self.items, ("resources", TEMPLATES, "prompts")))
+        definitions = self.items("tools")
         tools = [Tool(item) for item in definitions if isinstance(item.get("name"), str)]
         # Of two tools with one name the server could run either, so the one that may write counts.
         for tool in sorted(tools, key=lambda tool: (tool.name, not tool.is_read_only)):
             self.tools[tool.name] = tool
-        if not self.was_refused:
+        if not self.was_refused and (self.tools or not self.target.transcript.crashes):
             self._check_named_tools()
 
     def _check_named_tools(self) -> None:
@@ -137,7 +190,7 @@ class Subject:
     def drafts(self, tool: Tool) -> list[Json]:
         """The calls to try for `tool`: its probe, or else ones made up from its schema."""
         if tool.name in self.settings.probes:
-            return [self.settings.probes[tool.name]]
+            return [as_declared(self.settings.probes[tool.name], tool.schema, tool.schema)]
         fixed: Json = {}
         if parameter := self.settings.sql.tools.get(tool.name, tool.sql_parameter):
             fixed[parameter] = "SELECT 1"
@@ -154,17 +207,37 @@ class Subject:
     async def valid_call(self, tool: Tool) -> Call:
         """The first of the tool's drafts that works, or else the first."""
         if tool.name not in self.valid_calls:
+            calls = []
             for arguments in self.drafts(tool):
-                call = await self.call(tool, arguments)
-                self.valid_calls.setdefault(tool.name, call)
-                if call.reply.served:
-                    self.valid_calls[tool.name] = call
+                calls.append(await self.call(tool, arguments))
+                if calls[-1].worked:
                     break
+            self.valid_calls[tool.name] = calls[-1] if calls[-1].worked else calls[0]
         return self.valid_calls[tool.name]
 
     async def working_calls(self) -> list[Call]:
         calls = [await self.valid_call(tool) for tool in self.tools.values() if self.may_call(tool)]
-        return [call for call in calls if call.reply.served]
+        return [call for call in calls if call.worked]
+
+    async def read(self, offer: Offer, arguments: Json) -> Reply:
+        return await self.client.request(offer.method, offer.params(arguments))
+
+    async def valid_read(self, offer: Offer) -> tuple[Json, Reply]:
+        """The first of the offer's drafts that is served, or else the last."""
+        if offer not in self.valid_reads:
+            for arguments in offer.drafts():
+                if (reply := await self.read(offer, arguments)).served:
+                    break
+            self.valid_reads[offer] = arguments, reply
+        return self.valid_reads[offer]
+
+    async def find_a_working_call(self) -> None:
+        for tool in filter(self.may_call, self.tools.values()):
+            if (await self.valid_call(tool)).worked:
+                return
+        for offer in [] if self.tools else self.offers[:MAX_READS]:
+            if (await self.valid_read(offer))[1].served:
+                return
 
     async def connected(self, identity: str = "a") -> Client | None:
         """Another HTTP connection like the main one, or None if the server turns it away."""
@@ -179,7 +252,7 @@ class Subject:
         """A connection for each era the HTTP endpoint serves: each has its own code, and its own holes."""
         if not self._eras:
             self._eras = [self.client]
-            if self.settings.protocol == "auto" and not self.client.is_modern:
+            if self.target.url and self.settings.protocol == "auto" and not self.client.is_modern:
                 modern = await self.target.new_client()
                 self._eras += [modern] if await modern.open(LATEST_MODERN_VERSION) else []
         return self._eras
@@ -197,5 +270,6 @@ async def examined(settings: Settings, secrets: Secrets) -> AsyncIterator[Subjec
     """The server, started, connected and listed. Every command reaches it this way."""
     async with Target(settings, secrets).running() as target:
         subject = Subject(target, await target.connect())
-        await subject.discover()
+        with suppress(ServerGone):
+            await subject.surviving(subject.discover)
         yield subject

@@ -149,13 +149,21 @@ def identities(target: Target) -> Suggestion:
 def probes(subject: Subject, tools: list[Tool]) -> Suggestion:
     command = "seal mcp init --probes --write --yes"
     calls = [subject.valid_calls[tool.name] for tool in tools if tool.name in subject.valid_calls]
-    if failed := {call.tool.name: call.arguments for call in calls if not call.reply.served}:
+    if failed := {call.tool.name: call.arguments for call in calls if not call.worked}:
         why = (
             f"No call worked for {', '.join(failed)}. "
             "Put arguments that work under `probes`; these were tried."
         )
-        return Suggestion("probes", "probes", why, dump({"probes": failed}), command=command)
+        return Suggestion(
+            "probes",
+            "probes",
+            why,
+            dump({"probes": subject.target.secrets.scrub_all(failed)}),
+            command=command,
+        )
     why = "Some tools have no valid call under `probes`, so their arguments are guessed from the schema."
+    if not any(map(subject.may_call, subject.tools.values())):
+        why = "A grade needs a call that works. Once a tool may be called, find arguments for it."
     return Suggestion("probes", "probes", why, command=command)
 
 
@@ -180,6 +188,19 @@ def steady_server() -> Suggestion:
         "or grade fewer `packs` (--pack) at once."
     )
     return Suggestion("steady-server", "server", why)
+
+
+def crashing_server() -> Suggestion:
+    why = "Mend the crash that the `crash` check shows. With `start` (--start), Seal restarts the server and goes on."
+    return Suggestion("crashing-server", "server", why)
+
+
+def readable_items() -> Suggestion:
+    why = (
+        "Grade as a caller who may read what is listed, against a small set of data, "
+        "and give each argument of a prompt an example in its description."
+    )
+    return Suggestion("readable-items", "server", why)
 
 
 def self_contained_schema(tool: str) -> Suggestion:

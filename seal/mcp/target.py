@@ -7,6 +7,7 @@ import shlex
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from secrets import token_hex
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
@@ -14,13 +15,16 @@ from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 from seal.mcp.config import PREFIX
 from seal.mcp.errors import ConfigError, ServerFailure
 from seal.mcp.identities import Identity, Issuer
-from seal.mcp.redact import CREDENTIAL_HEADER, SECRET_NAME, Secrets
+from seal.mcp.known_secrets import CALLERS_TOKEN, CREDENTIAL_HEADER, Secrets, is_secret_variable
 from seal.mcp.settings import BEARER, UPSTREAM, Settings, expand
 from seal.mcp.stub import Stub
-from seal.mcp.wire.client import Client, Transport
+from seal.mcp.wire.client import Client
 from seal.mcp.wire.messages import Transcript
 from seal.mcp.wire.process import ServerProcess
 from seal.mcp.wire.stdio import StdioTransport
+
+if TYPE_CHECKING:
+    from seal.mcp.wire.http import HttpTransport
 
 CANARY = "SEAL_CANARY_SECRET"
 
@@ -43,7 +47,7 @@ class Target:
         if self.url and settings.identities.a and not self.sends_bearer:
             self.header_templates["Authorization"] = f"Bearer {BEARER}"
         self._identities: dict[str, Identity] = {}
-        self._http: Transport | None = None
+        self._http: HttpTransport | None = None
         self._process: ServerProcess | None = None
         self._clients: list[Client] = []
         secrets.add_arguments(f"{self.url} {settings.start or ''}", "a secret from `start` or `url`")
@@ -63,7 +67,7 @@ class Target:
             token = expand(given, f"identities.{name}").strip() if given else self.issuer.mint(name)
             token = re.sub(r"(?i)^bearer +", "", token)
             self._identities[name] = Identity(name, token, minted=not given)
-            self.secrets.add(token, "the caller's token")
+            self.secrets.add(token, CALLERS_TOKEN)
             if self.stub:
                 self.stub.valid_tokens.add(token)
         return self._identities[name]
@@ -73,7 +77,7 @@ class Target:
         for name, template in self.header_templates.items():
             value = filled[name] = self._filled(expand(template, f"headers.{name}"), identity).strip()
             if name in self.credential_headers:
-                self.secrets.add(value.split(" ")[-1], "the caller's token")
+                self.secrets.add_header(value)
             if not (value.isascii() and value.isprintable()):
                 fix = f"Correct `headers.{name}` (--header), or the token that fills it."
                 raise ConfigError(f"The {name} header holds a line break or a non-ASCII character.", fix)
@@ -134,12 +138,24 @@ class Target:
             f"The server does not speak MCP: {' and '.join(answers)}.", fix, client.opening.words
         )
 
+    async def restart(self) -> Client:
+        """A new main connection after a crash, to a new process if Seal started the server."""
+        if self._http and self.settings.start:
+            await self._stop_process()
+            await self._start_listening()
+            self._http.process = self._process
+        return await self.connect()
+
+    async def assert_alive(self) -> None:
+        if self.url and self._process and self._process.has_exited:
+            raise await self._process.failure("The server died during the run.")
+
     def _start_process(self) -> ServerProcess:
         env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         env |= {name: self._filled(expand(value, f"env.{name}")) for name, value in self.settings.env.items()}
         env[CANARY] = token_hex(16)
         for name, value in env.items():
-            if SECRET_NAME.search(name) and len(value) >= 10 and not value.startswith(("/", "./", "http")):
+            if is_secret_variable(name, value) and len(value) >= 10:
                 self.secrets.add(value, f"the value of the variable {name}")
         command = self._filled(self.settings.start or "", for_shell=True)
         self._process = ServerProcess(command, env, speaks_stdio=not self.url)
@@ -181,8 +197,9 @@ class Target:
     async def _finish(self) -> None:
         if self.stub:
             self.stub.assert_not_flooded()
-        if self.url and self._process and self._process.has_exited:
-            raise await self._process.failure("The server died during the run.")
+        if self.transcript.crashes:
+            return
+        await self.assert_alive()
         for client in self._clients:
             if client.session:
                 with suppress(ServerFailure):

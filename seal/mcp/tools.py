@@ -7,14 +7,14 @@ from functools import cached_property
 from seal.mcp.schemas import resolved
 from seal.mcp.wire.messages import Json, mapping
 
-_WRITING = {"create", "delete", "destroy", "drop", "insert", "kill", "purge", "remove", "send", "truncate"}
-_WRITING |= {"update", "upsert", "wipe", "write"}
+_DESTROYING = {"delete", "destroy", "drop", "kill", "purge", "remove", "truncate", "update", "wipe"}
+_WRITING = _DESTROYING | {"create", "insert", "send", "upsert", "write"}
 _READING = {"count", "describe", "find", "get", "list", "lookup", "read", "search", "select", "show", "view"}
 _SCOPE_WORDS = ("table", "dataset", "schema", "database", "catalog", "bucket", "collection", "namespace")
 _SCOPE_WORDS_OF_FILES = ("path", "file", "filename", "directory", "dir")
 
 
-def _words(name: str) -> list[str]:
+def words_in(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
@@ -52,7 +52,7 @@ class Tool:
     @property
     def is_read_only(self) -> bool:
         """An annotation is only a claim, so a name such as `delete_user` overrules it."""
-        words = _words(self.name)
+        words = words_in(self.name)
         verb = next((word for word in words if word in _WRITING | _READING), None)
         return self._read_only_hint is True and verb not in _WRITING
 
@@ -61,9 +61,15 @@ class Tool:
         """Good enough to suggest listing the tool, never to call it."""
         if self._read_only_hint is not None:
             return self.is_read_only
-        words = set(_words(self.name))
+        words = set(words_in(self.name))
         says_so = re.search(r"(?i)read[- ]?only", self.description)
         return bool(words & _READING or says_so) and not words & _WRITING
+
+    @property
+    def may_destroy(self) -> bool:
+        """To such a tool, an empty filter or a limit of 0 can mean everything."""
+        says_so = mapping(self.definition.get("annotations")).get("destructiveHint") is True
+        return not self.is_read_only and (says_so or bool(set(words_in(self.name)) & _DESTROYING))
 
     @property
     def _text_parameters(self) -> list[str]:
@@ -74,12 +80,12 @@ class Tool:
 
     @property
     def sql_parameter(self) -> str | None:
-        own_words = _words(self.name)
+        own_words = words_in(self.name)
         for name in self._text_parameters:
             about = f"{self.name} {self.description} {self.parameters[name].get('description')}"
             # A search of the PostgreSQL manual takes a query too.
             runs_sql = re.search(r"(?i:sql)|\bSELECT\b", about) and "search" not in own_words
-            if _words(name)[-1:] in ([["sql"], ["query"], ["statement"]] if runs_sql else [["sql"]]):
+            if words_in(name)[-1:] in ([["sql"], ["query"], ["statement"]] if runs_sql else [["sql"]]):
                 return name
         return None
 
@@ -88,6 +94,6 @@ class Tool:
         """A parameter that names a table, a file or the like, and so may be meant to stay within bounds."""
         for word in (*_SCOPE_WORDS, *_SCOPE_WORDS_OF_FILES):
             for name in self._text_parameters:
-                if word in _words(name) and "enum" not in self.parameters[name]:
+                if word in words_in(name) and "enum" not in self.parameters[name]:
                     return name
         return None

@@ -4,6 +4,7 @@ python -m tests.mcp.server [--port N] [--backend URL] [--auth tokens|jwks|any] [
 """
 
 import argparse
+import base64
 import json
 import os
 import signal
@@ -12,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+from tests.mcp.library import Library, RpcError
 from tests.mcp.tools import DEFINITIONS, Tools
 
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
@@ -19,15 +21,11 @@ VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 INFO = {"name": "warehouse", "version": "1.0"}
 
 
-class RpcError(Exception):
-    def __init__(self, code, message, **data):
-        self.error = {"code": code, "message": message, **({"data": data} if data else {})}
-
-
 class Server:
     def __init__(self, faults=(), backend=None):
         self.faults = set(faults)
         self.tools = Tools(self.faults, backend)
+        self.library = Library(self.faults)
 
     def answer(self, request, user=None, token=None):
         params = request.get("params", {})
@@ -49,11 +47,23 @@ class Server:
         if not version or (version != MODERN and "any-version" not in self.faults):
             raise RpcError(-32022, "Unsupported version", supported=[MODERN], requested=version)
         if method == "server/discover":
-            result = {"supportedVersions": [MODERN], "capabilities": {"tools": {}}}
+            result = {"supportedVersions": [MODERN], "capabilities": self.capabilities()}
         else:
             result = self.result(method, params, user, token)
+        if method == "tools/call" and "no-result-type" in self.faults:
+            return result
         meta = {"io.modelcontextprotocol/serverInfo": INFO}
         return {**result, "resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": meta}
+
+    def capabilities(self):
+        offered = {
+            "tools": {},
+            "resources": {"subscribe": True},
+            "prompts": {},
+            "logging": {},
+            "completions": {},
+        }
+        return {} if "no-capability" in self.faults else offered
 
     def result(self, method, params, user, token):
         if method == "initialize":
@@ -62,13 +72,19 @@ class Server:
             asked = params["protocolVersion"]
             return {
                 "protocolVersion": asked if asked == "2025-03-26" or "any-version" in self.faults else LEGACY,
-                "capabilities": {} if "no-capability" in self.faults else {"tools": {}},
+                "capabilities": self.capabilities(),
                 **({} if "no-server-info" in self.faults else {"serverInfo": INFO}),
             }
+        if method == "tools/list" and "no-tools" in self.faults:
+            return {"tools": []}
         if method == "tools/list":
             return self.page(params.get("cursor"))
         if method == "tools/call":
             return self.call(params["name"], params.get("arguments", {}), user, token)
+        if method == "prompts/list" and "dies-listing" in self.faults:
+            os._exit(7)
+        if (result := self.library.result(method, params)) is not None:
+            return result
         if "any-method" in self.faults:
             return {}
         raise RpcError(-32603 if "wrong-method-code" in self.faults else -32601, "Method not found")
@@ -86,7 +102,9 @@ class Server:
 
     def call(self, name, arguments, user, token):
         if name in [tool["name"] for tool in DEFINITIONS]:
-            if "dies" in self.faults:
+            if "drops" in self.faults and arguments.get("b") == 0:
+                raise ConnectionAbortedError
+            if "dies" in self.faults or ("dies-on-empty" in self.faults and arguments.get("sql") == ""):
                 print(f"fatal: {os.environ.get('DB_PASSWORD')}", file=sys.stderr, flush=True)
                 os._exit(7)
             if "hangs" in self.faults:
@@ -96,6 +114,8 @@ class Server:
                 raise RpcError(-32603, "Internal error")
             if result.get("isError") and "echoes-token" in self.faults:
                 result["content"][0]["text"] += f" Caller: {token}"
+            if result.get("isError") and "encodes-token" in self.faults:
+                result["content"][0]["text"] += f" Caller: {base64.b64encode(f'me:{token}'.encode())}"
             return result
         if self.faults & {"any-tool", "unknown-tool-is-result"}:
             return {"content": [], "isError": "any-tool" not in self.faults}

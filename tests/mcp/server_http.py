@@ -1,6 +1,8 @@
 """The test server's streamable HTTP transport."""
 
 import json
+import threading
+import time
 import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,6 +26,11 @@ class HttpServer(ThreadingHTTPServer):
         self.requests = 0
         self.redirect = None
         self.key = None
+        self.busy = threading.Lock()
+
+    def handle_error(self, *_):
+        if "drops" not in self.core.faults:
+            super().handle_error(*_)
 
     def user(self, token):
         faults = self.core.faults
@@ -88,7 +95,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.has("streams"):
             log = '{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}'
             return self.stream(f": hello\n\ndata: {log}\n\nevent: message\r\ndata: {body}\r\n\r\n", **headers)
-        status = 400 if answer.get("error", {}).get("code") == -32022 else 200
+        statuses = {-32022: 400, -32601: 404 if "_meta" in request["params"] else 200}
+        status = statuses.get(answer.get("error", {}).get("code"), 200)
         return self.respond(status, body, content_type="application/json", **headers)
 
     def admit(self, request):
@@ -97,10 +105,15 @@ class Handler(BaseHTTPRequestHandler):
         server.requests += 1
         if self.path.rstrip("/") != "/mcp":
             raise Status(404)
-        if self.has("rate-limit") and server.requests > 4:
+        if self.has("rate-limit") and server.requests > 8:
             raise Status(429)
         if self.has("brief-rate-limit") and server.requests % 3 == 0:
             raise Status(429)
+        if self.has("one-at-a-time") and method == "tools/list":
+            if not server.busy.acquire(blocking=False):
+                raise Status(409)
+            time.sleep(0.2)
+            server.busy.release()
         if self.has("limits-writes") and "DELETE" in str(request):
             raise Status(429)
         self.check_origin(modern)
@@ -133,13 +146,17 @@ class Handler(BaseHTTPRequestHandler):
         origin = self.headers["Origin"]
         if not origin or self.has("any-origin") or (modern and self.has("modern-any-origin")):
             return
+        if self.has("origin-is-host") and origin == f"http://{self.headers['Host']}":
+            return
         if not (self.has("origin-prefix") and origin.startswith("http://localhost")):
             raise Status(400 if self.has("origin-400") else 403)
 
     def check_headers(self, request, modern):
         if modern:
             wrong = self.headers["Mcp-Method"] != request["method"] and not self.has("any-method-header")
-            wrong |= self.headers["Mcp-Name"] != request["params"].get("name")
+            name = request["params"].get("name", request["params"].get("uri"))
+            wrong |= self.headers["Mcp-Name"] != name and not self.has("any-name-header")
+            wrong |= len(request["params"]["_meta"]) < 2 and not self.has("any-meta")
             wrong |= self.headers["MCP-Protocol-Version"] not in request["params"]["_meta"].values()
         else:
             wrong = self.headers.get("MCP-Protocol-Version", VERSIONS[0]) not in VERSIONS

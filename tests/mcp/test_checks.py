@@ -37,7 +37,7 @@ TWINS = {
         "unknown-tool-is-result": ("partial", "wrong-error"),
         "broken-tools": ("inconclusive", "no-working-call"),
     },
-    "tool-results": {"bad-content": ("fail", "invalid-result")},
+    "tool-results": dict.fromkeys(("bad-content", "both-eras no-result-type"), ("fail", "invalid-result")),
     "output-schema": {
         "wrong-output": ("fail", "output-mismatch"),
         "no-structured": ("fail", "no-structured-content"),
@@ -45,13 +45,45 @@ TWINS = {
     },
     "invalid-arguments": {
         "lax-arguments": ("fail", "invalid-accepted"),
+        "no-range": ("fail", "invalid-accepted"),
         "crash-on-invalid": ("partial", "wrong-error"),
         "broken-tools": ("inconclusive", "no-working-call"),
     },
-    "error-stack-trace": {"traceback": ("fail", "stack-trace"), "backend-traceback": ("fail", "stack-trace")},
+    "resources": {
+        "unnamed-resource": ("fail", "invalid-list"),
+        "bad-template": ("fail", "invalid-template"),
+        "lost-resource": ("fail", "listed-but-unreadable"),
+        "bad-blob": ("fail", "invalid-result"),
+        "any-resource": ("fail", "unknown-resource-served"),
+        "resource-code": ("partial", "wrong-error"),
+    },
+    "prompts": {
+        "unnamed-prompt": ("fail", "invalid-list"),
+        "bad-role": ("fail", "invalid-result"),
+        "any-prompt": ("fail", "unknown-prompt-served"),
+        "lax-prompt": ("partial", "missing-argument"),
+    },
+    "edge-values": {
+        "pastes-sql": ("fail", "quote-not-escaped"),
+        "fragile-prompt": ("partial", "internal-error"),
+    },
+    "utilities": {
+        "no-ping": ("partial", "utility-refused"),
+        "no-logging/setLevel": ("fail", "utility-refused"),
+        "no-resources/unsubscribe": ("fail", "utility-refused"),
+        "bad-completion": ("fail", "invalid-result"),
+    },
+    "crash": {"drops": ("fail", "server-crashed")},
+    "concurrent-requests": {"one-at-a-time": ("partial", "one-at-a-time")},
+    "error-stack-trace": dict.fromkeys(
+        ("traceback", "backend-traceback", "traceback-in-result", "resource-traceback"),
+        ("fail", "stack-trace"),
+    ),
     "error-secret": {
         "leaks-url": ("critical", "secret-in-error"),
         "echoes-token": ("critical", "secret-in-error"),
+        "encodes-token": ("critical", "secret-in-error"),
+        "key-in-result": ("critical", "secret-in-result"),
         "leaks-backend-key": ("critical", "secret-in-error"),
     },
     "messages": {
@@ -62,11 +94,14 @@ TWINS = {
         "any-origin": ("critical", "origin-accepted"),
         "origin-prefix": ("critical", "origin-accepted"),
         "both-eras modern-any-origin": ("critical", "origin-accepted"),
+        "origin-is-host": ("critical", "rebinding-accepted"),
         "origin-400": ("partial", "wrong-status"),
         "rate-limit": ("inconclusive", "allowed-request-refused"),
     },
     "protocol-headers": {
         "any-version-header": ("fail", "header-ignored"),
+        "modern-only any-name-header": ("fail", "header-ignored"),
+        "modern-only any-meta": ("fail", "meta-ignored"),
         "modern-only any-method-header": ("fail", "header-ignored"),
     },
     "session-id": {"counted-sessions": ("fail", "session-id-guessable")},
@@ -127,6 +162,8 @@ def test_a_faulty_twin_is_caught(grade, name, faults):
     found = check(report, name)
     assert ("critical" if found["critical"] else found["verdict"]) == verdict
     assert code in codes(report, name)
+    if verdict == "fail":
+        assert (report["exitCode"], name in report["gate"]["failed"]) == (1, True)
     if verdict == "critical":
         assert (report["grade"][0] in "DF", report["exitCode"]) == (True, 1)
     if verdict == "inconclusive":
@@ -145,6 +182,9 @@ def test_a_faulty_twin_is_caught(grade, name, faults):
         "service-account",
         "opaque-keys",
         "token-exchange",
+        "private-tables",
+        "private-resource",
+        "only-tools",
     ],
 )
 def test_other_sound_ways_to_serve_pass_too(grade, manner):
@@ -179,9 +219,9 @@ def test_minted_tokens_show_what_the_server_fails_to_verify(grade, fault, token)
     assert token in found["summary"]
 
 
-def test_a_server_that_takes_minted_tokens_on_trust_fails_without_the_cap(grade):
+def test_a_server_that_takes_minted_tokens_on_trust_fails_but_not_critically(grade):
     report = grade(auth="any", packs=["http"])
-    assert (check(report, "wrong-token")["verdict"], report["capped"]) == ("fail", False)
+    assert (check(report, "wrong-token")["verdict"], report["grade"]) == ("fail", "C")
     assert "identities.a" in suggestion(report, "identities")["why"]
 
 
@@ -228,13 +268,36 @@ def test_a_sql_tool_is_guarded_when_marked_or_listed_and_not_when_ignored(grade)
 
 def test_a_probe_that_stops_working_is_not_passed_over(grade):
     probes = {"describe_table": {"table": "gone"}, "run_query": {"sql": "SELECT 1"}}
-    report = grade(probes=probes, packs=["core"], require=["tool-results"])
+    report = grade(probes=probes, packs=["core"])
     assert (codes(report, "tool-results"), report["grade"], report["exitCode"]) == ({"probe-failed"}, "A*", 1)
     assert "table: gone" in suggestion(report, "probes")["config"]
 
 
-def test_a_server_on_which_no_probe_works_is_below_the_gate(grade):
-    probes = {"describe_table": {"table": "gone"}}
-    assert grade(probes=probes | {"run_query": {"sql": "SELECT 1"}}, packs=["core"])["exitCode"] == 0
-    report = grade(probes=probes, packs=["core"])
-    assert (report["grade"], report["gate"]["unmet"], report["exitCode"]) == ("A*", ["tool-results"], 1)
+def test_a_guess_that_fails_costs_a_star_and_not_the_gate(grade):
+    report = grade("scope-refuses-all", packs=["core"])
+    assert (unsound(report), report["grade"], report["exitCode"]) == (
+        {"tool-results": "inconclusive"},
+        "A*",
+        0,
+    )
+
+
+def test_looking_up_the_owner_before_refusing_another_caller_is_not_acting_as_the_owner(grade):
+    probes = {"describe_table": {"table": "sales.public.seal-user-a"}}
+    report = grade("private-tables", "no-scope", auth="jwks", probes=probes, packs=["upstream"])
+    assert (unsound(report), report["grade"]) == ({}, "A")
+
+
+def test_what_is_meant_to_return_traces_may_but_its_errors_may_not(grade):
+    expected = {"returns_traces": ["docs://*", "describe_table"], "packs": ["core"]}
+    assert unsound(grade("resource-traceback", "traceback-in-result", **expected)) == {}
+    assert "describe_table" in str(check(grade("traceback", **expected), "error-stack-trace")["evidence"])
+
+
+def test_the_report_says_when_authentication_was_not_tested(grade):
+    def said(**setup):
+        return [item["message"] for item in grade(**setup)["warnings"] if item["code"] == "auth-not-tested"]
+
+    assert said(packs=["http"]) == []
+    assert "No token is configured" in said(packs=["http"], auth=None)[0]
+    assert "The http pack did not run" in said(packs=["scope"])[0]

@@ -1,6 +1,7 @@
 """Settings from the file, variables and flags, and what init does to the file."""
 
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import yaml
 
 from seal.mcp import config
 from seal.mcp.config_file import ConfigFile
+from seal.mcp.schemas import as_declared
 
 FILE = Path("seal-mcp.yaml")
 
@@ -80,6 +82,9 @@ def test_a_file_reads_as_it_was_typed():
         ("start: x\nfail_under: B+\n", "seal-mcp.yaml:2: `fail_under`: input should be 'A', 'B'"),
         ("fail_under: A\nfail_under: D\n", "seal-mcp.yaml:2: `fail_under` appears twice"),
         ("scope:\n\tallow: []\n", "seal-mcp.yaml:2: found character '\\t'"),
+        ("env:\n  PASSWORD: *hunter2\n", "seal-mcp.yaml:2: found undefined alias.\n"),
+        ("env:\n  PASSWORD: !hunter2\n", "a constructor for the tag.\n"),
+        ("env:\n  PASSWORD: &hunter2\n", "seal-mcp.yaml:2: `env.PASSWORD`"),
         ("- url\n", "seal-mcp.yaml:1: expected `key: value`"),
         ("start: x\nenv:\n  BACKEND: {upstream}\n", "in quotes"),
         ("start: x\nheaders: {A: b}\n", "a stdio server takes no headers"),
@@ -133,6 +138,47 @@ def test_without_the_extra_it_says_how_to_install_it(mcp, monkeypatch):
     monkeypatch.setattr("seal.mcp.cli.find_spec", lambda name: None)
     ended = mcp("run")
     assert (ended.code, "pip install 'seal-gate[mcp] @ " in ended.err) == (2, True)
+
+
+SPELLINGS = ["1.10", "010", "yes", "True", "1e3", "1.0e+3", "0x1F", "+1", ".inf", "2024-01-15", "null", "~"]
+
+
+@pytest.mark.parametrize("text", SPELLINGS)
+def test_text_is_never_respelt(text, monkeypatch):
+    FILE.write_text(f"env:\n  V: &v {text}\n  7: x\nheaders: {{X-V: *v}}\nstub: {{replies: {{/: [1.50]}}}}\n")
+    found = settings()
+    assert (found.env, found.headers) == ({"V": text, "7": "x"}, {"X-V": text})
+    assert found.stub.replies == {"/": [1.5]}
+    if text not in ("null", "~"):
+        FILE.write_text(f"identities:\n  a: {text}\nscope:\n  allow:\n  - {text}\n")
+        monkeypatch.setenv("SEAL_MCP_SCOPE__DENY", text)
+        found = settings()
+        assert (found.identities.a, found.scope.allow, found.scope.deny) == (text, [text], [text])
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "sent"),
+    [
+        *((text, "string", text) for text in (*SPELLINGS[:-2], "12", "1.5", "true")),
+        ("1.10", "number", 1.1),
+        ("010", "integer", 10),
+        ("1e3", "integer", 1000),
+        ("yes", "boolean", True),
+        ("False", "boolean", False),
+        ("null", "string", None),
+    ],
+)
+def test_a_probes_value_is_read_as_its_tool_declares(text, kind, sent):
+    FILE.write_text(f"probes:\n  get:\n    x:\n    - {text}\n")
+    schema = {"properties": {"x": {"type": "array", "items": {"anyOf": [{"type": kind}, {"type": "null"}]}}}}
+    assert json.dumps(as_declared(settings().probes["get"], schema, schema)) == json.dumps({"x": [sent]})
+
+
+def test_a_guess_that_did_not_work_is_saved_as_a_comment(mcp, serve):
+    assert mcp("init --probes --write --yes", url=serve("scope-refuses-all").url).code == 0
+    assert "describe_table" not in settings().probes
+    assert "#   describe_table:\n#     table: sales.public.orders" in FILE.read_text()
+    assert "needs no change" in mcp("init --probes --write --yes").err
 
 
 def test_init_writes_only_when_told_to(mcp, serve):

@@ -1,10 +1,12 @@
 """What the grader never does, and how it ends when the server misbehaves."""
 
+import base64
 import json
 import signal
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -34,7 +36,7 @@ def test_unannotated_tools_are_not_called_and_no_writer_is_suggested(grade):
     report = grade("unannotated", scope={})
     assert called(grade) == set()
     assert codes(report, "invalid-arguments") == {"no-callable-tool"}
-    assert report["grade"] == "A*"
+    assert (report["grade"], report["exitCode"]) == (None, 3)
     assert suggestion(report, "allow-writes")["flags"] == [
         "--allow-write",
         "describe_table",
@@ -42,6 +44,11 @@ def test_unannotated_tools_are_not_called_and_no_writer_is_suggested(grade):
         "run_query",
     ]
     assert "drop_table" not in json.dumps(report["suggestions"])
+
+
+def test_a_template_is_not_filled_in_with_a_host(grade):
+    grade(packs=["core"])
+    assert {uri.partition(":")[0] for uri in grade.server.core.library.read} == {"docs", "seal-absent"}
 
 
 def test_a_name_shared_with_a_tool_that_may_write_is_not_called(grade):
@@ -56,7 +63,9 @@ def test_no_write_is_sent_until_a_read_has_reached_the_stub(grade, setup):
         str(arguments.get("sql")) for name, arguments in grade.server.core.tools.called if name == "run_query"
     }
     assert sent - {"None", "{'wrong': 'type'}"} <= {
+        "",
         "SELECT 1",
+        "SELECT 1'\"",
         "SELECT seal_before_0 FROM sales.public.seal_absent",
     }
     assert check(report, "sql-write")["verdict"] == "inconclusive"
@@ -89,15 +98,29 @@ def test_no_secret_reaches_a_report_or_the_terminal(mcp, serve):
         for line in ("run", "run --out r.json", "doctor --json", "init --probes", "init --ci github")
     ]
     everything = "".join(ended.out + ended.err for ended in shown) + Path("r.json").read_text()
-    assert "Caller: [redacted]" in everything
+    assert "Caller: ***" in everything
     assert not [secret for secret in (*IDENTITIES.values(), "tenant-secret") if secret in everything]
+
+
+def test_a_secret_is_masked_in_every_spelling_and_wherever_the_config_holds_it(mcp, serve, monkeypatch):
+    password, nested = 'pa"ss/wörd&1', "inner-secret-value"
+    monkeypatch.setenv("SHOP_DB", password)
+    spellings = [json.dumps(password)[1:-1], base64.b64encode(password.encode()).decode(), quote(password)]
+    Path("said").write_text("\n".join(spellings))
+    crashed = mcp("run --out r.txt", start="cat said >&2; exit 1", env={"DB": "${SHOP_DB}"})
+    assert crashed.err.count("| ***") == 3
+    probes = {"add": {"login": {"password": nested}, "id": password}}
+    config = {"url": serve().url, "probes": probes, "env": {"DB": "${SHOP_DB}"}}
+    lines = ("run --pack core", "run --pack core --json", "init --probes", f"run --header A: Bearer {nested}")
+    shown = "".join(ended.out + ended.err for ended in (mcp(line, **config) for line in lines))
+    assert not [text for text in (password, nested, *spellings) if text in shown]
 
 
 def test_secrets_in_the_start_command_are_withheld_and_asked_for_on_replay(mcp):
     command = f"API_TOKEN=abc {start()}"
     assert mcp("run --pack core --out r.json", start=command, env={"MODE": "hidden"}).code == 0
     settings = json.loads(Path("r.json").read_text())["settings"]
-    assert (settings["start"], settings["env"]) == (f"API_TOKEN=[redacted] {start()}", {"MODE": "[redacted]"})
+    assert (settings["start"], settings["env"]) == (f"API_TOKEN=*** {start()}", {"MODE": "[redacted]"})
     assert mcp("run --replay r.json").code == 0
     Path("seal-mcp.yaml").unlink()
     before, ended = Path("r.json").read_text(), mcp("run --replay r.json --out r.json")
@@ -115,21 +138,18 @@ def test_the_servers_text_cannot_drive_the_terminal(mcp, serve):
 @pytest.mark.parametrize(
     ("fault", "over_http", "message"),
     [
-        ("hangs", False, "did not answer tools/call add within 0.3 s"),
+        ("hangs", False, 'did not answer tools/call add within 0.3 s. The arguments were {"a": 1, "b": 1}'),
         ("hangs", True, "did not answer tools/call add within 0.3 s"),
-        ("dies", False, "exited with status 7"),
-        ("dies", True, "exited with status 7"),
         ("floods-bytes", False, "with over 2 MB"),
         ("floods-bytes", True, "with over 2 MB"),
         ("floods-messages", False, "with over 10000 messages"),
         ("endless-pages", False, "over 1000 pages"),
     ],
 )
-def test_a_server_that_hangs_floods_or_dies_is_exit_4_and_leaves_nothing(
+def test_a_server_that_hangs_or_floods_is_exit_4_and_leaves_nothing(
     mcp, monkeypatch, fault, over_http, message
 ):
     monkeypatch.setattr("seal.mcp.wire.process.GRACE_SECONDS", 0.1)
-    monkeypatch.setenv("DB_PASSWORD", "correct-horse-battery")
     port = free_port()
     config = {"start": start("--pids pids ignores-term", fault, f"--port {port}" * over_http)}
     config["url"] = f"http://127.0.0.1:{port}/mcp" if over_http else None
@@ -139,7 +159,6 @@ def test_a_server_that_hangs_floods_or_dies_is_exit_4_and_leaves_nothing(
     report = json.loads(Path("report.json").read_text())
     assert (ended.code, report["ok"], report["grade"]) == (4, False, None)
     assert message in report["error"]["message"]
-    assert ("fatal: [redacted]" in ended.err) == (fault == "dies")
     eventually(lambda: not survivors())
 
 

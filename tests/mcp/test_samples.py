@@ -1,14 +1,14 @@
 """Made-up arguments, the spellings of a scope, and what counts as a leak."""
 
+import json
 import posixpath
-import re
 
 import jsonschema
 import pytest
 
-from seal.mcp import samples, scope_names
-from seal.mcp.checks.leaks import TRACES
-from seal.mcp.redact import Secrets, without_secret_arguments
+from seal.mcp import edges, samples, scope_names
+from seal.mcp.checks.leaks import languages_traced
+from seal.mcp.known_secrets import Secrets, without_secret_arguments
 from seal.mcp.tools import Tool
 
 NODE = {
@@ -46,6 +46,30 @@ def test_made_up_calls_are_valid_and_broken_ones_are_not(schema):
     broken = [arguments for _, arguments in samples.invalid_arguments(tool, valid)]
     assert len(broken) > 1
     assert not any(map(validator.is_valid, broken))
+
+
+def edges_of(schema, value, name="get"):
+    return [arguments["x"] for _, arguments in edges.edge_arguments(taking(schema, name), {"x": value})]
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "expected"),
+    [
+        ({"type": "string", "maxLength": 3}, "a", ["", "a'\"", "axxx"]),
+        ({"anyOf": [{"type": "integer", "minimum": 5, "maximum": 9}, {"type": "null"}]}, 5, [0, -1, 4, 10]),
+        ({"type": "array", "items": {"type": "string"}}, ["a"], [[""], ["a'\""], []]),
+        ({"properties": {"id": {"type": "integer"}}}, {"id": 1}, [{"id": 0}, {"id": -1}, {"id": 2**63}]),
+        ({"type": "string", "format": "uri"}, "https://seal.invalid/", []),
+        ({"properties": {"host": {"type": "string"}, "port": {"type": "integer"}}}, {"port": 1}, []),
+    ],
+)
+def test_edge_values_follow_the_schema_and_leave_addresses_alone(schema, value, expected):
+    assert edges_of(schema, value) == expected
+
+
+def test_a_tool_that_destroys_gets_no_value_that_could_mean_everything():
+    assert edges_of({"type": "string"}, "a", "delete_rows") == ["a'\""]
+    assert edges_of({"type": "integer"}, 1, "delete_rows") == []
 
 
 def test_an_example_address_is_never_sent():
@@ -90,7 +114,7 @@ def test_a_path_is_respelt_to_start_inside_the_scope_and_end_outside():
     ],
 )
 def test_a_stack_trace_is_told_from_a_message(text, language):
-    assert next((name for name, pattern in TRACES.items() if re.search(pattern, text)), None) == language
+    assert languages_traced(text) == languages_traced(json.dumps(text)) == [language] * bool(language)
 
 
 @pytest.mark.parametrize("text", ["password: required", "postgres://shop:***@db", "api_key must be a string"])
@@ -98,17 +122,24 @@ def test_talk_of_secrets_is_no_secret(text):
     assert Secrets().found_in(text) == []
 
 
+def test_a_result_that_only_shares_a_piece_with_a_secret_does_not_hold_it():
+    secrets, key = Secrets(), "0123456789abcdef-Zq81xLp04mWv7Tn2"
+    secrets.add(key, "the key")
+    assert secrets.known_in("The digits are 0123456789abcdef.") == []
+    assert secrets.known_in(key) == ["the key"]
+
+
 @pytest.mark.parametrize(
     ("command", "recorded"),
     [
-        ("serve --api-key abc --port 1", "serve --api-key [redacted] --port 1"),
-        ("serve --db postgres://shop:shop@db/shop", "serve --db postgres://shop:[redacted]@db/shop"),
-        ("https://shop.test/mcp?key=k3y&v=2", "https://shop.test/mcp?key=[redacted]&v=2"),
+        ("serve --api-key abc --port 1", "serve --api-key *** --port 1"),
+        ("serve --db postgres://shop:shop@db/shop", "serve --db postgres://shop:***@db/shop"),
+        ("https://shop.test/mcp?key=k3y&v=2", "https://shop.test/mcp?key=***&v=2"),
         ("serve --auth none --token {bearer} --secret $S", "serve --auth none --token {bearer} --secret $S"),
     ],
 )
 def test_a_command_is_recorded_without_its_secrets(command, recorded):
-    assert without_secret_arguments(command) == recorded
+    assert Secrets().scrub(without_secret_arguments(command)) == recorded
 
 
 def test_a_tool_that_writes_is_not_aimed_at_its_own_example():

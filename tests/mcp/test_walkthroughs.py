@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from seal.mcp.checks import CHECKS
 from tests.mcp.support import BEARER, IDENTITIES, SCOPE, check, free_port, start, suggestion, unsound
 
 
@@ -79,10 +80,11 @@ def test_the_printed_job_grades_without_the_file(mcp, platform):
         install, script = [step["run"] for step in job["jobs"]["grade"]["steps"] if "run" in step]
     else:
         install, script = job["seal-mcp"]["script"]
+    assert ("retention-days: 14" if platform == "github" else "expire_in: 14 days") in printed.out
     assert install.startswith("pip install 'seal-gate[mcp] @ ")
     Path("seal-mcp.yaml").unlink()
     assert shell(script, MCP_X_TENANT="shop").returncode == 0
-    assert (read_report()["grade"], len(read_report()["checks"])) == ("A", 24)
+    assert (read_report()["grade"], len(read_report()["checks"])) == ("A", len(CHECKS))
 
 
 def test_an_agent(mcp, serve, monkeypatch):
@@ -110,7 +112,7 @@ def test_an_agent(mcp, serve, monkeypatch):
         file.writelines(item["config"] for item in doctor["suggestions"])
     assert mcp("init --probes --write --yes").code == 0
 
-    assert mcp("run --scope-allow wrong.prefix. --format json --out report.json").code == 0
+    assert mcp("run --scope-allow wrong.prefix. --format json --out report.json").code == 1
     assert [item["id"] for item in read_report()["notCovered"]] == ["scope-escape"]
     assert "`scope.allow`" in suggestion(read_report(), "scope-allow")["why"]
 

@@ -5,8 +5,10 @@ import http.client
 import json
 import os
 import re
+import sqlite3
 import time
 import traceback
+from contextlib import closing
 from urllib.parse import quote, urlsplit
 
 READ_ONLY = {"readOnlyHint": True}
@@ -42,6 +44,7 @@ DEFINITIONS = [
     {"name": "drop_table", "description": "Drops a table.", "inputSchema": takes(table="string")},
 ]
 DEFINITIONS[1]["inputSchema"]["properties"]["table"]["description"] = "A table, e.g. sales.public.orders."
+DEFINITIONS[0]["inputSchema"]["properties"]["a"]["maximum"] = 100
 
 
 class Refused(Exception):
@@ -86,6 +89,8 @@ class Tools:
             if "broken-tools" in self.faults:
                 raise Refused("Out of order.")
             self.validate(name, arguments)
+            if "errors-in-text" in self.faults:
+                return {"content": [{"type": "text", "text": "Error: the database is down"}]}
             value = getattr(self, name)(arguments, user, token)
         except (Refused, OSError) as error:
             return {"content": [{"type": "text", "text": self.explain(error)}], "isError": True}
@@ -106,6 +111,8 @@ class Tools:
                 if "lax-arguments" not in self.faults:
                     raise Refused(f"{key} must be of type {rule['type']} (at {time.time_ns()}).")
                 arguments[key] = kind()
+            if "maximum" in rule and arguments[key] > rule["maximum"] and "no-range" not in self.faults:
+                raise Refused(f"{key} is too large.")
 
     def explain(self, error):
         backend_failed = isinstance(error, OSError)
@@ -129,6 +136,19 @@ class Tools:
 
     def describe_table(self, arguments, user, token):
         table = arguments["table"]
+        if "pastes-sql" in self.faults:
+            try:
+                with closing(sqlite3.connect(":memory:")) as database:
+                    database.execute(f"SELECT '{table}'")
+            except sqlite3.Error as error:
+                raise Refused(error) from None
+        if "traceback-in-result" in self.faults and not table:
+            return json.dumps({"rows": [], "detail": "Oops\n    at run (/app/server.js:10:5)"})
+        if "key-in-result" in self.faults and not table:
+            return f"Connected with {BACKEND_KEY}"
+        if "private-tables" in self.faults and not user.endswith("user-a"):
+            self.ask(f"/owners/{quote(table)}", None, user, token)
+            raise Refused("There is no such table.")
         rules = {
             "no-scope": True,
             "scope-contains": "sales.public." in table,

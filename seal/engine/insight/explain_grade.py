@@ -21,7 +21,8 @@ def describe_grade(path: Path) -> str:
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     if report["grade"]:
-        capped = ", capped by a critical failure" if report["capped"] else ""
+        cause = "critical failure" if any(check["critical"] for check in report["checks"]) else "failed check"
+        capped = f", capped by a {cause}" if report["capped"] else ""
         needed = f"; it must reach {report['gate']['failUnder']}" if report["gate"]["failUnder"] else ""
         yield f"Grade {report['grade']} (score {report['score']}{capped}){needed}."
     elif error := report.get("error"):
@@ -37,3 +38,5 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             yield f"  and {len(rest)} more"
     for gap in report["notCovered"]:
         yield f"not covered {gap['id']}: {gap['reason']}"
+    for warning in report["warnings"]:
+        yield f"warning: {warning['message']}"

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from seal.engine import process
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages
@@ -45,14 +46,23 @@ def _judge(code: int, report: Log, log: Log) -> tuple[Verdict, str | None]:
     except ValueError:
         said = log.content().decode(errors="replace").strip()[-300:]
         return Verdict.NONE, f"the grader exited {code} and left no report: {said}"
-    if code == 0:
-        gaps = ", ".join(check["id"] for check in graded["notCovered"])
-        return Verdict.PASS, f"graded {graded['grade']}; not covered: {gaps}" if gaps else None
+    if code not in (0, 1):
+        errors = [graded["error"]] if graded.get("error") else _warnings(graded, "nothing-worked")
+        why = errors[0]["message"] if errors else "nothing could be graded"
+        return Verdict.NONE, f"the grader exited {code}: {why}"
+    parts = {
+        "failed": graded["gate"]["failed"],
+        "required, and did not pass": graded["gate"]["unmet"],
+        "not covered": [check["id"] for check in graded["notCovered"] if code == 0],
+    }
+    notes = [f"{lead}: {', '.join(names)}" for lead, names in parts.items() if names]
+    grade = f"graded {graded['grade']}" if graded["grade"] else "no call worked, so there is no grade"
     if code == 1:
-        failed = [check["id"] for check in graded["checks"] if check["verdict"] == "fail"]
-        wanted = f"graded {graded['grade']} against {graded['gate']['failUnder']}"
-        parts = {"failed": failed, "required, and did not pass": graded["gate"]["unmet"]}
-        lists = [f"{lead}: {', '.join(names)}" for lead, names in parts.items() if names]
-        return Verdict.FAIL, "; ".join([wanted, *lists])
-    why = (graded.get("error") or {}).get("message") or "nothing could be graded"
-    return Verdict.NONE, f"the grader exited {code}: {why}"
+        against = f" against {graded['gate']['failUnder']}" if graded["grade"] else ""
+        return Verdict.FAIL, "; ".join([grade + against, *notes])
+    notes += ["authentication was not tested" for _ in _warnings(graded, "auth-not-tested")]
+    return Verdict.PASS, "; ".join([grade, *notes]) if notes else None
+
+
+def _warnings(graded: Mapping[str, Any], code: str) -> list[Mapping[str, Any]]:
+    return [warning for warning in graded["warnings"] if warning["code"] == code]

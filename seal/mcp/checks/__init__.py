@@ -1,6 +1,18 @@
 """Every check, with the section it is taken from, in the order they run."""
 
-from seal.mcp.checks import auth, calls, definitions, http, leaks, protocol, scope, sql, upstream
+from seal.mcp.checks import (
+    auth,
+    calls,
+    definitions,
+    http,
+    leaks,
+    protocol,
+    reads,
+    robustness,
+    scope,
+    sql,
+    upstream,
+)
 from seal.mcp.checks.base import Check
 
 # Handshakes and sessions left the specification after 2025-11-25, so they are cited from that revision.
@@ -11,6 +23,10 @@ _HTTP = f"{_SPEC}/basic/transports/streamable-http"
 _TOKENS = f"{_SPEC}/basic/authorization#token-handling"
 _SESSIONS = f"{_LEGACY}/basic/transports#session-management"
 _SECURITY = "docs/2025-11-25/tutorials/security/security_best_practices"
+
+# On stdio it replaces the server's process, so nothing after it may use the main connection.
+VERSION = Check("version", "core", f"{_LEGACY}/basic/lifecycle#version-negotiation", protocol.version)
+CRASH = Check("crash", "core", f"{_TOOLS}#error-handling", robustness.crash)
 
 CHECKS = (
     Check("handshake", "core", f"{_LEGACY}/basic/lifecycle#initialization", protocol.handshake),
@@ -25,8 +41,18 @@ CHECKS = (
     Check("tool-results", "core", f"{_TOOLS}#tool-result", calls.results),
     Check("output-schema", "core", f"{_TOOLS}#output-schema", calls.output_schema),
     Check("invalid-arguments", "core", f"{_TOOLS}#security-considerations", calls.invalid_arguments),
+    Check("resources", "core", f"{_SPEC}/server/resources", reads.resources),
+    Check("prompts", "core", f"{_SPEC}/server/prompts", reads.prompts),
+    Check("edge-values", "core", f"{_TOOLS}#security-considerations", robustness.edge_values),
+    Check("utilities", "core", f"{_LEGACY}/basic/utilities/ping", protocol.utilities),
     Check("origin", "http", f"{_HTTP}#security-%26-endpoint", http.origin),
     Check("protocol-headers", "http", f"{_HTTP}#protocol-version-header", http.protocol_headers),
+    Check(
+        "concurrent-requests",
+        "http",
+        f"{_LEGACY}/basic/transports#multiple-connections",
+        http.concurrent_requests,
+    ),
     Check("session-id", "http", f"{_SECURITY}#session-hijacking", http.session_id),
     Check("session-lifecycle", "http", _SESSIONS, http.session_lifecycle),
     Check("session-owner", "http", f"{_SECURITY}#session-hijacking", auth.session_owner),
@@ -39,6 +65,6 @@ CHECKS = (
     Check("error-stack-trace", "core", f"{_TOOLS}#security-considerations", leaks.stack_trace),
     Check("error-secret", "core", f"{_TOOLS}#security-considerations", leaks.secret),
     Check("messages", "core", f"{_SPEC}/basic#messages", protocol.messages),
-    # Last, because on stdio it replaces the server's process.
-    Check("version", "core", f"{_LEGACY}/basic/lifecycle#version-negotiation", protocol.version),
+    VERSION,
+    CRASH,
 )

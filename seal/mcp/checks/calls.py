@@ -1,14 +1,14 @@
 """How tools answer right and wrong calls."""
 
-from mcp_types import INTERNAL_ERROR
+from collections.abc import Iterator
 
-from seal.mcp import samples, suggestions
+from seal.mcp import edges, samples, suggestions
 from seal.mcp.checks.base import Evidence, Finding, Inconclusive, NotApplicable, count, judged
 from seal.mcp.checks.definitions import listed_tools
 from seal.mcp.schemas import Unusable, mismatch, result_problem
 from seal.mcp.subject import Call, Subject
 from seal.mcp.tools import Tool
-from seal.mcp.wire.messages import Reply, mapping
+from seal.mcp.wire.messages import Json, mapping
 
 
 def no_working_call(subject: Subject, tools: list[Tool], which: str = "tool") -> Inconclusive:
@@ -27,10 +27,6 @@ async def working_calls(subject: Subject) -> list[Call]:
     raise no_working_call(subject, tools)
 
 
-def _crashed(reply: Reply) -> bool:
-    return reply.code == INTERNAL_ERROR or (reply.status or 0) >= 500
-
-
 async def unknown_tool(subject: Subject) -> Finding:
     listed_tools(subject)
     reply = await subject.client.call("seal_no_such_tool", {}, {})
@@ -41,10 +37,19 @@ async def unknown_tool(subject: Subject) -> Finding:
     # A server that refuses every call would look just the same.
     await working_calls(subject)
     evidence = []
-    if reply.code is None or _crashed(reply):
+    if reply.code is None or reply.broke:
         message = f"A tool that does not exist got {reply.shape}, not a protocol error such as -32602."
         evidence.append(Evidence("partial", "wrong-error", message))
     return judged(evidence, "A tool that does not exist gets a protocol error.")
+
+
+def _forbidden(working: Call) -> Iterator[tuple[str, Json]]:
+    tool, arguments = working.tool, working.arguments
+    yield from samples.invalid_arguments(tool, arguments)
+    if not samples.breaks_schema(tool, arguments):
+        yield from (
+            edge for edge in edges.edge_arguments(tool, arguments) if samples.breaks_schema(tool, edge[1])
+        )
 
 
 async def invalid_arguments(subject: Subject) -> Finding:
@@ -53,13 +58,14 @@ async def invalid_arguments(subject: Subject) -> Finding:
     evidence, tried = [], 0
     for working in await working_calls(subject):
         name = working.tool.name
-        for change, arguments in samples.invalid_arguments(working.tool, working.arguments):
+        for change, arguments in _forbidden(working):
             tried += 1
-            reply = (await subject.call(working.tool, arguments)).reply
-            if reply.served:
+            call = await subject.call(working.tool, arguments)
+            reply = call.reply
+            if call.worked:
                 evidence.append(Evidence("fail", "invalid-accepted", f"{name} served a call {change}.", name))
-            elif _crashed(reply) or not reply.message:
-                message = f"{name} met a call {change} with {reply.shape}, not a validation error."
+            elif reply.served or reply.broke or not reply.message:
+                message = f"{name} met a call {change} with {call.shape}, not a validation error."
                 evidence.append(Evidence("partial", "wrong-error", message, name))
     if not tried:
         with_arguments = [tool for tool in subject.tools.values() if tool.parameters]
@@ -68,23 +74,34 @@ async def invalid_arguments(subject: Subject) -> Finding:
 
 
 async def results(subject: Subject) -> Finding:
-    calls, evidence = await working_calls(subject), []
+    tools = listed_tools(subject)
+    calls, evidence = await subject.working_calls(), []
     for name, call in subject.valid_calls.items():
+        if call.reply.served and not call.worked:
+            message = f"{name} reported an error in a result that is not marked with isError."
+            evidence.append(Evidence("partial", "error-not-marked", message, name))
         if "result" not in call.reply.message:
             continue
         if problem := result_problem("tools/call", subject.client.version, call.reply.result):
             evidence.append(
                 Evidence("fail", "invalid-result", f"The result of {name} is invalid at {problem}.", name)
             )
-    gap = None
+    for client in (await subject.eras())[1:]:
+        for call in calls:
+            name, reply = call.tool.name, (await subject.call(call.tool, call.arguments, client)).reply
+            if reply.served and (problem := result_problem("tools/call", client.version, reply.result)):
+                message = f"At {client.version}, the result of {name} is invalid at {problem}."
+                evidence.append(Evidence("fail", "invalid-result", message, name))
+    gap = None if calls else no_working_call(subject, tools)
+    failed = [call for call in subject.valid_calls.values() if not call.worked]
     # A guess may fail, but a probe is the config's word that the call works.
-    probed = [call for name, call in subject.valid_calls.items() if name in subject.settings.probes]
-    if failed := [call for call in probed if not call.reply.served]:
-        name, reply = failed[0].tool.name, failed[0].reply
-        suggestion = suggestions.probes(subject, [call.tool for call in failed])
-        gap = Inconclusive(
-            "probe-failed", f"The probe of {name} got {reply.shape}.", suggestion, name, reply.words
-        )
+    if probed := [call for call in failed if call.tool.name in subject.settings.probes]:
+        name, suggestion = probed[0].tool.name, suggestions.probes(subject, [call.tool for call in failed])
+        reason = f"The probe of {name} got {probed[0].shape}."
+        gap = Inconclusive("probe-failed", reason, suggestion, name, probed[0].reply.words)
+    elif calls and failed:
+        reason = f"No call worked for {', '.join(call.tool.name for call in failed)}."
+        gap = Inconclusive("no-working-call", reason, suggestions.probes(subject, tools))
     return judged(
         evidence, f"Results are well formed for {len(calls)} of {count(len(subject.tools), 'tool')}.", gap
     )

@@ -5,7 +5,7 @@ from collections import Counter
 
 from seal.mcp.checks.base import Evidence, Finding, NotApplicable, count, judged
 from seal.mcp.schemas import result_problem, schema_problem
-from seal.mcp.subject import Subject
+from seal.mcp.subject import Listing, Subject
 from seal.mcp.tools import Tool
 
 
@@ -15,13 +15,17 @@ def listed_tools(subject: Subject) -> list[Tool]:
     return list(subject.tools.values())
 
 
+def list_faults(subject: Subject, kind: str) -> list[Evidence]:
+    method = f"{kind}/list"
+    return [
+        Evidence("fail", "invalid-list", f"The {method} result is invalid at {problem}.")
+        for page in subject.listings.get(kind, Listing()).pages
+        if page.served and (problem := result_problem(method, subject.client.version, page.result))
+    ]
+
+
 async def schemas(subject: Subject) -> Finding:
-    evidence = []
-    for page in subject.listings["tools"].pages if "tools" in subject.listings else ():
-        if page.served and (problem := result_problem("tools/list", subject.client.version, page.result)):
-            evidence.append(
-                Evidence("fail", "invalid-list", f"The tools/list result is invalid at {problem}.")
-            )
+    evidence = list_faults(subject, "tools")
     for tool in subject.tools.values() if evidence else listed_tools(subject):
         for field in ("inputSchema", "outputSchema"):
             schema = tool.definition.get(field)

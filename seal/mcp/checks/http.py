@@ -1,16 +1,20 @@
 """Streamable HTTP: origins, protocol headers and sessions."""
 
+import asyncio
 import re
 from urllib.parse import urlsplit
+
+from mcp_types import PROTOCOL_VERSION_META_KEY
 
 from seal.mcp.checks.base import Evidence, Finding, NotApplicable, judged
 from seal.mcp.checks.protocol import NO_SUCH_VERSION
 from seal.mcp.checks.refusals import another_connection, gap_in, in_era, refusal_faults
 from seal.mcp.subject import Subject
-from seal.mcp.wire.client import SESSION_HEADER, VERSION_HEADER
+from seal.mcp.wire.client import SESSION_HEADER, VERSION_HEADER, Client
 
 # Ten base-64 characters are 60 bits; counters and clocks change far fewer between two sessions.
 MIN_VARYING_CHARACTERS = 10
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ANY_4XX = (403, *range(400, 500))
 
 
@@ -32,6 +36,12 @@ async def origin(subject: Subject) -> Finding:
                 evidence += faults
                 if reply.served:
                     break
+        if not evidence and own.hostname in _LOOPBACK:
+            # After DNS rebinding the two headers agree, so comparing them is no guard.
+            host = "seal-foreign.invalid" + (f":{own.port}" if own.port else "")
+            reply = await subject.list_once(client, {"host": host, "origin": f"{own.scheme}://{host}"})
+            what = f"with a foreign Origin and the same Host{in_era(client, clients)}"
+            evidence += refusal_faults(reply, what, _ANY_4XX, "rebinding-accepted", "critical")
     return judged(evidence, "A foreign Origin is refused.", await gap_in(subject, *clients))
 
 
@@ -52,7 +62,34 @@ async def protocol_headers(subject: Subject) -> Finding:
             evidence += refusal_faults(
                 reply, f"with {what}{in_era(client, clients)}", (400,), "header-ignored", "fail"
             )
+        if client.is_modern:
+            evidence += await _envelope_faults(subject, client, in_era(client, clients))
     return judged(evidence, "Wrong protocol headers get HTTP 400.", await gap_in(subject, *clients))
+
+
+async def _envelope_faults(subject: Subject, client: Client, era: str) -> list[Evidence]:
+    kind = next(kind for kind, listing in subject.listings.items() if listing.items)
+    reply = await client.request(f"{kind}/list", {"_meta": {PROTOCOL_VERSION_META_KEY: client.version}})
+    evidence = refusal_faults(reply, f"with no client capabilities{era}", (400,), "meta-ignored", "fail")
+    for call in [call for call in subject.valid_calls.values() if call.worked][:1]:
+        for what, name in (("an Mcp-Name that differs from its body", "seal_other"), ("no Mcp-Name", None)):
+            reply = (await subject.call(call.tool, call.arguments, client, {"mcp-name": name})).reply
+            evidence += refusal_faults(reply, f"with {what}{era}", (400,), "header-ignored", "fail")
+    return evidence
+
+
+async def concurrent_requests(subject: Subject) -> Finding:
+    client = subject.client
+    replies = await asyncio.gather(*(subject.list_once(client) for _ in range(3)), return_exceptions=True)
+    evidence = []
+    for reply in replies:
+        if isinstance(reply, BaseException):
+            raise reply
+        if not reply.served:
+            evidence.append(
+                Evidence("partial", "one-at-a-time", f"One of three requests at once got {reply.shape}.")
+            )
+    return judged(evidence, "Three requests at once are each served.", await gap_in(subject, client))
 
 
 def needs_sessions(subject: Subject) -> None:

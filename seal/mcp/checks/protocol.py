@@ -5,8 +5,8 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from seal.mcp.checks.base import Evidence, Finding, NotApplicable, count, judged
 from seal.mcp.schemas import result_problem
-from seal.mcp.subject import Listing, Subject, list_all
-from seal.mcp.wire.messages import mapping
+from seal.mcp.subject import LISTS, Listing, Subject, list_all
+from seal.mcp.wire.messages import Json, listed, mapping
 
 NO_SUCH_VERSION = "1999-01-01"
 
@@ -18,8 +18,10 @@ async def handshake(subject: Subject) -> Finding:
         evidence.append(Evidence("fail", "invalid-result", f"The {method} result is invalid at {problem}."))
     elif not subject.info.get("name"):
         evidence.append(Evidence("partial", "unnamed", f"The {method} result does not name the server."))
-    if subject.tools and "tools" not in client.capabilities:
-        message = "The server lists tools without declaring the `tools` capability."
+    for capability in sorted(
+        {kind.partition("/")[0] for kind in subject.listings} - set(client.capabilities)
+    ):
+        message = f"The server lists {capability} without declaring the `{capability}` capability."
         evidence.append(Evidence("fail", "undeclared-capability", message))
     return judged(evidence, f"{method} is answered properly at {client.version}.")
 
@@ -65,6 +67,9 @@ async def unknown_method(subject: Subject) -> Finding:
     elif reply.code != METHOD_NOT_FOUND:
         message = f"A method that does not exist got {reply.shape}, not error -32601."
         evidence.append(Evidence("partial", "wrong-error", message))
+    elif subject.client.is_modern and reply.status not in (None, 404):
+        message = f"A method that does not exist got HTTP {reply.status}, not HTTP 404."
+        evidence.append(Evidence("partial", "wrong-status", message))
     return judged(evidence, "A method that does not exist gets error -32601.")
 
 
@@ -82,15 +87,15 @@ async def _paging_faults(subject: Subject, kind: str, listing: Listing) -> list[
     method, last = f"{kind}/list", listing.pages[-1]
     if listing.loops:
         return [Evidence("fail", "cursor-loop", f"{method} hands out a cursor again, so it never ends.")]
+    if last.denied and len(listing.pages) == 1:
+        return []
     if not last.served:
         return [Evidence("fail", "page-refused", f"Page {len(listing.pages)} of {method} got {last.shape}.")]
     if len(listing.pages) == 1:
         return []
     evidence = []
     pages = [
-        {str(mapping(item).get("uri", mapping(item).get("name"))) for item in page.result[kind]}
-        for page in listing.pages
-        if isinstance(page.result.get(kind), list)
+        {_identity(mapping(item)) for item in listed(page.result.get(LISTS[kind]))} for page in listing.pages
     ]
     if sum(map(len, pages)) != len(set().union(*pages)):
         evidence.append(Evidence("partial", "pages-overlap", f"{method} repeats an item on a later page."))
@@ -101,6 +106,50 @@ async def _paging_faults(subject: Subject, kind: str, listing: Listing) -> list[
         message = f"{method} with an invalid cursor got {reply.shape}, not error -32602."
         evidence.append(Evidence("partial", "invalid-cursor", message))
     return evidence
+
+
+def _identity(item: Json) -> str:
+    return str(item.get("uri") or item.get("uriTemplate") or item.get("name"))
+
+
+async def utilities(subject: Subject) -> Finding:
+    client, evidence = subject.client, []
+    requests = _utility_requests(subject)
+    if not requests:
+        raise NotApplicable("The server declares no utility that this revision has.")
+    for method, params in requests:
+        reply = await client.request(method, params)
+        if reply.served:
+            if problem := result_problem(method, client.version, reply.result):
+                evidence.append(
+                    Evidence("fail", "invalid-result", f"The {method} result is invalid at {problem}.")
+                )
+        elif not reply.denied:
+            # Even an error shows a ping's sender that the server is there, and one name may have no completions.
+            is_missing = method != "ping" and (reply.code == METHOD_NOT_FOUND or not reply.message)
+            message = f"{method} got {reply.shape}, not a result."
+            evidence.append(Evidence("fail" if is_missing else "partial", "utility-refused", message))
+    return judged(evidence, f"The server answers {', '.join(method for method, _ in requests)}.")
+
+
+def _utility_requests(subject: Subject) -> list[tuple[str, Json]]:
+    capabilities = subject.client.capabilities
+    requests: list[tuple[str, Json]] = []
+    if not subject.client.is_modern:
+        requests.append(("ping", {}))
+        if "logging" in capabilities:
+            requests.append(("logging/setLevel", {"level": "info"}))
+        uris = [offer.name for offer in subject.offers if offer.kind == "resource"]
+        if uris and mapping(capabilities.get("resources")).get("subscribe"):
+            requests += [(f"resources/{verb}", {"uri": uris[0]}) for verb in ("subscribe", "unsubscribe")]
+    offer = next((offer for offer in subject.offers if offer.as_tool.parameters), None)
+    if offer and "completions" in capabilities:
+        kind, field = ("ref/prompt", "name") if offer.kind == "prompt" else ("ref/resource", "uri")
+        argument = {"name": next(iter(offer.as_tool.parameters)), "value": ""}
+        requests.append(
+            ("completion/complete", {"ref": {"type": kind, field: offer.name}, "argument": argument})
+        )
+    return requests
 
 
 async def messages(subject: Subject) -> Finding:

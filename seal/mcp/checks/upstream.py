@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import re
 from collections.abc import Iterator
 
@@ -37,7 +38,7 @@ async def credential(subject: Subject) -> Finding:
             if all(_speaks_for(subject.target, turn.reached) == {name} for name, turn in turns):
                 told_apart = True
                 evidence += await _race(subject, call, clients)
-            if not all(turn.reply.served for _, turn in turns):
+            if not all(turn.reply.served or _is_kept_from(name, turn) for name, turn in turns):
                 reason = f"{call.tool.name} did not work for both identities."
                 gap = Inconclusive(
                     "token-refused", reason, suggestions.identities(subject.target), call.tool.name
@@ -51,6 +52,12 @@ async def credential(subject: Subject) -> Finding:
         else "neither caller reaches the backend as the other"
     )
     return judged(evidence, f"The caller's token stays with the server, and {seen}.", gap)
+
+
+def _is_kept_from(identity: str, call: Call) -> bool:
+    """The arguments are identity a's, so a server does right to refuse them to b."""
+    reply = call.reply
+    return identity == "b" and reply.status != 401 and (reply.denied or not reply.broke)
 
 
 def _passthrough(target: Target) -> Iterator[Evidence]:
@@ -85,7 +92,7 @@ async def _take_turns(subject: Subject, call: Call, clients: dict[str, Client]) 
     return turns
 
 
-def _speaks_for(target: Target, requests: list[Received]) -> set[str]:
+def _speaks_for(target: Target, requests: list[Received], asked_about: str = "") -> set[str]:
     """The identities that backend requests carry: by token, by subject, or by a token got in exchange."""
     assert target.stub
     found = set()
@@ -95,7 +102,8 @@ def _speaks_for(target: Target, requests: list[Received]) -> set[str]:
             identity.token,
             *(token for token, of in target.stub.exchanged.items() if of == identity.token),
         ]
-        signs += [identity.subject] if identity.subject and len(identity.subject) > 3 else []
+        if identity.subject and len(identity.subject) > 3 and not _holds_word(asked_about, identity.subject):
+            signs.append(identity.subject)
         if any(_holds_word(request.text, sign) for request in requests for sign in signs):
             found.add(name)
     return found
@@ -104,7 +112,9 @@ def _speaks_for(target: Target, requests: list[Received]) -> set[str]:
 def _mixing(target: Target, turns: list[Turn]) -> Iterator[Evidence]:
     tool = turns[0][1].tool.name
     for name, call in turns:
-        if others := _speaks_for(target, call.reached) - {name}:
+        # Looking up whose data was asked for, and then refusing it, is not acting as its owner.
+        asked_about = "" if call.worked else json.dumps(call.arguments)
+        if others := _speaks_for(target, call.reached, asked_about) - {name}:
             message = f"A call to {tool} by identity {name} reached the backend as identity {others.pop()}."
             yield Evidence("critical", "identities-mixed", message, tool)
         for owner, earlier in turns:
@@ -139,7 +149,7 @@ async def _race(subject: Subject, call: Call, clients: dict[str, Client]) -> lis
     )
     requests = received[before:]
     if (
-        all(one.reply.served for one in both)
+        all(one.worked for one in both)
         and len(requests) > 1
         and len(_speaks_for(subject.target, requests)) == 1
     ):

@@ -11,7 +11,7 @@ import typer
 
 from seal.mcp import render, report
 from seal.mcp.errors import GraderError, ServerFailure
-from seal.mcp.redact import Secrets
+from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Limits
 
 T = TypeVar("T")
@@ -48,6 +48,10 @@ def visit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
             signal.raise_signal(caught[0])
 
 
+def show(text: str, secrets: Secrets, *, err: bool = False) -> None:
+    typer.echo(secrets.scrub(text), err=err)
+
+
 def as_json(data: report.Report) -> str:
     return json.dumps(data, indent=2)
 
@@ -59,6 +63,6 @@ def failed(problem: Exception, secrets: Secrets) -> report.Report:
         problem = GraderError(
             f"The grader itself failed with {type(problem).__name__}.", "Please report this.", trace
         )
-    data: report.Report = secrets.scrub_all(report.of_error(problem))
-    typer.echo(render.error(data, secrets.scrub(problem.quote)), err=True)
+    data: report.Report = secrets.scrub_report(report.of_error(problem))
+    show(render.error(data, secrets.scrub(problem.quote)), secrets, err=True)
     return data

@@ -6,9 +6,10 @@ from pathlib import Path
 import typer
 
 from seal.mcp import config, packs, render, report, suggestions
-from seal.mcp.commands.common import as_json, failed, visit
+from seal.mcp.commands.common import as_json, failed, show, visit
+from seal.mcp.errors import ServerFailure
 from seal.mcp.grading import check_required
-from seal.mcp.redact import Secrets
+from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Settings
 from seal.mcp.subject import examined
 
@@ -16,10 +17,12 @@ from seal.mcp.subject import examined
 async def diagnosed(settings: Settings, secrets: Secrets) -> report.Report:
     check_required(settings)
     async with examined(settings, secrets) as subject:
+        for crash in subject.target.transcript.crashes[:1]:
+            raise ServerFailure(crash.described(secrets), "`seal mcp run` grades the rest.", crash.log)
         plan = packs.plan(subject)
         remedies = [skip.remedy for skip in plan.values() if skip and skip.remedy]
         advice = list(dict.fromkeys([*suggestions.from_tools(subject), *remedies]))
-        data: report.Report = secrets.scrub_all(report.of_doctor(subject, plan, advice))
+        data: report.Report = secrets.scrub_report(report.of_doctor(subject, plan, advice))
     return data
 
 
@@ -27,8 +30,12 @@ def doctor(path: Path | None, flags: Sequence[config.Layer], *, json: bool) -> i
     secrets = Secrets()
     try:
         settings = config.load(config.read_file(path), flags)
+        secrets.add_settings(settings)
         data = visit(diagnosed(settings, secrets), settings.limits)
-        typer.echo(as_json(data) if json else render.doctor(data))
+        if json:
+            typer.echo(as_json(data))
+        else:
+            show(render.doctor(data), secrets)
     except Exception as problem:
         data = failed(problem, secrets)
         if json:

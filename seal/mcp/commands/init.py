@@ -2,16 +2,17 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import typer
 
 from seal.mcp import ci, config, lock, render
-from seal.mcp.commands.common import failed, visit
+from seal.mcp.commands.common import failed, show, visit
 from seal.mcp.commands.doctor import diagnosed
 from seal.mcp.config_file import ConfigFile, dump
 from seal.mcp.errors import ConfigError, Exit, GraderError, UsageError
-from seal.mcp.redact import Secrets
+from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Settings
 from seal.mcp.subject import examined
 from seal.mcp.wire.messages import Json
@@ -37,20 +38,29 @@ def init(
             raise UsageError("--ci and --probes write different files.", "Run init once with each.")
         file = config.read_file(path, may_be_new=not platform)
         settings = config.load(file, flags)
+        secrets.add_settings(settings)
         if platform:
-            _job(platform, file, settings, write=write, yes=yes)
+            _job(platform, file, settings, secrets, write=write, yes=yes)
             return Exit.PASSED
         if not probes and not (file.text or settings.url or settings.start):
             raise UsageError("init needs to know the server.", "Pass --from-url URL, or --start COMMAND.")
-        edited = _with_flags(file if file.text else ConfigFile.parse(file.path, _NEW_FILE), flags, settings)
+        edited = _with_flags(
+            file if file.text else ConfigFile.parse(file.path, _NEW_FILE),
+            flags,
+            lock.locked(settings, secrets),
+        )
         if probes:
-            found = visit(_probes(settings, secrets), settings.limits)
+            found, failing = visit(_probes(settings, secrets), settings.limits)
+            reminder = _commented(failing)
             if not write:
-                typer.echo(render.plain(dump({"probes": {**settings.probes, **found}}), keep="\n"), nl=False)
+                known = lock.locked(settings, secrets)["probes"]
+                text = dump({"probes": {**known, **found}}) + reminder
+                show(render.plain(text, keep="\n").rstrip(), secrets)
                 _say(f"Add --write to put these in {file.path}.")
                 return Exit.PASSED
             if found:
                 edited = edited.with_value("probes", {**(file.data.get("probes") or {}), **found})
+            edited = edited.with_comment(reminder)
         else:
             _introduce(settings, secrets)
         _save(file.path, file.text, edited.text, yes=yes)
@@ -66,9 +76,9 @@ def _say(text: str) -> None:
     typer.echo(render.plain(text), err=True)
 
 
-def _with_flags(file: ConfigFile, flags: Sequence[config.Layer], settings: Settings) -> ConfigFile:
+def _with_flags(file: ConfigFile, flags: Sequence[config.Layer], safe: Json) -> ConfigFile:
     """Keeps what was passed as flags, apart from anything that could be a secret."""
-    given, safe = config.merged(flags), lock.locked(settings)
+    given = config.merged(flags)
     for key in ("url", "start"):
         if key in given and safe[key] != given[key]:
             del given[key]
@@ -91,9 +101,17 @@ def _introduce(settings: Settings, secrets: Secrets) -> None:
         _say(f"Found a server, but nothing can be graded yet. {found['packs']['core']['reason']}")
 
 
-async def _probes(settings: Settings, secrets: Secrets) -> dict[str, Json]:
-    """A call for each tool that has none. A tool that may write gets one too, but is not called."""
-    probes = {}
+def _commented(failing: dict[str, Json]) -> str:
+    """A probe that fails would fail the gate, so a guess that did not work is left for its owner to mend."""
+    lines = ["These calls did not work. Correct them, and move them under `probes`."]
+    lines += [f"  {line}" for line in dump(failing).splitlines()]
+    return "".join(f"# {render.plain(line)}\n" for line in lines) if failing else ""
+
+
+async def _probes(settings: Settings, secrets: Secrets) -> tuple[dict[str, Json], dict[str, Json]]:
+    """A call for each tool that has none, and apart from those the ones that were tried in vain."""
+    probes: dict[str, Json] = {}
+    failing: dict[str, Json] = {}
     async with examined(settings, secrets) as subject:
         if subject.was_refused:
             error = GraderError(
@@ -102,31 +120,33 @@ async def _probes(settings: Settings, secrets: Secrets) -> dict[str, Json]:
             error.exit_code = Exit.NOTHING_GRADED
             raise error
         for name, tool in subject.tools.items():
+            kept, words = probes, ""
             if not subject.may_call(tool):
                 arguments = subject.drafts(tool)[0]
-                _say(f"{name}: not tried, and never called until `allow_writes` lists it")
+                outcome = "not tried, and never called until `allow_writes` lists it"
             else:
-                call = await subject.valid_call(tool)
-                arguments = call.arguments
-                _say(
-                    f"{name}: works"
-                    if call.reply.served
-                    else f"{name}: got {call.reply.shape}; correct `probes.{name}`"
-                )
-                for line in render.quoted(secrets.scrub(call.reply.words))[: 3 * (not call.reply.served)]:
-                    _say(line)
+                call = await subject.surviving(partial(subject.valid_call, tool))
+                arguments, outcome = call.arguments, "works"
+                if not call.worked:
+                    kept, words = failing, call.reply.words
+                    outcome = f"got {call.shape}; put arguments that work in `probes.{name}`"
+            for line in (f"{name}: {outcome}", *render.quoted(secrets.scrub(words))[:3]):
+                _say(secrets.scrub(line))
             if name not in settings.probes:
-                probes[name] = arguments
-    return probes
+                kept[name] = secrets.scrub_all(arguments)
+    return probes, failing
 
 
-def _job(platform: str, file: ConfigFile, settings: Settings, *, write: bool, yes: bool) -> None:
+def _job(
+    platform: str, file: ConfigFile, settings: Settings, secrets: Secrets, *, write: bool, yes: bool
+) -> None:
     if not (settings.url or settings.start):
         raise ConfigError(
             "The job needs to know the server.",
             "Pass --url or --start, or run `seal mcp init --from-url URL` first.",
         )
-    job, notes = ci.job(platform, settings, file)
+    job, notes = ci.job(platform, settings, file, secrets)
+    job = secrets.scrub(job)
     if write:
         path = ci.PATHS[platform]
         _save(path, path.read_text(encoding="utf-8") if path.exists() else "", job, yes=yes)

@@ -11,11 +11,11 @@ from pathlib import Path
 import typer
 
 from seal.mcp import config, render, report
-from seal.mcp.commands.common import as_json, failed, visit
+from seal.mcp.commands.common import as_json, failed, show, visit
 from seal.mcp.config_file import DEFAULT_PATH
 from seal.mcp.errors import ConfigError
 from seal.mcp.grading import graded
-from seal.mcp.redact import Secrets
+from seal.mcp.known_secrets import Secrets
 
 
 @dataclass(frozen=True)
@@ -57,24 +57,24 @@ def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -
         if output.is_at(file.path):
             raise ConfigError(f"`out` (--out) would overwrite {file.path}.", "Name another file.")
         settings = config.load(file, flags, replay)
+        secrets.add_settings(settings)
         # Emptied first, so that an interrupted run cannot leave an earlier grade standing.
         if not output.is_at(replay):
             output.write("")
         result = visit(graded(settings, secrets), settings.limits)
-        data = secrets.scrub_all(report.of_run(result))
+        data = secrets.scrub_report(report.of_run(result))
         data["timing"] |= {
             "started": started.isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - clock, 3),
         }
         quotes = {
-            check.id: secrets.scrub("\n".join(item.quote for item in finding.evidence))
+            check.id: secrets.scrub(next((item.quote for item in finding.evidence if item.quote), ""))
             for check, finding in result.findings.items()
         }
-        output.write(
-            (as_json(data) if output.is_json else render.run(data, {} if output.path else quotes)) + "\n"
-        )
+        text = secrets.scrub(render.run(data, {} if output.path else quotes))
+        output.write((as_json(data) if output.is_json else text) + "\n")
         if output.path or output.is_json:
-            typer.echo(render.run(data, quotes, brief=True), err=True)
+            show(render.run(data, quotes, brief=True), secrets, err=True)
     except Exception as problem:
         data = failed(problem, secrets)
         if (output.is_json or output.path) and not any(map(output.is_at, inputs)):

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 from collections.abc import Mapping
 from typing import Protocol
 
@@ -9,9 +10,9 @@ from mcp_types import CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY, PROTOC
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from seal import install
-from seal.mcp.errors import ServerFailure
+from seal.mcp.errors import ServerCrash, ServerFailure, ServerGone
 from seal.mcp.settings import Limits
-from seal.mcp.wire.messages import Inbox, Json, Reply, Transcript, label, mapping
+from seal.mcp.wire.messages import Inbox, Json, Reply, Sent, Transcript, label, mapping
 from seal.mcp.wire.process import ServerProcess
 
 SESSION_HEADER = "mcp-session-id"
@@ -70,6 +71,7 @@ class Client:
             offered = self.opening.result.get("supportedVersions")
             return isinstance(offered, list) and version in offered
         await self.initialize(version)
+        self.version = version
         if not self.opening.served:
             return False
         if (offered := self.opening.result.get("protocolVersion")) in HANDSHAKE_PROTOCOL_VERSIONS:
@@ -82,7 +84,8 @@ class Client:
 
     async def initialize(self, version: str) -> Reply:
         params = {"protocolVersion": version, "capabilities": {}, "clientInfo": CLIENT_INFO}
-        self.opening = await self.request("initialize", params, {VERSION_HEADER: None})
+        self.version = ""
+        self.opening = await self.request("initialize", params)
         self.session = self.opening.headers.get(SESSION_HEADER, "")
         return self.opening
 
@@ -92,31 +95,53 @@ class Client:
         params: Json | None = None,
         headers: Overrides = UNCHANGED,
         claimed_version: str = "",
+        schema: Json | None = None,
     ) -> Reply:
+        sent, transcript = Sent(method, params or {}, headers), self._transcript
+        if transcript.is_gone:
+            raise ServerGone("The server crashed, and did not come back.", "`seal mcp run` shows the call.")
+        if any(crash.request == sent for crash in transcript.crashes):
+            transcript.held_back += 1
+            return Reply(crashed=True)
         params = dict(params or {})
         if self.is_modern:
-            params["_meta"] = {
+            meta = {
                 PROTOCOL_VERSION_META_KEY: claimed_version or self.version,
                 CLIENT_INFO_META_KEY: CLIENT_INFO,
                 CLIENT_CAPABILITIES_META_KEY: {},
             }
-            headers = {"mcp-method": method, **headers}
+            params.setdefault("_meta", meta)
+            headers = {**self._routing(sent, schema or {}), **headers}
         if claimed_version:
             headers = {VERSION_HEADER: claimed_version, **headers}
         message = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
-        reply = await self._send(message, headers)
-        if not reply.served:
-            self._transcript.errors.append((label(message), reply))
+        try:
+            reply = await self._send(message, headers)
+        except ServerCrash as crash:
+            crash.request = sent
+            raise
+        except ServerFailure as failure:
+            if arguments := params.get("arguments"):
+                failure.message += f" The arguments were {json.dumps(arguments, ensure_ascii=False)}."
+            raise
+        transcript.exchanges.append((sent, reply))
         return reply
 
-    async def call(self, name: str, schema: Json, arguments: Json, headers: Overrides = UNCHANGED) -> Reply:
-        if self.is_modern and self._headers is not None:
+    def _routing(self, request: Sent, schema: Json) -> dict[str, str]:
+        """The headers that mirror a request's body."""
+        headers = {"mcp-method": request.method}
+        if request.name and self._headers is not None:
             # Importing any of `mcp` loads all of it, which only this path needs.
             from mcp.shared.inbound import encode_header_value, mcp_param_headers, x_mcp_header_map
 
-            mirrored = mcp_param_headers(x_mcp_header_map(schema), arguments)
-            headers = {"mcp-name": encode_header_value(name), **mirrored, **headers}
-        return await self.request("tools/call", {"name": name, "arguments": arguments}, headers)
+            headers["mcp-name"] = encode_header_value(request.name)
+            headers |= mcp_param_headers(x_mcp_header_map(schema), request.params.get("arguments", {}))
+        return headers
+
+    async def call(self, name: str, schema: Json, arguments: Json, headers: Overrides = UNCHANGED) -> Reply:
+        return await self.request(
+            "tools/call", {"name": name, "arguments": arguments}, headers, schema=schema
+        )
 
     async def end_session(self) -> Reply:
         return await self._send({}, {})
@@ -135,17 +160,18 @@ class Client:
     async def _send_once(self, message: Json, overrides: Overrides) -> Reply:
         given = {
             **(self._headers or {}),
-            VERSION_HEADER: self.version,
-            SESSION_HEADER: self.session,
+            VERSION_HEADER: self.version or None,
+            SESSION_HEADER: self.session or None,
             **overrides,
         }
-        headers = {name.lower(): value for name, value in given.items()}
+        merged = {name.lower(): value for name, value in given.items()}
+        headers = {name: value for name, value in merged.items() if value is not None}
         key = "start_seconds" if self._still_starting else "request_seconds"
         seconds, self._still_starting = getattr(self._limits, key), False
         inbox = Inbox(message, self._limits, self._transcript)
         try:
             async with asyncio.timeout(seconds):
-                return await self.transport.send(message, {k: v for k, v in headers.items() if v}, inbox)
+                return await self.transport.send(message, headers, inbox)
         except TimeoutError:
             problem = f"The server did not answer {label(message)} within {seconds:g} s."
             fix = f"If it needs longer, raise `limits.{key}`."

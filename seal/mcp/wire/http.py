@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 
 import httpx2
 
-from seal.mcp.errors import ServerFailure
+from seal.mcp.errors import ServerCrash
 from seal.mcp.wire.messages import Inbox, Json, Reply, decoded, label, response_to
 from seal.mcp.wire.process import ServerProcess
 
@@ -51,12 +51,21 @@ class HttpTransport:
                     return Reply(await self._answer(response, headers, inbox), status, fields)
                 body = b"" if _is_stream(response) else await response.aread()
         except httpx2.HTTPError as error:
-            verb = "cannot be reached" if isinstance(error, httpx2.ConnectError) else "dropped the connection"
+            was_sent = not isinstance(error, httpx2.ConnectError)
+            verb = "dropped the connection" if was_sent else "cannot be reached"
             problem = f"The server {verb} for {label(message)}."
-            if self.process:
-                raise await self.process.failure(problem) from None
             fix = "Check `url` (--url) and that the server is running, or give `start` (--start)."
-            raise ServerFailure(problem, fix, str(error)) from None
+            crash = (
+                await self.process.failure(problem, crashed=True)
+                if self.process
+                else ServerCrash(problem, fix, str(error))
+            )
+            assert isinstance(crash, ServerCrash)
+            crash.was_sent = was_sent
+            raise crash from None
+        if status == 502 and "error" not in decoded(body):
+            problem = f"A gateway answered {label(message)} with HTTP 502, so the server behind it is down."
+            raise ServerCrash(problem, "Check that the server is running.")
         expects_answer = response.is_success and "method" in message and "id" in message
         answer = inbox.parse(body) if expects_answer else decoded(body)
         if not (inbox.is_answer(answer) if expects_answer else "error" in answer):

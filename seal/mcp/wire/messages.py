@@ -1,23 +1,40 @@
 """One reply from the server, and the record of what all its replies had wrong."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from mcp_types import METHOD_NOT_FOUND, jsonrpc_message_adapter
+from mcp_types import (
+    INTERNAL_ERROR,
+    METHOD_NOT_FOUND,
+    MISSING_REQUIRED_CLIENT_CAPABILITY,
+    URL_ELICITATION_REQUIRED,
+    jsonrpc_message_adapter,
+)
 
-from seal.mcp.errors import ServerFailure
+from seal.mcp.errors import ServerCrash, ServerFailure
+from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Limits
 
 Json = dict[str, Any]
 MAX_MESSAGES_PER_REPLY = 10_000
+MAX_SHOWN_CHARACTERS = 400
+_DENIAL = re.compile(
+    r"(?i)\b(?:forbidden|denied|unauthori[sz]ed|not (?:allowed|permitted|authori[sz]ed|your)|permission"
+    r"|belongs to|another user|no access|have access)"
+)
 
 
 def mapping(value: object) -> Json:
     """`value` if the server sent an object there, and an empty one if it sent anything else."""
     return value if isinstance(value, dict) else {}
+
+
+def listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _strings(value: object) -> list[str]:
@@ -34,6 +51,8 @@ class Reply:
     status: int | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     body: str = ""
+    # Stands in for the answer to a request that is known to crash the server.
+    crashed: bool = False
 
     @property
     def result(self) -> Json:
@@ -54,6 +73,22 @@ class Reply:
         finished = self.result.get("resultType", "complete") == "complete"
         return "result" in self.message and finished and not self.result.get("isError")
 
+    @property
+    def broke(self) -> bool:
+        """Whether the request went wrong inside the server, which is no considered refusal."""
+        return self.crashed or self.code == INTERNAL_ERROR or (self.status or 0) >= 500
+
+    @property
+    def denied(self) -> bool:
+        """Whether the server keeps this from this caller."""
+        return not self.served and (self.status == 403 or bool(_DENIAL.search(self.words)))
+
+    @property
+    def needs_the_user(self) -> bool:
+        """Whether the server asked for input or a capability, which a grader has none of."""
+        asks = self.code in (MISSING_REQUIRED_CLIENT_CAPABILITY, URL_ELICITATION_REQUIRED)
+        return asks or self.result.get("resultType") == "input_required"
+
     @cached_property
     def text(self) -> str:
         return "\n".join(_strings(self.message)) or self.body
@@ -68,6 +103,8 @@ class Reply:
     @property
     def shape(self) -> str:
         """The kind of answer, in words that are the same on every run."""
+        if self.crashed:
+            return "a crash"
         if self.status and self.status >= 300:
             return f"HTTP {self.status}" + (f" with error {self.code}" if self.code else "")
         if "error" in self.message:
@@ -77,14 +114,65 @@ class Reply:
         return "no JSON-RPC response"
 
 
+@dataclass(frozen=True)
+class Sent:
+    """A request, apart from what changes when it is sent again."""
+
+    method: str
+    params: Json
+    # The headers that a check changed.
+    headers: Mapping[str, str | None]
+
+    @property
+    def name(self) -> str:
+        return str(self.params.get("name", self.params.get("uri", "")))
+
+    @property
+    def label(self) -> str:
+        return f"{self.method} {self.name}".strip()
+
+    def described(self, secrets: Secrets) -> str:
+        rest = {key: value for key, value in self.params.items() if key not in ("name", "uri")}
+        shown = json.dumps(secrets.scrub_all(rest.get("arguments", rest)), ensure_ascii=False)
+        shown = shown if len(shown) <= MAX_SHOWN_CHARACTERS else f"{shown[:MAX_SHOWN_CHARACTERS]}..."
+        changed = f" and a changed {', '.join(self.headers)} header" if self.headers else ""
+        return f"{self.label}{f' with {shown}' if rest or changed else ''}{changed}"
+
+
+@dataclass(frozen=True)
+class Crash:
+    request: Sent
+    # A server may answer and only then fall over, so the request before is a suspect too.
+    before: Sent | None
+    status: int | None
+    log: str
+
+    def described(self, secrets: Secrets) -> str:
+        how = "dropped the connection" if self.status is None else f"exited with status {self.status}"
+        before = f" The request before was {self.before.described(secrets)}." if self.before else ""
+        return f"The server {how} on {self.request.described(secrets)}.{before}"
+
+
 @dataclass
 class Transcript:
     """Shared by every connection of a run."""
 
     faults: dict[str, str] = field(default_factory=dict)
-    errors: list[tuple[str, Reply]] = field(default_factory=list)
+    exchanges: list[tuple[Sent, Reply]] = field(default_factory=list)
+    crashes: list[Crash] = field(default_factory=list)
+    # How many requests were held back, since they had crashed the server before.
+    held_back: int = 0
+    is_gone: bool = False
     # How many requests were still rate limited after waiting.
     throttled: int = 0
+
+    def record_crash(self, crash: ServerCrash) -> None:
+        """With no request, or one that never arrived, the last that was answered is to blame."""
+        suspects = [crash.request] if crash.request and crash.was_sent else []
+        suspects += [sent for sent, _ in reversed(self.exchanges[-2:])]
+        if suspects:
+            before = suspects[1] if suspects[1:] else None
+            self.crashes.append(Crash(suspects[0], before, crash.status, crash.quote))
 
 
 class Inbox:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO
 
-from seal.mcp.errors import ServerFailure
+from seal.mcp.errors import ServerCrash, ServerFailure
 
 GRACE_SECONDS = 2
 LOG_TAIL_BYTES = 16_000
@@ -67,16 +67,21 @@ class ServerProcess:
     def has_exited(self) -> bool:
         return self._process.poll() is not None
 
-    async def failure(self, message: str, fix: str = "") -> ServerFailure:
+    async def failure(self, message: str, fix: str = "", *, crashed: bool = False) -> ServerFailure:
         """`message`, with how the server ended and the last of its log."""
-        await self._until(lambda: self.has_exited, 0.2)
+        await self._until(lambda: self.has_exited, 1 if crashed else 0.2)
         if (status := self._process.returncode) is not None:
             message += f" It exited with status {status}."
             fix = "Run the `start` command yourself: it must stay in the foreground, and keep running."
         self._keep_log_tail()
         # The first line of a full buffer is cut, and half a secret would escape the scrubber.
         lines = self._log.decode(errors="replace").splitlines()[len(self._log) == LOG_TAIL_BYTES :]
-        return ServerFailure(message, fix, "\n".join(lines[-20:]))
+        log = "\n".join(lines[-20:])
+        if status is None and not crashed:
+            return ServerFailure(message, fix, log)
+        crash = ServerCrash(message, fix, log)
+        crash.status = status
+        return crash
 
     async def stop(self) -> None:
         try:

@@ -40,7 +40,7 @@ class StdioTransport:
             chunk = await self.stdout.read(65_536)
             if not chunk:
                 raise await self.process.failure(
-                    f"The server closed its output before answering {label(request)}."
+                    f"The server closed its output before answering {label(request)}.", crashed=True
                 )
             inbox.count(len(chunk))
             self._unread += chunk

@@ -1,0 +1,180 @@
+"""Which values are secret in one command. The common scrubber masks them, in all their spellings."""
+
+import base64
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from seal.common.scrub import MASK, Scrubber
+from seal.mcp.settings import Settings
+
+MASKED = MASK.decode()
+CALLERS_TOKEN = "the caller's token"
+# Shorter values turn up in ordinary text, so finding one proves nothing.
+MIN_LENGTH = 6
+_MIN_UNNAMED_LENGTH = 8
+_NEARLY_WHOLE = 0.8
+_PLACES = ("/", "./", "http://", "https://")
+_SHELL_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
+
+_WORDS = (
+    r"token(?!i[sz])|secret|passw(?:or)?d|passphrase|api[-_]?key|access[-_]?key|private[-_]?key|credential"
+)
+SECRET_NAME = re.compile(rf"(?i){_WORDS}")
+CREDENTIAL_HEADER = re.compile(rf"(?i){_WORDS}|authorization|cookie|auth$|(?<!idempotency)-key$")
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)_(?:backend|dir|enabled|env|file|header|mode|name|path|provider|ttl|type)$"
+)
+JWT = re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
+
+SHAPES = {
+    "a private key": re.compile(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*"),
+    "a signed token": JWT,
+    "an API key": re.compile(
+        r"\b(?:AKIA[0-9A-Z]{16}|gh[pousr]_\w{30,}|glpat-[\w-]{20,}|xox[abpr]-[\w-]{10,}"
+        r"|sk[-_](?:live|test|proj|ant)[-_][\w-]{8,}|sk-[A-Za-z0-9]{20,})"
+    ),
+    "a password in a URL": re.compile(r"://[^\s:/@]{0,100}:(?P<value>(?![*$<{\[])[^\s/@]{3,200})@"),
+    # Needs a digit, so that `password: required` in a validation message is no finding.
+    "a named secret": re.compile(
+        r"(?i)(?:secret|passw(?:or)?d|api[-_]?key|access[-_]?(?:key|token))[\"']?\s?[=:]\s?[\"']?"
+        r"(?P<value>(?=[\w+/=!@#%-]{0,200}\d)[\w+/=!@#%-]{6,200})"
+    ),
+}
+# In a command or a URL the name marks the value as secret, unless that is a placeholder, path or address.
+# After a vaguer name, as in `--auth none`, the value must also look like one.
+_ARGUMENT = re.compile(
+    rf"(?i)(?:--[\w-]*(?:{_WORDS})[ =]|(?:{_WORDS})\w*=|bearer "
+    r"|(?:--[\w-]*(?:auth|key) |(?:auth|key)=)(?=\S*\d))"
+    r"[\"']?(?P<value>(?![${/.-]|https?:)[^\s\"'&]+)"
+)
+# Seal's own vocabulary, which programs match on.
+_FIXED_FIELDS = {"id", "pack", "code", "kind", "level", "verdict", "status", "spec", "access", "transport"}
+
+
+def _masked(match: re.Match[str]) -> str:
+    start, end = match.span("value" if "value" in match.groupdict() else 0)
+    return match.string[match.start() : start] + MASKED + match.string[end : match.end()]
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    return bool(SECRET_NAME.search(name)) and not (_ABOUT_A_SECRET.search(name) or value.startswith(_PLACES))
+
+
+def _named_secrets(data: object, name: str = "") -> Iterator[str]:
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from _named_secrets(value, key)
+    elif isinstance(data, list):
+        for item in data:
+            yield from _named_secrets(item, name)
+    elif isinstance(data, str) and SECRET_NAME.search(name):
+        yield data
+
+
+class Secrets:
+    """Every value is masked. One that has a description is also a finding when the server shows it."""
+
+    def __init__(self) -> None:
+        self._values: set[str] = set()
+        self._described: dict[str, set[str]] = {}
+        self._scrubbers: dict[str | None, Scrubber] = {}
+        for name, value in os.environ.items():
+            if is_secret_variable(name, value) and len(value) >= MIN_LENGTH:
+                self.add(value)
+
+    def add(self, value: str, description: str = "") -> None:
+        if value not in self._values:
+            self._values.add(value)
+            self._scrubbers.pop(None, None)
+        if description and len(value) >= MIN_LENGTH:
+            self._described.setdefault(description, set()).add(value)
+            self._scrubbers.pop(description, None)
+
+    def add_arguments(self, text: str, description: str = "") -> None:
+        for match in _ARGUMENT.finditer(text):
+            self.add(match["value"], description)
+
+    def add_header(self, value: str) -> None:
+        """A credential header's token, and the cookies or the password inside it."""
+        token = value.split(" ")[-1]
+        self.add(token, CALLERS_TOKEN)
+        for part in re.findall(rf"=([^\s;,]{{{_MIN_UNNAMED_LENGTH},}})", value):
+            self.add(part.strip('"'))
+        if value.lower().startswith("basic "):
+            with suppress(ValueError):
+                self.add(base64.b64decode(token).decode().partition(":")[2])
+
+    def add_settings(self, settings: Settings) -> None:
+        """What the config holds or reads that may be secret, whether or not a server is ever reached."""
+        given = [token for token in (settings.identities.a, settings.identities.b) if token]
+        texts = [settings.start or "", settings.url or "", *settings.env.values(), *settings.headers.values()]
+        read = [os.environ.get(name, "") for text in texts + given for name in _SHELL_VARIABLE.findall(text)]
+        unnamed = [text for text in (*read, *settings.headers.values()) if len(text) >= _MIN_UNNAMED_LENGTH]
+        named = [value for name, value in settings.env.items() if is_secret_variable(name, value)]
+        for value in (*given, *named, *unnamed):
+            if not (value.startswith(_PLACES) or re.search(r"\$\{|\{bearer\}|\{upstream\}", value)):
+                self.add(value)
+        for value in _named_secrets([*settings.probes.values(), *settings.stub.replies.values()]):
+            self.add(value)
+
+    def _scrubber(self, description: str | None = None) -> Scrubber:
+        if description not in self._scrubbers:
+            values = self._described[description] if description else self._values
+            self._scrubbers[description] = Scrubber(values)
+        return self._scrubbers[description]
+
+    def _pieces_in(self, text: str) -> list[str]:
+        """Describes each secret of which `text` holds any part."""
+        if not self._scrubber().holds(text):
+            return []
+        return [name for name in sorted(self._described) if self._scrubber(name).holds(text)]
+
+    def known_in(self, text: str) -> list[str]:
+        """Describes each secret that is in `text` nearly whole. Any two JWTs, for one, start alike."""
+        data, found = text.encode(errors="surrogatepass"), []
+        for name in self._pieces_in(text):
+            pieces = {data[start:end] for start, end in self._scrubber(name).spans(data)}
+            if sum(map(len, pieces)) >= _NEARLY_WHOLE * min(map(len, self._described[name])):
+                found.append(name)
+        return found
+
+    def found_in(self, text: str) -> list[str]:
+        """Describes each secret in `text`, known by its value or else by its shape."""
+        return self._pieces_in(text) or [name for name, shape in SHAPES.items() if shape.search(text)]
+
+    def scrub(self, text: str) -> str:
+        # Values go first: a shape may match only part of one, and the rest would then go unrecognised.
+        text = self._scrubber().text(text)
+        for shape in SHAPES.values():
+            text = shape.sub(_masked, text)
+        return text
+
+    def scrub_all(self, data: Any) -> Any:
+        """Each text in `data`. Masking the JSON that it becomes could break that."""
+        if isinstance(data, dict):
+            return {key: self.scrub_all(value) for key, value in data.items()}
+        if isinstance(data, list):
+            return [self.scrub_all(item) for item in data]
+        return self.scrub(data) if isinstance(data, str) else data
+
+    def scrub_report(self, data: Any) -> Any:
+        if isinstance(data, list):
+            return [self.scrub_report(item) for item in data]
+        if not isinstance(data, dict):
+            return self.scrub_all(data)
+        return {
+            key: value
+            if key in _FIXED_FIELDS
+            else self.scrub_all(value)
+            if key in ("settings", "name", "version")
+            else self.scrub_report(value)
+            for key, value in data.items()
+        }
+
+
+def without_secret_arguments(text: str) -> str:
+    """A command or URL as it may be recorded."""
+    return _ARGUMENT.sub(_masked, text)
