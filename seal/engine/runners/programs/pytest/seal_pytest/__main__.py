@@ -43,16 +43,27 @@ def run(root: Path, options: list[str], names: list[str]) -> int:
     session = Session(root, [Outcome(name, root, results) for name in names])
     # The session captures output itself, so that a crash does not take it along.
     options = [*options, "--capture=no", "--color=no", "--tb=short", "--disable-warnings", str(root)]
+    # It also sees the failures of threads and finalizers itself, which these two would make warnings of.
+    options += ["-p", "no:threadexception", "-p", "no:unraisableexception"]
     said = io.StringIO()
     with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
-        pytest.main(options, plugins=[Conveniences(), session])
+        try:
+            status = pytest.main(options, plugins=[Conveniences(), session])
+        except Exception as error:
+            status = pytest.ExitCode.INTERNAL_ERROR
+            for outcome in session.to_blame():
+                outcome.add(Problem.raised(root, "pytest", error, "Outside a test: "))
     if session.current:
         # pytest.exit(), or an interrupt. The outcome stays open, so it alone takes the blame.
         print(said.getvalue()[-4000:])
         return 1
-    for outcome in session.outcomes.values():
+    text = session.stopped_by or said.getvalue()
+    *_, last = outcomes = session.outcomes.values()
+    if status and last.finished and not any(outcome.problems for outcome in outcomes):
+        message = f"pytest exited {int(status)} though every test had passed"
+        last.add(Problem.failure(root, "pytest", text, message=message))
+    for outcome in outcomes:
         if not outcome.finished:
-            text = session.stopped_by or said.getvalue()
             outcome.problems.append(Problem.failure(root, "pytest", text, "The group's set-up failed: "))
             outcome.start()
             outcome.finish()

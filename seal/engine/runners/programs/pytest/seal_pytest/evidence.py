@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import threading
+import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -40,6 +42,11 @@ class Problem:
         excerpt = [f"{' >'[n == line]} {n:4} | {code}" for n, code in source if -5 <= n - line <= 2]
         return cls(test, True, f"{reason} ({file}:{line})", "\n".join([*excerpt, "", text]))
 
+    @classmethod
+    def raised(cls, root: Path, test: str, error: BaseException, prefix: str) -> Problem:
+        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+        return cls.failure(root, test, text, prefix, f"{type(error).__name__}: {error}")
+
 
 class Outcome:
     def __init__(self, name: str, root: Path, results: Path) -> None:
@@ -49,7 +56,10 @@ class Outcome:
         self.problems: list[Problem] = []
         self.seconds: dict[str, float] = {}
         self.earlier_output = b""
+        self.warnings: list[str] = []
         self.finished = False
+        self._output = ""
+        self._lock = threading.RLock()
 
     def start(self) -> int:
         """Show that this outcome is under way. Returns its log's descriptor."""
@@ -81,21 +91,34 @@ class Outcome:
             why = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.outcome
             self.problems.append(Problem(test, False, f"{test} was skipped: {why.removeprefix('Skipped: ')}"))
 
+    def add(self, problem: Problem) -> None:
+        """A problem from any thread, at any time: one that comes late takes a verdict back."""
+        with self._lock:
+            self.problems.append(problem)
+            if self.finished:
+                self._conclude()
+
     def finish(self) -> None:
-        if not self.problems and not self.seconds:
-            self.problems.append(Problem(self.name, False, f"No test was collected in {self.name}"))
+        with self._lock:
+            if not self.problems and not self.seconds:
+                self.problems.append(Problem(self.name, False, f"No test was collected in {self.name}"))
+            self._output = (self.directory / "log.txt").read_text("utf-8", "replace")
+            self.finished = True
+            self._conclude()
+
+    def _conclude(self) -> None:
         problems = sorted(self.problems, key=lambda problem: not problem.failed)
         entries = [
             f"{'FAILED' if p.failed else 'NO VERDICT'} {p.test}\n{p.reason}\n\n{p.detail}".strip()
             for p in problems
         ] or [f"PASSED {self.name}"]
-        output = (self.directory / "log.txt").read_text("utf-8", "replace")
-        self._write("log.txt", "\n\n".join([*entries, f"Output:\n{output}"]))
+        if self.warnings:
+            entries.append("Warnings:\n" + "".join(dict.fromkeys(self.warnings)).rstrip())
+        self._write("log.txt", "\n\n".join([*entries, f"Output:\n{self._output}"]))
         self._write("junit.xml", self._junit(problems))
         if problems:
             self._write("reason.txt", " ".join(problems[0].reason.split()) + "\n")
         self._write("passed", "1" if not problems else "0" if problems[0].failed else "none")
-        self.finished = True
 
     def _junit(self, problems: list[Problem]) -> str:
         # A test's first problem is its gravest.

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
 import traceback
+import warnings
 from collections.abc import Generator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest.runner import runtestprotocol
 
+from .background import Background, insist_on_warnings
 from .evidence import Outcome, Problem
+from .protocol import Once
+from .sources import unmade_checks
 
 
 class Imports:
@@ -45,27 +49,6 @@ class Imports:
         return any(f"{place}{os.sep}".startswith(self.prefix) for place in places)
 
 
-class Once:
-    """Registered after every other plugin, so that none can retry a test or report a failed one as passed."""
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        runtestprotocol(item, nextitem=nextitem)
-        item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        return True
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, Any, None]:
-        raised = call.excinfo
-        report = (yield).get_result()
-        raised = raised or call.excinfo  # unittest's failures only show up afterwards
-        if raised and not (report.failed or report.skipped):
-            report.outcome, report.longrepr = "failed", item.repr_failure(raised)
-
-
 class Session:
     def __init__(self, root: Path, outcomes: list[Outcome]) -> None:
         self.root = root
@@ -76,6 +59,9 @@ class Session:
         self.current: Outcome | None = None
         self.stopped_by = ""
         self.streams = {1: os.dup(1), 2: os.dup(2)}
+        self.shared = list(outcomes)
+        self.background = Background(root, self.to_blame)
+        self.background.install()
 
     def pytest_sessionstart(self) -> None:
         # pytest's own report keeps the stream it was given; tests get the real ones.
@@ -94,6 +80,7 @@ class Session:
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         self._turn_to(self.outcomes.get(self._name(collector.path)))
+        insist_on_warnings()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
@@ -102,6 +89,21 @@ class Session:
             for name, outcome in self.outcomes.items():
                 if outcome is self.current or (self.root / name).is_relative_to(collector.path):
                     outcome.note(report)
+        elif isinstance(collector, pytest.Class) and not report.result and self.current:
+            methods = (
+                getattr(collector.obj, name, None) for name in dir(collector.obj) if name[:5] == "test_"
+            )
+            if any(map(callable, methods)) and getattr(collector.obj, "__test__", True):
+                reason = f"{collector.nodeid} was not collected: a test class may have no constructor"
+                self.current.add(Problem(collector.nodeid, False, reason))
+
+    def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
+        said = warning_message
+        text = warnings.formatwarning(said.message, said.category, said.filename, said.lineno)
+        # Those of the collection arrive together, at its end.
+        owner = self.current or self.outcomes.get(self._name(Path(said.filename)))
+        for outcome in [owner] if owner else self.outcomes.values():
+            outcome.warnings.append(text.replace(f"{self.root}/", ""))
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.collected.get(self._name(item.path), []).append(item)
@@ -113,7 +115,9 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        session.config.pluginmanager.register(Once())
+        session.config.pluginmanager.register(Once(lambda problem: self.to_blame()[0].add(problem)))
+        # Each outcome ends with a garbage collection, which need not look at all that has been imported.
+        gc.freeze()
         place = {item: index for index, item in enumerate(session.items)}
         selected = {
             name: sorted(filter(place.__contains__, items), key=place.__getitem__)
@@ -130,13 +134,22 @@ class Session:
                 if item.nodeid not in outcome.seconds:
                     why = "did not run" if item in place else "was deselected"
                     outcome.problems.append(Problem(item.nodeid, False, f"{item.nodeid} {why}"))
+            if not outcome.problems:
+                outcome.problems += unmade_checks(self.root, name, self.collected[name])
+            self.background.settle()
             outcome.finish()
+        self.shared = self.shared[-1:]
         self._turn_to(None)
+        self.background.wait()
         return True
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.current:
             self.current.note(report)
+
+    def to_blame(self) -> list[Outcome]:
+        """Outside any outcome, all answer for the group's set-up, and the last for its teardown."""
+        return [self.current] if self.current else self.shared
 
     def _name(self, path: Path) -> str:
         """The `<epic>/<outcome>` that `path` is in."""
