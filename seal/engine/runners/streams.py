@@ -1,27 +1,34 @@
 """Following a child's two output streams by whole lines, with a deadline."""
 
 import contextlib
+import math
 import os
 import selectors
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
 from seal.engine import process
 from seal.engine.runners.interface import MAX_LINE_BYTES
 
 _EXIT_CHECK_SECONDS = 0.1
+_DRAIN_SECONDS = 2
+_KEPT_OF_EACH_END = MAX_LINE_BYTES // 4
 
 
 class Output:
     """Iterating gives `(is_stdout, line)` until the child has ended or `deadline` has passed."""
 
-    def __init__(self, child: subprocess.Popen[bytes], seconds: float) -> None:
-        self._child = child
-        assert child.stdout and child.stderr
+    def __init__(
+        self, child: subprocess.Popen[bytes], seconds: float, tee: Callable[[bytes], object] | None = None
+    ) -> None:
+        """`tee` gets all that is read, whole and at once: a prompt ends in no newline."""
+        self._child, self._tee = child, tee
         # stderr goes first: what a test complains of comes before its verdict.
-        self._unfinished: dict[IO[bytes], bytes] = {child.stderr: b"", child.stdout: b""}
+        self._unfinished: dict[IO[bytes], bytes] = {
+            pipe: b"" for pipe in (child.stderr, child.stdout) if pipe
+        }
         self.extend_deadline(seconds)
 
     def extend_deadline(self, seconds: float) -> None:
@@ -33,21 +40,22 @@ class Output:
         with selectors.DefaultSelector() as selector:
             for stream in unfinished:
                 selector.register(stream, selectors.EVENT_READ)
-            ended = False
+            ended, drained = False, math.inf
             while selector.get_map() and not self.timed_out:
                 ready = {key.fileobj for key, _ in selector.select(0 if ended else _EXIT_CHECK_SECONDS)}
                 blocks = [(s, os.read(s.fileno(), 1 << 20)) for s in unfinished if s in ready]
                 for stream, block in blocks:
                     if not block:
                         selector.unregister(stream)
-                    *lines, rest = (unfinished[stream] + block).split(b"\n")
-                    # Of a line past the limit only the first byte too many is kept, to mark it.
-                    unfinished[stream] = rest[: MAX_LINE_BYTES + 1]
+                    elif self._tee:
+                        self._tee(block)
+                    *lines, unfinished[stream] = _split(unfinished[stream] + block)
                     yield from ((stream is stdout, _bounded(line)) for line in lines)
                 # A server that the child left running holds the pipes open, so their end may never come.
-                if ended and not (blocks and time.monotonic() < self._deadline):
+                if ended and not (blocks and time.monotonic() < drained):
                     break
-                ended = self._child.poll() is not None
+                if not ended and (ended := self._child.poll() is not None):
+                    drained = time.monotonic() + _DRAIN_SECONDS
                 self.timed_out = not ended and time.monotonic() > self._deadline
         if not self.timed_out:
             yield from ((stream is stdout, _bounded(rest)) for stream, rest in unfinished.items() if rest)
@@ -69,8 +77,19 @@ def following(command: Sequence[str], seconds: float, **options: Any) -> Iterato
         yield Output(child, seconds)
 
 
+def _split(text: bytes) -> list[bytes]:
+    """Lines, of which the last is unfinished. One past the limit may be many that each end in a bare CR."""
+    lines = text.split(b"\n")
+    parts = (part for line in lines for part in (line.split(b"\r") if len(line) > MAX_LINE_BYTES else [line]))
+    # What is kept of a long one is still too long, which marks it.
+    return [p[:MAX_LINE_BYTES] + p[MAX_LINE_BYTES:][-_KEPT_OF_EACH_END:] for p in parts]
+
+
 def _bounded(line: bytes) -> bytes:
-    """A line within the limit. It is cut between words: half a secret would not be scrubbed."""
+    """A long line keeps its ends, where a verdict may be. Half a secret is not scrubbed, so words go whole."""
     if len(line) <= MAX_LINE_BYTES:
         return line + b"\n"
-    return line[: MAX_LINE_BYTES // 2].rpartition(b" ")[0] + b" [rest of a line over 64 KiB dropped]\n"
+    head = line[:_KEPT_OF_EACH_END].rpartition(b" ")[0]
+    cut_word, space, tail = line[-_KEPT_OF_EACH_END:].partition(b" ")
+    negation = b"not" if cut_word.endswith(b"not") else b""
+    return head + b" [middle of a line over 64 KiB dropped] " + negation + space + tail + b"\n"

@@ -1,8 +1,10 @@
 """The `tap` runner: the group's own `run`, on this machine."""
 
 import os
+import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from seal.engine.record.results import RUNNER_LOG
@@ -13,6 +15,10 @@ from seal.engine.text import printable, some
 from seal.engine.verdicts import Verdict
 
 _MOST_UNKNOWN_NAMES = 100
+# What `tput sgr0` ends a colour with, a byte order mark, and the spaces of no width.
+_UNSEEN = re.compile("\x1b[()][0-~]|[\ufeff\u200b]")
+# From here up, a shell says that a command could not start or was killed.
+_FIRST_ABNORMAL_EXIT = 126
 
 
 def run_tap(root: Path, job: Job) -> Messages:
@@ -30,10 +36,10 @@ def run_tap(root: Path, job: Job) -> Messages:
     yield from reading.finish(code)
 
 
-def all_held(job: Job, printed: bytes) -> bool:
-    """Whether a run that printed this would be green."""
+def all_held(job: Job, printed: Iterable[bytes]) -> bool:
+    """Whether a run that printed these lines would be green."""
     reading = _Reading(job)
-    fed = [message for line in printed.splitlines(keepends=True) for message in reading.feed(line, True)]
+    fed = [message for line in printed for message in reading.feed(line, True)]
     return not any(
         (isinstance(message, Concluded) and message.verdict.failed)
         or (isinstance(message, Remark) and message.fails_the_run)
@@ -47,6 +53,8 @@ class _Reading:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._asked = set(job.names)
+        self._known = {outcome.name: outcome for outcome in job.group.outcomes}
+        self._a_point_failed = False
         self._reader = TapReader()
         self.concluded: dict[str, tuple[Point, float, float]] = {}
         self._unknown: dict[str, bool] = {}
@@ -57,16 +65,26 @@ class _Reading:
 
     def feed(self, line: bytes, is_stdout: bool) -> Messages:
         self._everything.add(line)
-        text = printable(line.decode("utf-8-sig", errors="replace"))
-        point = self._reader.feed(text) if is_stdout else None
-        explained = self._reader.explains if is_stdout else None
+        text = _UNSEEN.sub("", line.decode(errors="replace"))
+        if not is_stdout:
+            self._unclaimed.add(line)
+            self._complaint = printable(text).strip() or self._complaint
+            return
+        reader, points = self._reader, []
+        # After a carriage return, a terminal shows what follows as a line of its own.
+        for part in text.rstrip("\r\n").split("\r"):
+            points += [reader.feed(printable(part)), reader.buried]
+            if reader.failed_subtest in self._asked:
+                points.append(Point(reader.failed_subtest, Verdict.FAIL, None))
+        explained = reader.explains
         (self._logs[explained.name] if explained and explained.name in self._asked else self._unclaimed).add(
             line
         )
-        if not is_stdout and text.strip():
-            self._complaint = text.strip()
-        if point is None:
-            return
+        for point in filter(None, points):
+            yield from self._take(point)
+
+    def _take(self, point: Point) -> Messages:
+        self._a_point_failed |= point.verdict is Verdict.FAIL
         started, self._since = self._since, time.time()
         if point.name in self._asked:
             self._logs[point.name].add(self._unclaimed.content())
@@ -76,8 +94,9 @@ class _Reading:
                     point.reason = point.reason or self._complaint
                 self.concluded[point.name] = (point, started, self._since)
                 yield self._conclusion(point.name)
-        elif len(self._unknown) < _MOST_UNKNOWN_NAMES or (
-            point.verdict is Verdict.FAIL and not any(self._unknown.values())
+        elif point.name not in self._known and (
+            len(self._unknown) < _MOST_UNKNOWN_NAMES
+            or (point.verdict is Verdict.FAIL and not any(self._unknown.values()))
         ):
             self._unknown[point.name] = self._unknown.get(point.name) or point.verdict is Verdict.FAIL
         self._unclaimed, self._complaint = Log(), None
@@ -93,30 +112,34 @@ class _Reading:
                 yield self._conclusion(name)
             yield Evidence(name, "log.txt", self._logs[name].content())
         yield Evidence(None, RUNNER_LOG, self._everything.content())
-        known = {outcome.name for outcome in job.group.outcomes}
         for failed, verb in ((False, "reported"), (True, "reported a failure of")):
-            if names := [f"`{n}`" for n, red in self._unknown.items() if red is failed and n not in known]:
+            if names := [f"`{n}`" for n, red in self._unknown.items() if red is failed]:
                 text = (
                     f"{job.group.name}/run {verb} {some(names)}, which is no <epic>/<outcome> of its group."
                 )
                 yield Remark(text, fails_the_run=failed)
-        points = [point for point, _, _ in self.concluded.values()]
-        if len(points) < len(job.names):
-            return
-        if failure := self._reader.unclaimed_failure:
-            yield Remark(f"After the last point of {job.group.name}/run, {failure}.", fails_the_run=True)
-        elif all(point.verdict is Verdict.PASS for point in points):
-            yield from self._odd_ending(code)
+        # An outcome with no point has the cause as its reason, and fails the run unless it is quarantined.
+        told = any(name not in self.concluded and not self._known[name].quarantined for name in job.names)
+        if not told and (fault := self._bad_ending(code)):
+            yield Remark(f"{job.group.name}/run {fault}.", fails_the_run=True)
 
-    def _odd_ending(self, code: int | None) -> Messages:
-        reader, run = self._reader, f"{self._job.group.name}/run"
+    def _bad_ending(self, code: int | None) -> str | None:
+        """Why the runner may have had more to say than it did."""
+        reader = self._reader
         if reader.bailed is not None:
-            yield Remark(f"{run} bailed out after its last point: {reader.bailed or 'it gave no reason'}")
-        elif code != 0:
-            ending = "did not exit, and was ended" if code is None else f"exited {code}"
-            yield Remark(f"{run} {ending} after its last point.")
-        elif reader.planned > reader.counted:
-            yield Remark(f"{run} planned {reader.planned} points, and printed {reader.counted}.")
+            return f"bailed out after its last point: {reader.bailed or 'it gave no reason'}"
+        if code is None:
+            return "did not exit after its last point, and was ended (`timeout_seconds`)"
+        if code < 0:
+            return f"was killed by signal {-code} after its last point"
+        if unclaimed := reader.unclaimed():
+            return f"printed no point after these subtests: {unclaimed}"
+        if reader.planned > reader.counted:
+            return f"planned {reader.planned} points, and printed {reader.counted}"
+        # Most harnesses exit 1 for a failing point, and that point may be quarantined.
+        if code and not (self._a_point_failed and code < _FIRST_ABNORMAL_EXIT):
+            return f"exited {code} after its last point{f': {self._complaint}' if self._complaint else ''}"
+        return None
 
     def _conclusion(self, name: str) -> Concluded:
         point, started, ended = self.concluded[name]

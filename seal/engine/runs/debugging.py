@@ -1,8 +1,8 @@
 """`seal outcomes debug`: one translation on this machine, in the hands of its framework's own tools."""
 
 import contextlib
+import math
 import os
-import select
 import shutil
 import signal
 import subprocess
@@ -16,6 +16,7 @@ from seal.engine.events import Listener, Notice
 from seal.engine.record.lock import holding
 from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.mcp import grader_command, grader_environment
+from seal.engine.runners.streams import Output
 from seal.engine.runners.tap import all_held
 from seal.engine.runs.environment import Environment, runner_of
 from seal.engine.targets.base import BASE_URL
@@ -68,7 +69,7 @@ def debug(
             )
         )
         shown_on = _STDERR if keep_off_stdout else _STDOUT
-        # A TAP runner's verdict is in what it prints, and not in its exit code.
+        # A TAP runner's verdict is in what it prints too.
         stdout = subprocess.PIPE if config.runner_type == "tap" else shown_on
         child = stack.enter_context(
             process.start(command, cwd=directory, env=inherited | variables, stdout=stdout)
@@ -76,22 +77,8 @@ def debug(
         stack.callback(child.terminate)
         # In a debugger, Ctrl-C is the debugger's.
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        held = config.runner_type != "tap" or all_held(job, _pass_on(child, shown_on))
+        if config.runner_type != "tap":
+            return child.wait()
+        shown = stack.enter_context(open(shown_on, "wb", buffering=0, closefd=False))
+        held = all_held(job, (line for _, line in Output(child, math.inf, tee=shown.write)))
         return child.wait() or (0 if held else 1)
-
-
-def _pass_on(child: subprocess.Popen[bytes], descriptor: int) -> bytes:
-    """Show and give what `child` prints until it ends. Something that it started may hold the pipe for longer."""
-    assert child.stdout
-    printed = bytearray()
-    with open(descriptor, "wb", closefd=False) as shown:
-        while True:
-            ended = child.poll() is not None
-            if select.select([child.stdout], [], [], 0 if ended else 0.05)[0]:
-                chunk = os.read(child.stdout.fileno(), 1 << 20)
-                shown.write(chunk)
-                shown.flush()
-                printed += chunk
-                ended = ended or not chunk
-            if ended:
-                return bytes(printed)

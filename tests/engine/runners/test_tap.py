@@ -54,6 +54,27 @@ STREAMS = {
         PASS,
         NONE,
     ),
+    "after a progress line": ("ok e/one\nok e/two\nworking... not ok 3 - e/two\n", PASS, FAIL),
+    "glued to a point": ("ok e/two\nok 2 - e/onenot ok 3 - e/two\n", PASS, FAIL),
+    "glued to a comment": ("ok e/one\nok e/two\n# checkingnot ok - e/one\n", FAIL, PASS),
+    "after a carriage return": ("ok e/one\nok e/two\n50%\rnot ok e/two\n", PASS, FAIL),
+    "after tput": ("ok e/one\nok e/two\n\x1b[1mnot\x1b(B\x1b[m  ok\te/two\n", PASS, FAIL),
+    "after a long line": (f"ok e/one\nok e/two\n{'.' * 200_000}not ok 3 - e/two\n", PASS, FAIL),
+    "a directive after a long line": (f"    ok {'a ' * 70_000}# SKIP\nok e/one\nok e/two\n", NONE, PASS),
+    "indented by mistake": ("ok e/one\n  not ok e/one\nok e/two\n", FAIL, FAIL),
+    "prose": (
+        'all is not ok yet\n# not ok 1 - e/one\n    ok - reads "not ok 1 - a"\nok e/one\nok e/two\n',
+        PASS,
+        PASS,
+    ),
+    "a fragment or a selector": (
+        "    ok /home#skip-nav\nok e/one\n    ok - fills #todo-list\nok e/two\n",
+        PASS,
+        PASS,
+    ),
+    "a failure with a fragment": ("    not ok /home#todo\nok e/one\nok e/two\n", FAIL, PASS),
+    "escapes": ("    ok - a \\# SKIP\nok e/one\n    ok - C:\\\\# TODO\nok e/two\n", PASS, NONE),
+    "a subtest in a block left open": ("ok e/one\n  ---\n  a: 1\n    not ok inner\nok e/two\n", PASS, FAIL),
     "a YAML block left open": ("ok e/one\n  ---\n  a: 1\nnot ok e/two\n", PASS, FAIL),
 }
 
@@ -182,17 +203,32 @@ def test_only_a_line_that_starts_with_ok_can_be_a_pass(lines):
 
 
 @pytest.mark.parametrize(
-    ("ending", "code", "said"),
+    ("ending", "said"),
     [
-        ("    not ok - inner", 1, "the subtest `inner` failed"),
-        ("Bail out! db", 0, "bailed out after its last point: db"),
-        ("1..5", 0, "planned 5 points, and printed 2"),
+        ("echo '    not ok - inner'", "the subtest `inner` failed"),
+        ("echo '    1..2'; echo '    ok'", "1 of 2 planned subtests ran"),
+        ("echo 'Bail out! db'", "bailed out after its last point: db"),
+        ("echo '...Bail out! db'", "bailed out after its last point: db"),
+        ("echo 1..5", "planned 5 points, and printed 2"),
+        ("echo '..not ok 3 - teardown'", "a failure of `teardown`"),
+        ("echo no disk >&2; exit 1", "exited 1 after its last point"),
+        ("kill -KILL $$", "was killed by signal 9"),
+        ("sleep 600", "did not exit"),
     ],
 )
-def test_what_follows_the_last_point_is_not_passed_over(checkout, ending, code, said):
-    ran = printing(checkout, f"ok e/one\nok e/two\n{ending}\n")
-    assert ran.code == code
+def test_a_bad_ending_fails_the_run_though_every_outcome_has_passed(checkout, ending, said):
+    ran = printing(checkout, "ok e/one\nok e/two\n", ending, timeout_seconds=1)
+    assert ran.verdicts == {"g/e/one": PASS, "g/e/two": PASS}
+    assert ran.code == 1
     assert said in ran.err
+    assert checkout.seal("outcomes", "run").code == 1
+
+
+def test_a_quarantine_excuses_a_harnesss_exit_code_and_no_crash(checkout):
+    checkout.write({"outcomes/g/e/two/quarantine.md": "a race"})
+    assert printing(checkout, "ok e/one\nnot ok e/two\n", "exit 1").code == 0
+    assert printing(checkout, "ok e/one\nnot ok e/two\n", "exit 139").code == 1
+    assert printing(checkout, "ok e/one\n", "kill -KILL $$").code == 1
 
 
 @pytest.mark.parametrize(("script", "said"), [("#!/bin/sh\r\n", "CRLF"), ("\ufeff#!/bin/sh\n", "order mark")])
