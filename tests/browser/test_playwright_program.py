@@ -72,7 +72,7 @@ MIXED = {
           testDir: './tests', testMatch: '*.e2e.ts', testIgnore: '**/red/**',
           grep: /nothing/, grepInvert: /breaks/,
           shard: { current: 2, total: 9 }, maxFailures: 1, retries: 2, workers: 4, fullyParallel: true,
-          reporter: 'html', forbidOnly: true, updateSnapshots: 'all', expect: { timeout: 200 },
+          ignoreSnapshots: true, reporter: 'html', forbidOnly: true, updateSnapshots: 'all', expect: { timeout: 200 },
           webServer: { command: 'false', port: 1 },
           use: { baseURL: 'http://localhost:1', locale: 'de-DE', channel: 'chrome', headless: false },
         });
@@ -128,6 +128,13 @@ MIXED = {
     "b/between/it.spec.ts": PASSES,
     "red/exit/it.spec.ts": spec("test('it', () => { process.exit(0); });"),
     "red/snapshot/it.spec.ts": spec("test('it', () => { expect('new').toMatchSnapshot('a.txt'); });"),
+    "red/other-snapshot/it.spec.ts": spec("test('it', () => { expect('new').toMatchSnapshot('a.txt'); });"),
+    "red/other-snapshot/it.spec.ts-snapshots/a-linux.txt": "old",
+    "red/extended-only/it.spec.ts": spec("const own = test.extend({});", "own.only('it', () => {});"),
+    "red/whitewashed/it.spec.ts": spec("test.afterEach(({}, info) => { info.status = 'passed'; });", BREAKS),
+    "red/unawaited/it.spec.ts": spec(
+        "test('it', async ({ page }) => { expect(page.locator('h1')).toBeVisible({ timeout: 9000 }); });"
+    ),
     "red/timeout/it.spec.ts": spec(
         "test('it', async ({ page }) => {",
         "  test.setTimeout(3000);",
@@ -138,6 +145,13 @@ MIXED = {
     "none/fixme/it.spec.ts": spec("test('it', () => { test.fixme(); });"),
     "none/expected/it.spec.ts": spec("test.fail();", BREAKS),
     "none/filtered/it.spec.ts": spec(HOLDS, "test('is @slow', () => {});"),
+    "none/step/it.spec.ts": spec("test('it', async () => { await test.step.skip('pay', () => {}); });"),
+    "none/inner-step/it.spec.ts": spec(
+        "test('it', () => test.step('buy', () => test.step('pay', step => { step.skip(); })));"
+    ),
+    "none/unawaited/it.spec.ts": spec(
+        "test('it', () => { expect(new Promise(() => {})).resolves.toBe(1); });"
+    ),
     "none/empty/it.spec.ts": spec(),
     "none/uncollected/notes.ts": PASSES,
     "b/last/it.spec.ts": PASSES,
@@ -146,7 +160,17 @@ MIXED = {
 
 @pytest.fixture(scope="module")
 def mixed(group):
-    return group(MIXED).run("-x", "--retries=3", "--workers=2", "--grep-invert", "@slow")
+    overridden = [
+        "-x",
+        "--retries=3",
+        "--workers=2",
+        "--ignore-snapshots",
+        "-u",
+        "--shuffle",
+        "7",
+        "--shard=2/3",
+    ]
+    return group(MIXED).run(*overridden, "--grep-invert", "@slow")
 
 
 def test_the_pinned_version_is_the_one_under_test():
@@ -184,6 +208,10 @@ def test_outcomes_run_once_each_in_the_order_given(mixed):
         ("red/worker-teardown", "Outside a test: Error: left", "red/worker-teardown/it.spec.ts:2"),
         ("red/exit", "worker process exited unexpectedly", "red/exit/it.spec.ts:2"),
         ("red/snapshot", "snapshot doesn't exist", "red/snapshot/it.spec.ts:2"),
+        ("red/other-snapshot", "toMatchSnapshot", "red/other-snapshot/it.spec.ts:2"),
+        ("red/extended-only", "focused with '.only'", "red/extended-only/it.spec.ts:3"),
+        ("red/whitewashed", "Expected: 2; Received: 1", "red/whitewashed/it.spec.ts:3"),
+        ("red/unawaited", "toBeVisible", "red/unawaited/it.spec.ts:2"),
         ("red/timeout", "Test timeout of 3000ms exceeded", "red/timeout/it.spec.ts:4"),
     ],
 )
@@ -201,6 +229,9 @@ def test_a_failure_names_its_cause_and_line(mixed, name, cause, place):
         ("none/fixme", "it was skipped"),
         ("none/expected", "is expected to fail"),
         ("none/filtered", "is @slow did not run"),
+        ("none/step", 'skipped the step "pay" (none/step/it.spec.ts:2)'),
+        ("none/inner-step", 'skipped the step "pay"'),
+        ("none/unawaited", "an `await` is missing"),
         ("none/empty", "none was collected"),
         ("none/uncollected", "none was collected"),
     ],
@@ -311,6 +342,41 @@ def test_broken_set_up_fails_every_outcome_with_its_cause(group, files, argument
         assert ran[name].verdict == "0"
         assert ran[name].reason.startswith("The group's ")
         assert ran[name].reason.endswith(reason)
+
+
+def test_a_usual_config_passes_sound_tests_in_the_trees_order(group):
+    def writes(word, declare="test"):
+        return f"{declare}('{word}', () => {{ {journal(repr(word))} }});"
+
+    files = {
+        "playwright.config.ts": """
+            export default {
+              testDir: './tests', fullyParallel: true, forbidOnly: !!process.env.CI, retries: process.env.CI ? 2 : 0,
+              globalSetup: './helpers/seed.ts',
+              projects: [
+                { name: 'setup', testMatch: /.*\\.setup\\.ts/, teardown: 'clean' },
+                { name: 'clean', testDir: './tests/support', testMatch: '*.teardown.ts' },
+                { name: 'chromium', dependencies: ['setup'] },
+              ],
+            };
+            """,
+        "auth.setup.ts": spec(FS, writes("login")),
+        "auth.teardown.ts": spec(FS, writes("logout")),
+        "helpers/seed.ts": f"{FS} export default () => {{ {journal(repr('seed'))} process.env.ROWS = 'a'; }};",
+        "e/a/it.spec.ts": spec(FS, "process.env.ROWS.length;", writes("a")),
+        "e/b/it.spec.ts": spec(FS, own_worker(), writes("b1", "own"), writes("b2")),
+        "e/c/it.spec.ts": spec(
+            FS,
+            "test.describe.configure({ mode: 'parallel' });",
+            f"test.describe('hooked', () => {{ test.beforeAll(() => {{}}); {writes('c')} }});",
+            writes("c"),
+        ),
+        "e/d/it.spec.ts": spec(FS, own_worker(), writes("d", "own")),
+        "e/e/it.spec.ts": spec(FS, writes("e")),
+    }
+    ran = group(files, CI="true").run()
+    assert set(ran.verdicts.values()) == {"1"}, ran["e/a"].log
+    assert (ran.copy / "journal").read_text() == "seed login a b1 b2 c c d e logout "
 
 
 def test_a_failed_global_teardown_is_not_green(group):

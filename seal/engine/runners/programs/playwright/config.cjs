@@ -1,49 +1,49 @@
 // Turns the group's own config into the one that runs. Playwright loads this in each of its processes.
 const fs = require('fs');
-const path = require('path');
-const { fromPlaywright } = require('./internals.cjs');
+const { evidenceOptions, fromTest } = require('./browser.cjs');
+const { names, outside } = require('./names.cjs');
+const survey = require('./survey.cjs');
 
-const recording = Boolean(process.env.SEAL_PLAYWRIGHT_OUTCOMES);
+const recording = names.length > 0;
 const EVERYTHING = {
   testDir: '.', testMatch: '**/*.@(spec|test).?(c|m)[jt]s?(x)', testIgnore: [], grep: /.*/, grepInvert: [],
+  default: true,
 };
 
-// Where Playwright has not downloaded a program, it gets one from PATH, also for a launch() in a helper.
-function provide(name, ...standIns) {
-  const executable = fromPlaywright('playwright-core/lib/coreBundle').registry.registry.findExecutable(name);
-  const directories = process.env.PATH.split(path.delimiter);
-  const onPath = standIns.flatMap(program => directories.map(directory => path.resolve(directory, program)));
-  const found = [executable.executablePath(), ...onPath].find(fs.existsSync);
-  if (found) executable.executablePath = executable.executablePathOrDie = () => found;
-  executable._validateHostRequirements = async () => {};
-  return found;
+// `.only` would leave out other outcomes' tests. On an extended `test` it is still there, and the survey refuses it.
+if (recording) {
+  const { test } = fromTest('@playwright/test');
+  for (const declare of [test, test.fail, test.describe, test.describe.serial, test.describe.parallel])
+    declare.only = declare;
 }
-const chromium = provide('chromium', 'chromium', 'chromium-browser', 'google-chrome');
-provide('chromium-headless-shell', 'chromium-headless-shell', chromium ?? 'chromium');
-const ffmpeg = provide('ffmpeg', 'ffmpeg');
 
-// What the page complains of is often the cause of the failed assertion.
-fromPlaywright('playwright-core')._instrumentation.addListener({
-  runAfterCreateBrowserContext: async context => {
-    context.on('weberror', thrown => console.log(`[page] ${thrown.error().stack || thrown.error()}`));
-    context.on('console', message => {
-      const { url, lineNumber } = message.location();
-      if (message.type() === 'error' && !url.endsWith('/favicon.ico'))
-        console.log(`[page] ${message.text()} (${url}${lineNumber ? `:${lineNumber + 1}` : ''})`);
-    });
-  },
-});
+// A config that came from another layout names directories that the tree does not have.
+const present = directory => directory && fs.existsSync(directory) ? directory : undefined;
 
-function evidenceOptions({ trace }) {
-  const wanted = when => process.env[`SEAL_VIDEO_ON_${when}`] === 'true';
-  const video = wanted('SUCCESS') ? 'on' : wanted('FAILURE') ? 'retain-on-failure' : 'off';
-  if (video !== 'off' && !ffmpeg) process.env.SEAL_PLAYWRIGHT_NO_FFMPEG = '1';
+function supporting(project, own) {
+  const testDir = present(project.testDir) ?? (project.testMatch ? '.' : present(own.testDir));
+  const lost = !testDir && (project.testDir ?? own.testDir);
+  return { ...project, testDir: testDir ?? '.', ...(lost && { testMatch: [] }) };
+}
+
+// Several projects may share the tests out among themselves. A lone one runs them all.
+const sharing = project => ({ ...EVERYTHING, ...project, testDir: present(project.testDir) ?? '.' });
+const alone = project => ({ ...project, ...EVERYTHING });
+
+function settled(project) {
+  const { channel, ...use } = project.use;
+  const ours = { baseURL: process.env.SEAL_BASE_URL, browserName: 'chromium', reuseContext: false };
   return {
-    headless: true, screenshot: 'only-on-failure',
-    // Every passing test pays for the recording too: hence few frames, and none in the trace.
-    video: { mode: ffmpeg ? video : 'off', fps: 10 },
-    trace: trace === 'off' ? trace : { mode: 'retain-on-failure', screenshots: false },
+    ...project, retries: 0, workers: undefined, webServer: undefined, respectGitIgnore: false,
+    fullyParallel: false, ignoreSnapshots: false, use: { ...use, ...ours, ...(recording && evidenceOptions(use)) },
   };
+}
+
+// Playwright keeps to the order of projects that wait for the same ones, so each outcome gets copies of its own.
+function inOrder(testing) {
+  const dependencies = [...new Set(testing.flatMap(project => project.dependencies ?? []))];
+  return names.flatMap(name => testing.map(project =>
+    ({ ...project, dependencies, testIgnore: [project.testIgnore, outside([name])].flat() })));
 }
 
 module.exports = exported => {
@@ -51,25 +51,17 @@ module.exports = exported => {
   const declared = (own.projects?.length ? own.projects : [{}])
     .map(project => ({ ...project, use: { ...own.use, ...project.use } }));
   const supportNames = declared.flatMap(project => [...(project.dependencies ?? []), project.teardown ?? []].flat());
-  const support = declared.filter(project => supportNames.includes(project.name));
-  const others = declared.filter(project => !support.includes(project));
+  const others = declared.filter(project => !supportNames.includes(project.name));
   const browserOf = ({ use }) => use.browserName ?? use.defaultBrowserType ?? 'chromium';
   const onChromium = others.filter(project => browserOf(project) === 'chromium');
-  const testing = onChromium.length ? onChromium : others.slice(0, 1);
-  // Several projects may share the tests out among themselves. A lone one runs them all.
-  const adapted = project => support.includes(project) ? { testDir: own.testDir, ...project }
-    : testing.length > 1 ? { ...EVERYTHING, ...project } : { ...project, ...EVERYTHING };
-  const projects = declared.filter(project => support.includes(project) || testing.includes(project)).map(project => {
-    const { channel, ...use } = project.use;
-    const ours = { baseURL: process.env.SEAL_BASE_URL, browserName: 'chromium', reuseContext: false };
-    return {
-      ...adapted(project), retries: 0, workers: undefined, webServer: undefined, respectGitIgnore: false,
-      use: { ...use, ...ours, ...(recording && evidenceOptions(use)) },
-    };
-  });
-  return {
-    ...own, projects, use: {}, webServer: undefined, reporter: 'list', workers: 1, retries: 0, shard: undefined,
-    testDir: '.', forbidOnly: false, globalTimeout: 0,
-    globalSetup: [own.globalSetup ?? [], recording ? `${__dirname}/load.cjs` : []].flat(),
+  const testing = (onChromium.length > 1 ? onChromium.map(sharing) : [alone(onChromium[0] ?? others[0])]).map(settled);
+  const support = declared.filter(project => !others.includes(project)).map(p => settled(supporting(p, own)));
+  const config = {
+    ...own, use: {}, webServer: undefined, reporter: 'list', workers: 1, retries: 0, shard: undefined, testDir: '.',
+    forbidOnly: false, globalTimeout: 0, captureGitInfo: { commit: false, diff: false },
   };
+  if (!recording) return { ...config, projects: [...support, ...testing] };
+  if (survey.underWay) return { ...config, ...survey.config(testing, project => settled(alone(project))) };
+  const globalSetup = [own.globalSetup ?? [], `${__dirname}/plan.cjs`].flat();
+  return { ...config, globalSetup, projects: [...support, ...inOrder(testing)] };
 };

@@ -8,7 +8,7 @@ const plain = text => stripVTControlCharacters(text).replaceAll(`file://${root}`
   .replace(/[\0-\x08\x0b-\x1f\ufffe\uffff]/g, '');
 const ENTITIES = { '<': '&lt;', '>': '&gt;', '&': '&amp;', '"': '&quot;' };
 const xml = text => plain(text).replace(/[<>&"]/g, character => ENTITIES[character]);
-const FOREIGN_FRAME = /^ +at .*(node_modules|node:|\.seal\.config|\/(load|config|internals)\.cjs).*\n?/gm;
+const FOREIGN_FRAME = /^ +at .*(node_modules|node:|\.seal\.config|\/(browser|config|plan|survey)\.cjs).*\n?/gm;
 const ownFile = file => !/^\/|^\.|node_modules/.test(file) && fs.existsSync(root + file);
 
 // The innermost line of the group's own that the error names.
@@ -66,13 +66,28 @@ class Outcome {
   note(title, test, result) {
     this.seconds.set(title, (this.seconds.get(title) ?? 0) + result.duration / 1000);
     this.attach(result);
-    if (['failed', 'timedOut'].includes(result.status) && result.status !== test.expectedStatus) {
+    // A hook can rewrite the status, but the errors stay.
+    const failed = ['failed', 'timedOut'].includes(result.status) || (result.status === 'passed' && result.errors.length);
+    if (failed && (result.status === 'passed' || result.status !== test.expectedStatus)) {
       // After a timeout, the error that says where the test was waiting comes second.
       const errors = result.errors.length ? [...result.errors] : [{ message: result.status }];
       if (result.status === 'timedOut') errors.sort((a, b) => !placeOf(a) - !placeOf(b));
       for (const error of errors) this.fail(title, error, '', '', test.location);
     } else if (test.expectedStatus === 'failed') this.withhold(title, 'is expected to fail (test.fail)');
     else if (result.status !== 'passed') this.withhold(title, `was ${result.status}`);
+    else this.noteSteps(title, result.steps);
+  }
+
+  noteSteps(title, steps) {
+    for (const step of steps) {
+      const skipped = step.category === 'test.step.skip' || step.annotations?.some(({ type }) => type === 'skip');
+      const unfinished = step.duration < 0 && ['expect', 'step', 'test.step'].includes(step.category);
+      const place = placeOf(step);
+      const named = `"${step.title}"${place ? ` (${place.file}:${place.line})` : ''}`;
+      if (skipped) this.withhold(title, `skipped the step ${named}`);
+      else if (unfinished) this.withhold(title, `ended before ${named} did: an \`await\` is missing`);
+      else this.noteSteps(title, step.steps);
+    }
   }
 
   finish() {
@@ -129,8 +144,4 @@ class Outcome {
   }
 }
 
-module.exports = {
-  Outcome,
-  markDone: () => fs.writeFileSync(`${process.env.SEAL_RESULTS}/done`, ''),
-  literal: file => file.replace(/\W/g, '\\$&'), // As part of a regular expression.
-};
+module.exports = { Outcome, markDone: () => fs.writeFileSync(`${process.env.SEAL_RESULTS}/done`, '') };

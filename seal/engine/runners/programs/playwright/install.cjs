@@ -10,7 +10,11 @@ const { createRequire } = require('module');
 const [step, pinned, oldest] = process.argv.slice(1);
 const home = process.env.SEAL_RUNNER_HOME;
 const modules = `${home}/node_modules`;
-const run = (command, cwd) => execSync(command, { cwd, stdio: 'inherit' });
+// A cache or a log may quote an address with a password in it, so neither stays in the image.
+const cache = fs.mkdtempSync(`${require('os').tmpdir()}/npm-`);
+process.on('exit', () => fs.rmSync(cache, { recursive: true, force: true }));
+const env = { ...process.env, npm_config_cache: cache, npm_config_omit_lockfile_registry_resolved: 'true' };
+const run = (command, cwd) => execSync(command, { cwd, env, stdio: 'inherit' });
 const json = file => fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8').replace(/^\uFEFF/, '')) : {};
 const versionIn = (directory, name) => json(`${directory}/${name}/package.json`).version;
 const onPath = name => process.env.PATH.split(':').map(directory => `${directory}/${name}`).find(fs.existsSync);
@@ -36,8 +40,8 @@ function framework() {
     link(`${home}/framework/node_modules`, modules);
   }
   const homes = ['/root', ...(fs.existsSync('/home') ? fs.readdirSync('/home').map(user => `/home/${user}`) : [])];
-  const cache = homes.map(directory => `${directory}/.cache/ms-playwright`).find(fs.existsSync);
-  if (cache) link(cache, `${home}/browsers`);
+  const browsers = homes.map(directory => `${directory}/.cache/ms-playwright`).find(fs.existsSync);
+  if (browsers) link(browsers, `${home}/browsers`);
   const { registry } = createRequire(folderOf('playwright-core') + '/')('playwright-core/lib/coreBundle').registry;
   const builds = ['chromium-headless-shell', 'chromium'];
   const own = builds.some(name => fs.existsSync(registry.findExecutable(name).executablePath()));

@@ -1,35 +1,30 @@
 // Decides whose fault each problem is, and when an outcome is over.
-const path = require('path');
 const { Outcome, markDone } = require('./evidence.cjs');
-const { arrange, fileOf, forbidRetries, shareWorker } = require('./internals.cjs');
+const { fileOf, names, outcomeOf, titleOf } = require('./names.cjs');
 
-const root = process.cwd();
-const outcomes = process.env.SEAL_PLAYWRIGHT_OUTCOMES.split(' ').map(name => new Outcome(name));
-const rankOfFile = file => outcomes.findIndex(({ name }) => file.startsWith(path.join(root, name, '/')));
-const titleOf = test => test.titlePath().slice(2).join(' › ');
+const outcomes = names.map(name => new Outcome(name));
 const isSupport = ({ name }, config) =>
   config.projects.some(other => other.dependencies.includes(name) || other.teardown === name);
 
 module.exports = class {
   static outcomes = outcomes;
   static isSupport = isSupport;
-  queue = [];
+  owners = new Map();
   pending = [...outcomes];
   early = '';
 
-  async preprocess({ config, suite }) {
-    suite.allTests().forEach(forbidRetries);
-    arrange(config, suite.suites.filter(project => !isSupport(project.project(), config)), rankOfFile);
-  }
-
   onBegin(config, suite) {
-    this.queue = suite.allTests().filter(test => !isSupport(test.parent.project(), config));
+    for (const test of suite.allTests().filter(test => !isSupport(test.parent.project(), config)))
+      this.owners.set(test, outcomes.find(({ name }) => name === outcomeOf(fileOf(test))));
   }
 
+  // An outcome is over only once the next has begun: its worker may have fixtures to tear down, and that counts.
   onTestBegin(test) {
-    if (!this.queue.includes(test)) return;
-    this.current = outcomes[rankOfFile(fileOf(test))];
-    this.finishUpTo(this.pending.indexOf(this.current));
+    // Playwright does not wait for that worker before it reports a skipped test.
+    if (!this.owners.has(test) || test.expectedStatus === 'skipped') return;
+    this.current = this.owners.get(test);
+    const busy = new Set([...this.owners].filter(([other]) => !other.results.length).map(([, owner]) => owner));
+    this.finish(this.pending.slice(0, this.pending.indexOf(this.current)).filter(outcome => !busy.has(outcome)));
     this.current.say(`RUN ${titleOf(test)}\n`);
   }
 
@@ -41,16 +36,11 @@ module.exports = class {
   onStdErr(chunk) { this.onStdOut(chunk); }
 
   onTestEnd(test, result) {
-    const index = this.queue.indexOf(test);
-    if (index < 0) {
-      if (result.status === test.expectedStatus) return;
-      for (const error of result.errors) this.onError(error);
-      return this.blamed().forEach(outcome => outcome.attach(result));
-    }
-    this.current.note(titleOf(test), test, result);
-    // A worker that is about to stop has yet to tear down its fixtures, and that counts.
-    const next = this.queue[index + 1];
-    if (shareWorker(test, next)) this.finishUpTo(this.pending.indexOf(outcomes[rankOfFile(fileOf(next))]));
+    test.retries = 0; // A `describe` may have asked for some.
+    if (this.owners.has(test)) return this.owners.get(test).note(titleOf(test), test, result);
+    if (result.status === test.expectedStatus) return;
+    for (const error of result.errors) this.onError(error);
+    this.blamed().forEach(outcome => outcome.attach(result));
   }
 
   onError(error) {
@@ -59,13 +49,18 @@ module.exports = class {
   }
 
   onEnd() {
-    this.finishUpTo(this.pending.length);
+    for (const [test, owner] of this.owners)
+      if (!test.results.length && !owner.problems.length) owner.withhold(titleOf(test), 'did not run');
+    this.finish(this.pending);
     markDone();
   }
 
-  blamed() { return this.current ? this.pending.slice(0, 1) : this.pending; }
+  blamed() { return this.current ? [this.current] : this.pending; }
 
-  finishUpTo(count) { for (const outcome of this.pending.splice(0, count)) outcome.finish(); }
+  finish(over) {
+    this.pending = this.pending.filter(outcome => !over.includes(outcome));
+    for (const outcome of over) outcome.finish();
+  }
 
   printsToStdio() { return true; }
 };

@@ -4,16 +4,22 @@
 const { spawn } = require('child_process');
 const fs = require('fs');
 const path = require('path');
-const { Outcome, literal, markDone } = require('./evidence.cjs');
+const { Outcome, markDone } = require('./evidence.cjs');
+const { CLI, literal } = require('./names.cjs');
 
 const args = process.argv.slice(2);
 const debugging = args[0] === '--seal-debug';
 const split = args.lastIndexOf('--');
 const names = debugging ? [args[1]] : args.slice(split + 1);
+// No later flag undoes these.
+const overridden = (arg, index) => /^(-x|--ignore-snapshots|--shuffle(=.*)?)$/.test(arg)
+  || (args[index - 1] === '--shuffle' && !arg.startsWith('-'));
 // Of two equal flags the later wins, so Seal's follow the group's.
 const options = debugging ? [`^${literal(path.resolve(args[1]))}/`, ...args.slice(2)] : [
-  ...args.slice(0, split),
-  '--workers=1', '--pass-with-no-tests', '--update-snapshots=none', `--reporter=${__dirname}/reporter.cjs`];
+  ...args.slice(0, split).filter((arg, index) => !overridden(arg, index)),
+  '--workers=1', '--max-failures=0', '--shard=1/1', '--pass-with-no-tests', '--update-snapshots=none',
+  `--reporter=${__dirname}/reporter.cjs`];
+const loadOptions = args.filter((arg, index) => arg.startsWith('--tsconfig') || args[index - 1] === '--tsconfig');
 
 // A link, because ES modules do not look in NODE_PATH.
 const modules = (process.env.NODE_PATH ?? '').split(path.delimiter)
@@ -33,10 +39,13 @@ function writeConfig() {
   return file;
 }
 
-const command = ['node_modules/@playwright/test/cli.js', 'test', ...options, `--config=${writeConfig()}`];
+const command = [CLI, 'test', ...options, `--config=${writeConfig()}`];
 const playwright = spawn(process.execPath, command, {
   stdio: debugging ? 'inherit' : ['ignore', 'inherit', 'pipe'],
-  env: { ...process.env, SEAL_PLAYWRIGHT_OUTCOMES: debugging ? '' : names.join(' ') },
+  env: {
+    ...process.env, PLAYWRIGHT_SKIP_VALIDATE_HOST_REQUIREMENTS: '1',
+    SEAL_PLAYWRIGHT_OUTCOMES: debugging ? '' : names.join(' '), SEAL_PLAYWRIGHT_LOAD_OPTIONS: JSON.stringify(loadOptions),
+  },
 });
 // The terminal interrupts Playwright too, which then ends in its own time.
 if (debugging) process.on('SIGINT', () => {});
