@@ -30,6 +30,20 @@ QUIET = {
         "0",
         "never read: AssertionError: oversold",
     ),
+    "process": (
+        "import multiprocessing\n"
+        + OVERSOLD
+        + "def test_it(): it = multiprocessing.get_context('fork').Process(target=buyer); it.start(); it.join()",
+        "0",
+        "exited 1",
+    ),
+    "handler": (
+        "import socket, socketserver\n" + OVERSOLD + "def test_it():\n"
+        "  server = socketserver.TCPServer(('127.0.0.1', 0), lambda *_: buyer())\n"
+        "  with server, socket.create_connection(server.server_address): server.handle_request()",
+        "0",
+        "In a server's handler: AssertionError: oversold",
+    ),
     "task": (
         CHECK + "async def main(): asyncio.ensure_future(check()); await asyncio.sleep(0)\n"
         "def test_it(): asyncio.run(main())",
@@ -127,6 +141,13 @@ def test_harmless_warnings_fail_nothing_and_are_in_the_log(runs):
         assert ran["e/harmless"].verdict == "1", ran["e/harmless"].log
     for warning in ("DeprecationWarning: going away", "unheard_of", "'TestClient'"):
         assert warning in runs["by default"]["e/harmless"].log
+
+
+def test_a_thread_that_is_still_in_a_tests_code_has_not_held(tmp_path):
+    test = IMPORTS + "def check(): time.sleep(99)\ndef test_it(): threading.Thread(target=check).start()"
+    ran = group(tmp_path, {"e/a/test_it.py": test, "e/b/test_it.py": PASSES}).run()
+    assert ran.verdicts == {"e/a": "none", "e/b": "1"}
+    assert "never finished" in ran["e/a"].reason
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
-"""Failures that reach no test: those of threads, tasks, futures and finalizers."""
+"""Failures that reach no test: those of threads, tasks, futures, processes and finalizers."""
 
 from __future__ import annotations
 
 import asyncio
 import gc
 import os
+import socketserver
 import sys
 import threading
 import time
@@ -12,6 +13,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -21,6 +23,7 @@ import pytest
 from .evidence import Outcome, Problem
 
 _PATIENCE_SECONDS = 3
+_FAILED_CHECK = (AssertionError, pytest.fail.Exception)
 
 
 def insist_on_warnings() -> None:
@@ -36,6 +39,7 @@ class Background:
         self.current = current
         self.owners: dict[threading.Thread, list[Outcome]] = {}
         self.unread: dict[Future[Any], tuple[BaseException, list[Outcome]]] = {}
+        self.processes: dict[BaseProcess, list[Outcome]] = {}
 
     def install(self) -> None:
         threading.excepthook = self._thread_failed
@@ -44,6 +48,10 @@ class Background:
         _before(Future, "set_exception", self._future_failed)
         for reader in ("result", "exception"):
             _after(Future, reader, lambda future: self.unread.pop(future, None))
+        _before(socketserver.BaseServer, "handle_error", self._request_failed)
+        _after(BaseProcess, "start", lambda process: self.processes.setdefault(process, self.current()))
+        for ending in ("exitcode", "close"):
+            _after(BaseProcess, ending, lambda process: self.processes.pop(process, None))
 
     def settle(self) -> None:
         """End the current outcome's turn. A thread that it leaves running stays its own."""
@@ -54,6 +62,13 @@ class Background:
         while self.unread:
             error, owners = self.unread.popitem()[1]
             self._blame(owners, "In a future whose result was never read: ", error)
+        for process, owners in list(self.processes.items()):
+            if (code := process.exitcode) is None:
+                self.processes[process] = owners
+            elif code > 0:
+                reason = f"{process.name} exited {code}, and the test did not look at its exit code"
+                for outcome in owners:
+                    outcome.add(Problem(outcome.name, True, reason))
 
     def wait(self) -> None:
         """Python would wait for a thread that is no daemon. One that is still in a test's code has not held."""
@@ -99,9 +114,14 @@ class Background:
         if error and any(self._is_own(frame.f_code) for frame, _ in traceback.walk_tb(error.__traceback__)):
             self._blame(self.current(), "In a task that nothing awaited: ", error)
 
+    def _request_failed(self, *_: object) -> None:
+        error = sys.exc_info()[1]
+        if isinstance(error, _FAILED_CHECK):
+            self._blame(self.current(), "In a server's handler: ", error)
+
     def _future_failed(self, future: Future[Any], error: BaseException | None) -> None:
         # Other errors may be what the test expects of all but the first future that it reads.
-        if isinstance(error, (AssertionError, pytest.fail.Exception)):  # noqa: UP038 (for Python 3.9)
+        if isinstance(error, _FAILED_CHECK):
             self.unread[future] = error, self.current()
 
     def _blame(self, owners: list[Outcome], prefix: str, error: BaseException) -> None:
@@ -120,7 +140,8 @@ def _before(owner: type, name: str, observe: Callable[..., object]) -> None:
 
 
 def _after(owner: type, name: str, observe: Callable[[Any], object]) -> None:
-    method = getattr(owner, name)
+    member = getattr(owner, name)
+    method: Any = member.fget if isinstance(member, property) else member
 
     def observed(self: Any, *arguments: Any, **named: Any) -> Any:
         try:
@@ -128,4 +149,4 @@ def _after(owner: type, name: str, observe: Callable[[Any], object]) -> None:
         finally:
             observe(self)
 
-    setattr(owner, name, observed)
+    setattr(owner, name, property(observed) if isinstance(member, property) else observed)
