@@ -12,10 +12,13 @@ from typing import Any
 
 from seal.engine import process
 from seal.engine.errors import SealError
+from seal.engine.runners.build_access import BuildAccess, has_buildkit, referenced_in
+from seal.engine.tree.model import text_or_nothing
+from seal.engine.tree.requirements import REQUIREMENTS, is_outside, requirement_files
 
 PYTEST_VERSION = "9.2.0"
 PLAYWRIGHT_VERSION = "1.66.1"
-# The first whose internals are those that programs/playwright/internals.cjs relies on.
+# The first in which programs/playwright/install.cjs can ask where the browsers are.
 OLDEST_PLAYWRIGHT = "1.62.0"
 
 _PROGRAMS = Path(__file__).parent / "programs"
@@ -27,22 +30,30 @@ class Framework(ABC):
 
     program_dir: Path
     default_base: str
-    build_inputs: tuple[str, ...]
+    ca_variables: tuple[str, ...]
+    settings_name: str
+    """The package manager's settings in a group. They may hold a token, so no image or pod gets the file."""
 
     def build_arguments(self, group_dir: Path, base_image: str | None) -> tuple[dict[str, Any], list[str]]:
         """The arguments of `docker_build` other than `ref`, and the files that decide them."""
+        access, inputs = BuildAccess(), self._inputs(group_dir)
+        if has_buildkit():
+            self._grant(access, group_dir)
+            access.add_network(self.ca_variables)
         arguments = {
             "context": str(group_dir),
-            "dockerfile_contents": self.dockerfile(group_dir, base_image),
-            "only": list(self.build_inputs),
+            "dockerfile_contents": self.dockerfile(group_dir, base_image, access),
+            "only": inputs,
+            "secret": access.secrets(),
         }
-        return arguments, [str(group_dir / name) for name in self.build_inputs]
+        return arguments, [str(group_dir / name) for name in (*inputs, self.settings_name)]
 
-    def dockerfile(self, group_dir: Path, base_image: str | None) -> str:
-        """Its context is the group's directory, of which it reads only `build_inputs`."""
-        inputs = [name for name in self.build_inputs if (group_dir / name).is_file()]
+    def dockerfile(self, group_dir: Path, base_image: str | None, access: BuildAccess | None = None) -> str:
+        """Its context is the group's directory."""
+        inputs = [name for name in self._inputs(group_dir) if (group_dir / name).is_file()]
+        steps = self._steps(inputs, access or BuildAccess())
         # A number, because only then can Kubernetes tell that the user is not root.
-        lines = [f"FROM {base_image or self.default_base}", "USER 0", *self._steps(inputs), "USER 1000"]
+        lines = [f"FROM {base_image or self.default_base}", "USER 0", *steps, "USER 1000"]
         return "\n".join(lines) + "\n"
 
     @abstractmethod
@@ -54,14 +65,23 @@ class Framework(ABC):
         """Runs `<epic>/<outcome>` with the framework that this machine has for the checkout's `group_dir`."""
 
     @abstractmethod
-    def _steps(self, inputs: list[str]) -> list[str]:
+    def _inputs(self, group_dir: Path) -> list[str]:
+        """The files that the build copies if the group has them."""
+
+    @abstractmethod
+    def _grant(self, access: BuildAccess, group_dir: Path) -> None:
+        """Add the settings that the package manager would use in `group_dir` on this machine."""
+
+    @abstractmethod
+    def _steps(self, inputs: list[str], access: BuildAccess) -> list[str]:
         """The Dockerfile's instructions that add whatever the base lacks."""
 
 
 class Pytest(Framework):
     program_dir = _PROGRAMS / "pytest"
     default_base = "python:3.13-slim"
-    build_inputs = ("requirements.txt",)
+    ca_variables = ("PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+    settings_name = "pip.conf"
 
     def command(self, program_dir: str) -> list[str]:
         return ["python3", "-u", f"{program_dir}/run.py"]
@@ -71,12 +91,32 @@ class Pytest(Framework):
         for python in filter(None, map(shutil.which, (own, "python3", *outer, sys.executable))):
             if process.run([python, "-c", "import pytest"]).returncode == 0:
                 return [python, str(self.program_dir / "run.py"), "--seal-debug", outcome, *arguments]
-        requirements = group_dir / "requirements.txt"
+        requirements = group_dir / REQUIREMENTS
         more = f" -r {shlex.quote(str(requirements))}" if requirements.is_file() else ""
         fix = f"In a virtual environment, run `python3 -m pip install pytest{more}`."
         raise SealError("environment", "pytest is not installed on this machine.", fix)
 
-    def _steps(self, inputs: list[str]) -> list[str]:
+    def _inputs(self, group_dir: Path) -> list[str]:
+        return [name for name in requirement_files(group_dir) if not is_outside(name)]
+
+    def _grant(self, access: BuildAccess, group_dir: Path) -> None:
+        home = Path.home()
+        folders = (
+            Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "pip",
+            home / "Library/Application Support/pip",
+            home / ".pip",
+            Path("/etc"),
+        )
+        named = [Path(path) for path in [os.environ.get("PIP_CONFIG_FILE")] if path]
+        machines = [*named, *(folder / self.settings_name for folder in folders)]
+        access.add_settings("pip-group", [group_dir / self.settings_name], pointer="PIP_CONFIG_FILE")
+        if not access.files:
+            access.add_settings("pip-machine", machines, pointer="PIP_CONFIG_FILE")
+            access.add_variables(("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_PROXY"))
+        for name in self._inputs(group_dir):
+            access.add_variables(referenced_in(text_or_nothing(group_dir / name)))
+
+    def _steps(self, inputs: list[str], access: BuildAccess) -> list[str]:
         # pip asks no index for a requirement that is already met.
         install = (
             "{ python3 -m pip --version || python3 -m ensurepip; } && PIP_BREAK_SYSTEM_PACKAGES=1 "
@@ -88,20 +128,24 @@ class Pytest(Framework):
             f"chmod a+x $home $home/.local $home/.local/lib && ln -sfn $home/.local {_HOME}/user; fi; done"
         )
         # Before pytest 8 and its `Dir`, one broken conftest.py stopped the whole collection.
+        ensure_pytest = (
+            f"python3 -c 'from pytest import Dir' 2>/dev/null || {{ {install} pytest=={PYTEST_VERSION}; }}"
+        )
         steps = [
             f"ENV PYTHONUSERBASE=${{PYTHONUSERBASE:-{_HOME}/user}}",
-            f"RUN mkdir -p {_HOME} && {share_user_site}; "
-            f"python3 -c 'from pytest import Dir' 2>/dev/null || {{ {install} pytest=={PYTEST_VERSION}; }}",
+            access.run(["sh", "-c", f"mkdir -p {_HOME} && {share_user_site}; {ensure_pytest}"]),
         ]
         if inputs:
-            steps += [f"COPY requirements.txt {_HOME}/", f"RUN {install} -r {_HOME}/requirements.txt"]
+            steps += [f"COPY {json.dumps([name, f'{_HOME}/group/{name}'])}" for name in inputs]
+            steps.append(access.run(["sh", "-c", f"{install} -r {_HOME}/group/{REQUIREMENTS}"]))
         return steps
 
 
 class Playwright(Framework):
     program_dir = _PROGRAMS / "playwright"
     default_base = "node:22-bookworm-slim"
-    build_inputs = ("package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
+    ca_variables = ("NODE_EXTRA_CA_CERTS", "npm_config_cafile", "NPM_CONFIG_CAFILE")
+    settings_name = ".npmrc"
 
     def command(self, program_dir: str) -> list[str]:
         return ["node", f"{program_dir}/run.cjs"]
@@ -125,12 +169,27 @@ class Playwright(Framework):
         program = self.command(str(self.program_dir))
         return ["env", f"NODE_PATH={modules.absolute()}", *program, "--seal-debug", outcome, *arguments]
 
-    def _steps(self, inputs: list[str]) -> list[str]:
+    def _inputs(self, group_dir: Path) -> list[str]:
+        return ["package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"]
+
+    def _grant(self, access: BuildAccess, group_dir: Path) -> None:
+        folders = [group_dir, *group_dir.parents]
+        top = next((index for index, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+        # The project's settings outrank the user's, as npm's user level does its global one.
+        projects = [folder / self.settings_name for folder in folders[: top + 1]]
+        access.add_settings("npmrc-project", projects, pointer="npm_config_userconfig")
+        users = os.environ.get("NPM_CONFIG_USERCONFIG") or os.environ.get("npm_config_userconfig")  # noqa: SIM112
+        access.add_settings(
+            "npmrc-user", [Path(users or Path.home() / ".npmrc")], pointer="npm_config_globalconfig"
+        )
+        access.add_variables(("npm_config_registry", "NPM_CONFIG_REGISTRY", "PLAYWRIGHT_DOWNLOAD_HOST"))
+
+    def _steps(self, inputs: list[str], access: BuildAccess) -> list[str]:
         # The script is no part of the context, and the legacy builder has no here-documents.
         script = (self.program_dir / "install.cjs").read_text("utf-8")
 
         def install(*arguments: str) -> str:
-            return "RUN " + json.dumps(["node", "-e", script, *arguments])
+            return access.run(["node", "-e", script, *arguments])
 
         steps = [
             f"ENV SEAL_RUNNER_HOME={_HOME} NODE_PATH={_HOME}/node_modules${{NODE_PATH:+:$NODE_PATH}} "

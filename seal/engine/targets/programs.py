@@ -1,6 +1,7 @@
 """What is started in a runner's pod, for each type of runner."""
 
 import json
+import os
 from pathlib import Path
 
 from seal.engine import process
@@ -24,7 +25,9 @@ def framework_program(job: Job, runners: Runners) -> Program:
         f"program/{path}": framework.program_dir / path for path in files_under(str(framework.program_dir))
     }
     files |= {f"group/{path}": source for path, source in group_files(job.group).items()}
+    files.pop(f"group/{framework.settings_name}", None)
     variables = {
+        **_inherited(job),
         "HOME": "/tmp",
         "SEAL_RESULTS": RESULTS,
         "SEAL_VIDEO_ON_FAILURE": json.dumps(runners.video_on_failure),
@@ -56,4 +59,9 @@ def custom_program(project: Project, session: Session, job: Job, image: str) -> 
         message = f"The image of the group `{job.group.name}` has no ENTRYPOINT."
         fix = f'Give {job.config.dockerfile_path} one in exec form: ENTRYPOINT ["program", "argument"].'
         raise SealError("config", message, fix)
-    return Program(words)
+    return Program(words, variables=_inherited(job))
+
+
+def _inherited(job: Job) -> dict[str, str]:
+    """`CI`, by which suites choose to be strict. The group's `.env` outranks it, as it does on this machine."""
+    return {"CI": os.environ["CI"]} if "CI" in os.environ and "CI" not in job.variables else {}

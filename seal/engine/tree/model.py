@@ -27,6 +27,9 @@ _LEAVINGS = frozenset(
     | {"node_modules", ".venv", ".idea", ".vscode"}
 )
 _LEAVING_ENDINGS = ("~", ".pyc", ".swp", ".swo")
+_NO_REASON = re.compile(
+    r"(?:\s+|#+(?!\S)[^\n]*|<!--.*?-->|(?:[^\n]+\n)?[=-]{3,}[^\S\n]*(?:\n|\Z))*+", re.DOTALL
+)
 _HEADLINE = re.compile(r"\s*#[^\S\n]+([^\n]*)")
 
 
@@ -155,6 +158,12 @@ def headline_of(prompt: str) -> str:
     return " ".join(words)
 
 
+def reason_in(quarantine: str) -> str:
+    """What a quarantine says below its headings. A heading or a comment alone is no reason."""
+    opening = _NO_REASON.match(quarantine)
+    return quarantine[opening.end() if opening else 0 :].strip()
+
+
 def _entries(directory: str) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(directory) as entries:
@@ -171,14 +180,14 @@ def _read_outcome(slug: str, location: str) -> Outcome | None:
     files = list(files_under(location))
     if not files:
         return None
-    headline = headline_of(_text_or_nothing(f"{location}/{PROMPT}"))
+    headline = headline_of(text_or_nothing(f"{location}/{PROMPT}")) if PROMPT in files else ""
     # Without a reason a quarantine is a finding, and excuses nothing.
-    reason = _text_or_nothing(f"{location}/{QUARANTINE}").strip() if QUARANTINE in files else ""
+    reason = reason_in(text_or_nothing(f"{location}/{QUARANTINE}")) if QUARANTINE in files else ""
     translation = tuple(path for path in files if path not in (PROMPT, QUARANTINE))
     return Outcome(slug, location, headline, reason or None, translation)
 
 
-def _text_or_nothing(path: str) -> str:
+def text_or_nothing(path: str | Path) -> str:
     with contextlib.suppress(SealError):
         return read_text(path)
     return ""
