@@ -10,12 +10,13 @@ from seal.engine.errors import SealError
 from seal.engine.text import read_text
 from seal.engine.tree.collected import is_collected
 from seal.engine.tree.model import Group
+from seal.engine.tree.requirements import REQUIREMENTS, requirement_files
 
 _PLAYWRIGHT_CONFIG = "playwright.config.*"
 LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
 ROOT_FILES = {
     "playwright": (_PLAYWRIGHT_CONFIG, "package.json", "tsconfig.json", *LOCK_FILES),
-    "pytest": ("conftest.py", "requirements.txt", "pytest.ini", "pyproject.toml"),
+    "pytest": ("conftest.py", REQUIREMENTS, "pip.conf", "pytest.ini", "pyproject.toml"),
 }
 
 
@@ -24,9 +25,10 @@ def strays(group: Group, runner_type: str | None, names: list[str]) -> list[str]
     if runner_type not in ROOT_FILES:
         return []
     others = [name for name in names if not any(fnmatchcase(name, glob) for glob in ROOT_FILES[runner_type])]
-    for config in (
-        name for name in names if runner_type == "playwright" and fnmatchcase(name, _PLAYWRIGHT_CONFIG)
-    ):
+    if runner_type == "pytest":
+        included = requirement_files(group.directory)
+        return [name for name in others if name not in included]
+    for config in (name for name in names if fnmatchcase(name, _PLAYWRIGHT_CONFIG)):
         with contextlib.suppress(SealError):
             script = read_script(read_text(group.directory / config))
             others = [name for name in others if not _is_setup_file(name, script)]

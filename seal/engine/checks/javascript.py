@@ -11,6 +11,7 @@ _TOKEN = re.compile(
       | [`{}/]""",
     re.VERBOSE | re.DOTALL,
 )
+_BRACKET = re.compile(r"[][(){}]")
 _TEMPLATE_TEXT = re.compile(r"((?:[^`\\$]|\\.|\$(?!\{))*+)(\$\{|`)?", re.DOTALL)
 _REGEX = re.compile(r"/((?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+)/")
 # After a value a slash divides; after one of these it opens a regular expression.
@@ -32,6 +33,27 @@ class Script:
             position = match.start()
             lines.append(line)
         return list(dict.fromkeys(lines))
+
+    def line_at(self, position: int) -> int:
+        return self.code.count("\n", 0, position) + 1
+
+    def closing(self, opening: int) -> int:
+        """Where the bracket at `opening` is closed."""
+        depth = 0
+        for bracket in _BRACKET.finditer(self.code, opening):
+            depth += 1 if bracket[0] in "([{" else -1
+            if not depth:
+                return bracket.start()
+        return len(self.code)
+
+    def statement_end(self, start: int) -> int:
+        """Where the block or the statement that follows `start` ends."""
+        position = len(self.code) - len(self.code[start:].lstrip())
+        while position < len(self.code) and self.code[position] not in ";\n}":
+            if self.code[position] == "{":
+                return self.closing(position)
+            position = (self.closing(position) if self.code[position] in "([" else position) + 1
+        return position
 
 
 def read_script(source: str) -> Script:

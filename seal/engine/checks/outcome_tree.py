@@ -1,7 +1,8 @@
 """Every test sits beside its promise, behind a runner that would run it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from seal.engine.checks import group_root, translations, tree_runners
@@ -13,10 +14,22 @@ from seal.engine.text import read_text, some
 from seal.engine.tree.collected import COLLECTED_NAMES, is_collected
 from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
 from seal.engine.tree.editing import as_name
-from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Group, Outcome, Tree, files_under
+from seal.engine.tree.model import (
+    HELPERS,
+    NAME,
+    PROMPT,
+    QUARANTINE,
+    Group,
+    Outcome,
+    Tree,
+    files_under,
+    text_or_nothing,
+)
 
 Located = tuple[str, Fault]
 """A fault and its path from the tree's root."""
+
+_NEAR_MISS = re.compile(r" *(prompt|quarantine)[ds]?(?:\.(?:md|markdown|txt))* *", re.IGNORECASE)
 
 
 def findings(tree: Tree) -> list[Finding]:
@@ -37,11 +50,12 @@ def findings(tree: Tree) -> list[Finding]:
     faults += _links(tree, every_file)
     faults += _ignored(tree, files)
     for group in tree.groups.values():
-        faults += _of_group(group, types.get(group.name))
+        runner_type = types.get(group.name)
+        sleepers = _sleepers(group.directory, group.shared_files, runner_type)
+        faults += _of_group(group, runner_type, sleepers)
         for outcome in group.outcomes:
-            faults += (
-                (f"{outcome.slug}/{n}".rstrip("/"), f) for n, f in _of_outcome(outcome, types.get(group.name))
-            )
+            located = _of_outcome(outcome, runner_type, sleepers)
+            faults += ((f"{outcome.slug}/{name}".rstrip("/"), fault) for name, fault in located)
     for path, fault in sorted(faults, key=lambda located: located[0]):
         shown = tree.project.relative(tree.directory / path)
         found.append(Finding("outcome-tree", fault.code, fault.message, shown, fault.line, fault.fix))
@@ -114,7 +128,12 @@ def _ignored(tree: Tree, files: list[str]) -> Iterator[Located]:
         yield lost[0], Fault("ignored-by-git", message, None, fix)
 
 
-def _of_group(group: Group, runner_type: str | None) -> Iterator[Located]:
+def _sleepers(directory: Path, files: Iterable[str], runner_type: str | None) -> set[str]:
+    scripts = filter(translations.is_source, files) if runner_type == "playwright" else ()
+    return translations.sleepers(text_or_nothing(directory / file) for file in scripts)
+
+
+def _of_group(group: Group, runner_type: str | None, sleepers: set[str]) -> Iterator[Located]:
     at_root = [file for file in group.shared_files if "/" not in file and not file.startswith(".")]
     for name in group_root.strays(group, runner_type, at_root):
         if name != PROMPT:
@@ -125,19 +144,25 @@ def _of_group(group: Group, runner_type: str | None) -> Iterator[Located]:
     for file in helpers + (at_root if runner_type in group_root.ROOT_FILES else []):
         if translations.is_source(file):
             source, faults = _read(group.directory / file)
-            faults += translations.source_faults(runner_type, file, source)
+            faults += translations.source_faults(runner_type, file, source, sleepers)
             yield from ((f"{group.name}/{file}", fault) for fault in faults)
 
 
-def _of_outcome(outcome: Outcome, runner_type: str | None) -> Iterator[Located]:
+def _of_outcome(outcome: Outcome, runner_type: str | None, sleepers: set[str]) -> Iterator[Located]:
     """Paths here start at the outcome's directory."""
-    if not outcome.headline:
+    near_misses = dict(_near_misses(outcome))
+    for file, meant in near_misses.items():
+        message = f"Seal reads only `{meant}`, spelt just so, and takes this for part of the test."
+        yield file, Fault("misnamed-file", message, None, f"Rename it to `{meant}`.")
+    if not outcome.headline and PROMPT not in near_misses.values():
         yield from _of_prompt(outcome)
-    if not outcome.quarantined and os.path.lexists(f"{outcome.location}/{QUARANTINE}"):
+    unexplained = not outcome.quarantined and os.path.lexists(f"{outcome.location}/{QUARANTINE}")
+    if unexplained and QUARANTINE not in near_misses.values():
         fix = f'Give one with `seal outcomes quarantine {outcome.slug} "reason"`, or delete the file.'
         empty = Fault("empty-quarantine", "A quarantine needs a reason.", None, fix)
         yield QUARANTINE, next(iter(_read(outcome.directory / QUARANTINE)[1]), empty)
     sources = {}
+    sleepers = sleepers | _sleepers(outcome.directory, outcome.files, runner_type)
     for file in outcome.files:
         is_mcp = runner_type == "mcp" and file == MCP_CONFIG
         if is_mcp or translations.is_source(file):
@@ -145,10 +170,19 @@ def _of_outcome(outcome: Outcome, runner_type: str | None) -> Iterator[Located]:
             if is_mcp:
                 faults = faults or list(translations.mcp_faults(sources[file]))
             else:
-                faults += translations.source_faults(runner_type, file, sources[file])
+                faults += translations.source_faults(runner_type, file, sources[file], sleepers)
             yield from ((file, fault) for fault in faults)
     if outcome.translated and runner_type in COLLECTED_NAMES:
         yield from _uncollected(outcome, runner_type, sources)
+
+
+def _near_misses(outcome: Outcome) -> Iterator[tuple[str, str]]:
+    for file in outcome.files:
+        if match := _NEAR_MISS.fullmatch(file):
+            meant = f"{match[1].lower()}.md"
+            # Beside a promise, a `prompt.txt` is a test's data.
+            if meant == QUARANTINE or file.lower() == PROMPT or not outcome.headline:
+                yield file, meant
 
 
 def _of_prompt(outcome: Outcome) -> Iterator[Located]:

@@ -3,12 +3,14 @@
 import ast
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from seal.engine.checks.clock_waits import javascript_waits, python_waits, sleepers_in
 from seal.engine.checks.javascript import SOURCE, read_script
 
 _WAIT = re.compile(r"\bwaitForTimeout\b")
+_MAY_WAIT = re.compile(r"sleep|wait|select|Timeout|delay")
 _ONLY = re.compile(r"\b(?:test|it|describe)(?:\s*+\.\s*+\w+){0,3}?\s*+\.\s*+only\b")
 _DECLARES_TEST = re.compile(r"^test(?:\.describe)?\(", re.MULTILINE)
 
@@ -25,15 +27,27 @@ def is_source(path: str) -> bool:
     return path.endswith(".py") or SOURCE.search(path) is not None
 
 
-def source_faults(runner_type: str | None, path: str, source: str) -> Iterator[Fault]:
+def sleepers(sources: Iterable[str]) -> set[str]:
+    """The functions of these JavaScript files that do nothing but sleep."""
+    return {name for source in sources if "setTimeout" in source for name in sleepers_in(read_script(source))}
+
+
+def source_faults(
+    runner_type: str | None, path: str, source: str, shared_sleepers: set[str]
+) -> Iterator[Fault]:
     if path.endswith(".py"):
-        if "sleep" in source or "wait_for_timeout" in source:
-            yield from _python_waits(_parse(source), sleeps=runner_type == "pytest")
-    elif "waitForTimeout" in source or "only" in source:
+        fix = "Poll for the state in a loop that ends when it holds, or at a deadline."
+        waits = (
+            python_waits(_parse(source), sleeps=runner_type == "pytest") if _MAY_WAIT.search(source) else []
+        )
+        yield from (_clock_wait(call, line, fix) for line, call in waits)
+    elif "only" in source or _MAY_WAIT.search(source):
         script = read_script(source)
-        for line in script.lines_matching(_WAIT):
-            fix = "Wait for the state itself, as in `await expect(locator).toBeVisible()` or `expect.poll`."
-            yield _clock_wait("waitForTimeout", line, fix)
+        waits = [(line, "waitForTimeout") for line in script.lines_matching(_WAIT)]
+        if runner_type == "playwright":
+            waits += javascript_waits(source, script, shared_sleepers)
+        fix = "Wait for the state itself, as in `await expect(locator).toBeVisible()` or `expect.poll`."
+        yield from (_clock_wait(call, line, fix) for line, call in sorted(waits))
         for line in script.lines_matching(_ONLY):
             yield Fault("test-only", "`.only` keeps the other tests from running.", line, "Remove `.only`.")
 
@@ -75,47 +89,3 @@ def _parse(source: str) -> ast.Module:
             return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])
-
-
-def _python_waits(module: ast.Module, *, sleeps: bool) -> list[Fault]:
-    names = _names_of_sleep(module) if sleeps else set()
-    fix = "Poll for the state in a loop that ends when it holds, or at a deadline."
-    faults = []
-    pending: list[tuple[ast.AST, bool]] = [(module, False)]
-    while pending:
-        node, polling = pending.pop()
-        if isinstance(node, ast.Call):
-            called = _dotted(node.func)
-            if called.endswith(".wait_for_timeout"):
-                faults.append(_clock_wait("wait_for_timeout", node.lineno, fix))
-            elif called in names and not polling:
-                faults.append(_clock_wait("time.sleep", node.lineno, fix))
-        repeated = node.body if isinstance(node, ast.While | ast.For | ast.AsyncFor) and _polls(node) else []
-        inherited = polling and not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        pending += [(child, inherited or child in repeated) for child in ast.iter_child_nodes(node)]
-    return sorted(faults, key=lambda fault: fault.line or 0)
-
-
-def _names_of_sleep(module: ast.Module) -> set[str]:
-    names = {"time.sleep"}
-    for node in ast.walk(module):
-        if isinstance(node, ast.Import):
-            names |= {
-                f"{alias.asname}.sleep" for alias in node.names if alias.name == "time" and alias.asname
-            }
-        elif isinstance(node, ast.ImportFrom) and node.module == "time":
-            names |= {alias.asname or "sleep" for alias in node.names if alias.name in ("sleep", "*")}
-    return names
-
-
-def _dotted(node: ast.expr) -> str:
-    if isinstance(node, ast.Attribute):
-        return f"{node.value.id if isinstance(node.value, ast.Name) else ''}.{node.attr}"
-    return node.id if isinstance(node, ast.Name) else ""
-
-
-def _polls(loop: ast.While | ast.For | ast.AsyncFor) -> bool:
-    """Whether something other than a count can end the loop."""
-    if isinstance(loop, ast.While) and not isinstance(loop.test, ast.Constant):
-        return True
-    return any(isinstance(node, ast.Break | ast.Return | ast.Yield) for node in ast.walk(loop))

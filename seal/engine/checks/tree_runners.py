@@ -10,6 +10,7 @@ from seal.engine.text import read_text
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import Tree, is_leaving
+from seal.engine.tree.requirements import REQUIREMENTS, is_outside, requirement_files
 
 
 def faults(tree: Tree) -> list[tuple[str, Fault]]:
@@ -35,6 +36,11 @@ def faults(tree: Tree) -> list[tuple[str, Fault]]:
             found += _of_build(tree, runner, text, index)
         elif runner.runner_type == "tap":
             found += ((f"{runner.name}/run", fault) for fault in _of_run(tree, runner))
+        elif runner.runner_type == "pytest":
+            for name in filter(is_outside, requirement_files(tree.directory / runner.name)):
+                message = f"This includes {name}, which is outside the group, so the runner's build lacks it."
+                fault = Fault("build-path-leaves-tree", message, None, f"Copy {name} into {runner.name}/.")
+                found.append((f"{runner.name}/{REQUIREMENTS}", fault))
     return found
 
 

@@ -4,6 +4,7 @@ from seal.engine.checks.outcome_tree import findings
 
 CONFIG = "seal-test-config.json"
 PAY = "g/cart/pay"
+NAP = "export const nap = (ms: number) => new Promise(resolve => setTimeout(resolve, ms));"
 SOUND = {
     "tap": {"g/run": "#!/bin/sh\n", f"{PAY}/test.sh": ""},
     "custom": {"g/Dockerfile": "", f"{PAY}/check.rb": ""},
@@ -121,6 +122,44 @@ def test_a_test_that_git_ignores(checkout):
     assert found(checkout) == []
 
 
+def test_a_helpers_sleep_is_a_fixed_wait_where_it_is_called(checkout):
+    test = "import { nap } from '../../helpers/time';\nawait nap(5);\nwhile (!ready()) await nap(5);"
+    build(checkout, "playwright", {"g/helpers/time.ts": NAP, f"{PAY}/pay.spec.ts": test})
+    assert found(checkout) == [("clock-wait", f"{PAY}/pay.spec.ts:2")]
+
+
+@pytest.mark.parametrize(
+    "name", ["Quarantine.md", "QUARANTINE", "quarantine.txt", "PROMPT.md", "prompt.md.txt"]
+)
+def test_a_near_miss_of_a_prompts_or_a_quarantines_name_is_named(checkout, name):
+    instead = {f"{PAY}/prompt.md": None} if name.lower().startswith("prompt") else {}
+    build(checkout, "tap", {f"{PAY}/{name}": "# I can pay\n\nIt races.", **instead})
+    assert found(checkout) == [("misnamed-file", f"{PAY}/{name}")]
+    assert not checkout.tree.outcomes[PAY].quarantined
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("# Quarantine\n", None),
+        ("\ufeff#\r\n## Why\r\n<!-- say\r\nwhy -->\r\n", None),
+        ("Quarantine\n==========\n", None),
+        ("# Quarantine\n\nIt races.\n", "It races."),
+        ("#12 races", "#12 races"),
+    ],
+)
+def test_a_heading_is_no_reason_for_a_quarantine(checkout, text, reason):
+    build(checkout, "tap", {f"{PAY}/quarantine.md": text, f"{PAY}/prompt.txt": "a test's data"})
+    assert checkout.tree.outcomes[PAY].quarantine == reason
+    assert found(checkout) == ([] if reason else [("empty-quarantine", f"{PAY}/quarantine.md")])
+
+
+def test_a_pytest_root_holds_what_its_requirements_include(checkout):
+    files = {"g/requirements.txt": "-c pins.txt\n-r ../../app.txt\n", "g/pins.txt": "", "g/pip.conf": ""}
+    build(checkout, "pytest", files | {"g/old.txt": ""})
+    assert found(checkout) == [("stray-file", "g/old.txt"), ("build-path-leaves-tree", "g/requirements.txt")]
+
+
 def test_a_playwright_root_holds_the_setup_files_that_its_config_names(checkout):
     config = """// './old-setup'
     export default { globalSetup: require.resolve('./global-setup'), projects: [
@@ -153,6 +192,27 @@ def test_a_playwright_root_holds_the_setup_files_that_its_config_names(checkout)
         ("`a\n${ {b: page.waitForTimeout(1)} }\nwaitForTimeout`", [("clock-wait", 2)]),
         ("// page.waitForTimeout(1)\n/* test.only(\n*/", []),
         ('say(\'test.only(\', "a\\" waitForTimeout", `${`test.only`}`, /waitForTimeout/)', []),
+        ("await new Promise(r => setTimeout(r, 500));", [("clock-wait", 1)]),
+        ("await new Promise<void>((done) => {\n  setTimeout(() => done(), 5);\n});", [("clock-wait", 1)]),
+        ("page.evaluate(() => new Promise(function (r) { window.setTimeout(r, 9) }))", [("clock-wait", 1)]),
+        ("import { setTimeout } from 'node:timers/promises';\nawait setTimeout(500);", [("clock-wait", 2)]),
+        ("import { setTimeout as nap } from 'timers/promises';\nawait nap(500);", [("clock-wait", 2)]),
+        ("await timers.setTimeout(5)\nawait scheduler.wait(5)", [("clock-wait", 1), ("clock-wait", 2)]),
+        ("const nap = util.promisify(setTimeout);\nawait nap(5);", [("clock-wait", 2)]),
+        ("import delay from 'delay';\nawait delay(5);", [("clock-wait", 2)]),
+        (f"{NAP}\nfor (const item of items) {{ add(item); await nap(5); }}", [("clock-wait", 2)]),
+        (f"{NAP}\nwhile (Date.now() < end) await nap(5);", [("clock-wait", 2)]),
+        (f"{NAP}\nwhile (!ready()) poke();\nawait nap(5);", [("clock-wait", 3)]),
+        ("async function buy() { await new Promise(r => setTimeout(r, 5)); pay(); }", [("clock-wait", 1)]),
+        ("test('a', async () => { await new Promise(r => setTimeout(r, 5)); });", [("clock-wait", 1)]),
+        (f"{NAP}\nwhile (!(await ready())) await nap(5);\ndo {{ await nap(5); }} while (!ready());", []),
+        (f"{NAP}\nfor (let n = 0; n < 9; n++) {{ if (await ready()) break; await nap(5); }}", []),
+        (f"{NAP}\nasync function poll() {{ if (ready()) return; await nap(5); return poll(); }}", []),
+        ("function nap(ms: number): Promise<void> { return new Promise(r => setTimeout(r, ms)); }", []),
+        ("await Promise.race([reply, new Promise(r => setTimeout(r, 500))]);", []),
+        ("page.route('**', async route => { await new Promise(r => setTimeout(r, 500)); go(); });", []),
+        ("new Promise((_, fail) => setTimeout(fail, 9)); await new Promise(r => setTimeout(r, 0));", []),
+        ("test.setTimeout(5000); await test.info().setTimeout(9); setTimeout(close, 5);", []),
         ("options.only = latest.only; test.onlyOnce()", []),
     ],
 )
@@ -169,6 +229,15 @@ def test_only_javascript_code_counts(checkout, source, expected):
         ("for item in items:\n  add(item)\n  time.sleep(1)", [3]),
         ("while not ready():\n  pass\nelse:\n  time.sleep(1)", [4]),
         ("page.wait_for_timeout(5)", [1]),
+        (
+            "async def f():\n  await asyncio.sleep(1)\n  await anyio.sleep(1)\n  await asyncio.sleep(0)",
+            [2, 3],
+        ),
+        ("from asyncio import sleep\npause = time.sleep\nsleep(1)\npause(1)", [3, 4]),
+        ("threading.Event().wait(1)\nos.system('sleep 1')\nsubprocess.run(['sleep', '1'])", [1, 2, 3]),
+        ("while time.monotonic() < end:\n  time.sleep(1)", [2]),
+        ("while time.time() < end and not done:\n  time.sleep(1)\nready.wait(5)", []),
+        ("while time.time() < end:\n  assert quiet()\n  time.sleep(1)", []),
         ("while not ready():\n  time.sleep(1)", []),
         ("for _ in range(9):\n  if ready(): break\n  time.sleep(1)", []),
         ("# time.sleep(1)\n'time.sleep(1)'\nbaby.sleep()", []),
