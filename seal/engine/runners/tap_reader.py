@@ -8,7 +8,8 @@ from seal.engine.verdicts import Verdict
 _POINT = re.compile(r"(?:(not\s+)ok(?![A-Za-z]):?|ok(?![^\s#]))(?:\s*\d+(?![^\s#]))?(?:\s+-(?![^\s#]))?")
 # A failing point after output that ended in no newline. Prose has these two words too, and a quotation all of them.
 _BURIED = re.compile(
-    r"""(?<![\s"'`])not ok(?= \d| - |$)|(?<!["'`])not ok(?= \d+ - |(?: \d+| -)? [a-z0-9-]+/[a-z0-9-]+(?!\S))"""
+    r"""(?:(?<![\s"'`])|(?<=[\s.…%] ))not ok(?= \d| - |$)"""
+    r"""|(?<!["'`])not ok(?= \d+ - |(?: \d+| -)? [a-z0-9-]+/[a-z0-9-]+(?!\S))"""
 )
 _ECHOED = re.compile(r"#\s+not ok")
 _ESCAPED = re.compile(r"\\[\\#]")

@@ -211,6 +211,7 @@ def test_only_a_line_that_starts_with_ok_can_be_a_pass(lines):
         ("echo '...Bail out! db'", "bailed out after its last point: db"),
         ("echo 1..5", "planned 5 points, and printed 2"),
         ("echo '..not ok 3 - teardown'", "a failure of `teardown`"),
+        ("echo 'cleaning... not ok - teardown'", "a failure of `teardown`"),
         ("echo no disk >&2; exit 1", "exited 1 after its last point"),
         ("kill -KILL $$", "was killed by signal 9"),
         ("sleep 600", "did not exit"),
