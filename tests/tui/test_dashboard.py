@@ -206,7 +206,7 @@ async def test_a_problem_with_the_run_is_red_whatever_its_verdicts(checkout):
 async def test_a_name_that_is_no_text_crashes_no_screen(checkout):
     checkout.promises({"api/a/fine": "true"})
     for name in ("prompt.md", "test.sh", "quarantine.md"):
-        checkout.write({f"outcomes/api/a/caf\udce9/{name}": "# coffee\n"})
+        checkout.write({f"outcomes/api/a/caf\udce9/{name}": "# coffee\n\nhot\n"})
     async with dashboard(checkout.project) as tui:
         await tui.sees("coffee")
         await tui.press("2", "3", "4")
