@@ -45,7 +45,7 @@ def _reply(project: Project, question: str, given: dict[str, Any]) -> dict[str, 
     from seal.engine.tiltfile.overlay import deployable, refuse_unknown_overlay
 
     refuse_unknown_overlay(project, given["overlay"])
-    return deployable(project, given["built"], given["developed"])
+    return deployable(project, given["directory"], given["built"], given["developed"])
 
 
 def _take_step(resource: str, step: str, name: str) -> int:

@@ -19,11 +19,11 @@ SECRET = "correct-horse-battery"
 
 def resource(name, *, error=None, runtime="ok", restarts=None, trouble=None):
     container = Container(name, "id", "image", not trouble, restarts or 0, trouble)
-    pod = Pod(f"{name}-5d8f", "default", 0, "Running", "Running", False, True, "", (container,), ())
+    pod = Pod(f"{name}-5d8f", "default", 0, "Running", "Running", False, True, (container,), ())
     return Resource(
         name=name, targets=(), objects=(), disabled=False, starts_itself=True, updates_itself=True,
         building=False, pending=False, held_by=(), builds=(Build(1, 2, error, False),), runtime=runtime,
-        ready_since=0, pods=() if restarts is None else (pod,), shown_pod=None, applied=0, manifests=SECRET,
+        ready_since=0, pods=() if restarts is None else (pod,), applied=0, deployed=({"data": SECRET},),
     )  # fmt: skip
 
 

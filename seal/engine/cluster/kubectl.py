@@ -3,7 +3,8 @@
 import json
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from seal.engine import process
@@ -22,6 +23,8 @@ class Cluster:
     kubeconfig: str | None = None
     local: bool = False
     """Whether it is one person's development cluster, such as kind, and so shared with no one."""
+    namespace: str = "default"
+    """That of an object that names none."""
 
     def command(self, *arguments: str) -> list[str]:
         flags = {"--kubeconfig": self.kubeconfig, "--context": self.context}
@@ -42,6 +45,15 @@ class Cluster:
         listed = self.ask("get", *arguments, "--output=json").stdout
         return list(json.loads(listed)["items"]) if listed else []
 
+    def reached(self) -> "Cluster":
+        """This cluster with all that its kubeconfig says of it, once it has answered."""
+        self.require_reachable()
+        (context,) = json.loads(self.output("config", "view", "--minify", "--output=json"))["contexts"]
+        local = bool(LOCAL_CLUSTER.match(context["context"]["cluster"]))
+        return Cluster(
+            context["name"], self.kubeconfig, local, context["context"].get("namespace") or "default"
+        )
+
     def require_reachable(self) -> None:
         done = self.ask("get", "--raw=/version", "--request-timeout=10s")
         if done.returncode:
@@ -59,23 +71,40 @@ class Container:
     restarts: int
     trouble: str | None
     """Why it is not running, such as `CrashLoopBackOff`."""
+    started: float = 0
+    ports: tuple[tuple[str, int], ...] = ()
+    """The name and number of each TCP port that it declares."""
+    probed_port: int | None = None
+    """The port that its readiness probe asks: 0 if the probe is a command, None if there is no probe."""
 
 
 @dataclass(frozen=True, slots=True)
 class Pod:
+    """Times are by the cluster's clock, rounded down to a second."""
+
     name: str
     namespace: str
     created: float
     phase: str
     status: str
     deleting: bool
-    owned: bool
-    template: str
-    """Tilt's hash of the pod template that it was made from."""
+    current: bool
+    """Whether it was made from what was last applied."""
     containers: tuple[Container, ...]
     errors: tuple[str, ...]
     ready_since: float = 0
-    """By the cluster's clock, rounded down to a second."""
+    first_steps: tuple[Container, ...] = ()
+    """Its init containers."""
+    address: str = ""
+    keeps_running: bool = True
+    """False for one that is meant to end, as a Job's is."""
+    owner: str = ""
+    """The title of the object that made it, such as `Job shop/migrate`."""
+    outdated_by: str | None = None
+    """A Secret or ConfigMap that it reads, and that has changed since it started."""
+    live: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The API server's object. It can hold secrets."""
+    owners: tuple[dict[str, Any], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def ended(self) -> bool:
@@ -87,8 +116,18 @@ class Pod:
 
     @property
     def restarts(self) -> int:
-        return sum(container.restarts for container in self.containers)
+        return sum(container.restarts for container in (*self.first_steps, *self.containers))
+
+    @property
+    def started(self) -> float:
+        """When one of its containers last started."""
+        return max((container.started for container in (*self.first_steps, *self.containers)), default=0)
 
     @property
     def flag(self) -> str:
         return f"--namespace={self.namespace}"
+
+
+def moment(text: str | None) -> float:
+    """A time as Kubernetes, Tilt and Docker write it."""
+    return max(0, datetime.fromisoformat(text).timestamp()) if text else 0

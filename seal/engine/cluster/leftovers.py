@@ -1,75 +1,136 @@
-"""Objects that a project once deployed and no longer does. They could keep a broken overlay working."""
+"""Objects that a project once deployed and no longer does. They could keep a broken application working.
+
+Tilt forgets them when its session ends, so Seal labels what each session applies.
+"""
 
 import hashlib
+import json
+import os
 import re
 import shlex
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
-from seal.engine.cluster.kubectl import Cluster
+from seal.engine.cluster.api import ClusterApi, Query
+from seal.engine.cluster.live import is_deleting
 from seal.engine.errors import SealError
 from seal.engine.git.repo import find_repository
+from seal.engine.manifests.objects import Object, group_of, mapping, name_of
 from seal.engine.project import Project
 
 PROJECT_LABEL = "seal-test.dev/project"
-GATE_LABEL = "seal-test.dev/gate"
+CHECKOUT_LABEL = "seal-test.dev/checkout"
+RESOURCE_LABEL = "seal-test.dev/resource"
 
 # Kubernetes copies a Service's labels to the first two, and the others are many and never deployed.
-_NEVER_DEPLOYED = ("endpoints", "endpointslices", "events", "componentstatuses", "nodes", "leases")
+_NEVER_DEPLOYED = ("Endpoints", "EndpointSlice", "Event", "ComponentStatus", "Node", "Lease")
+_HOLD_DATA = ("Namespace", "PersistentVolumeClaim", "PersistentVolume")
 _HASH = "[2456789bcdfghkmt]{10}"
-_COLUMNS = "K:.kind,A:.apiVersion,S:.metadata.namespace,N:.metadata.name,O:.metadata.ownerReferences[0].uid"
 
 
+@dataclass(frozen=True)
+class Marks:
+    """The labels by which a checkout knows its objects."""
+
+    project: Project
+
+    @cached_property
+    def of_project(self) -> str:
+        return project_label(self.project)
+
+    @property
+    def of_checkout(self) -> str:
+        return short_digest(str(self.project.root))
+
+    def labels(self) -> dict[str, str]:
+        return {PROJECT_LABEL: self.of_project, CHECKOUT_LABEL: self.of_checkout}
+
+    def is_mine(self, obj: Object) -> bool:
+        return label(obj, CHECKOUT_LABEL) == self.of_checkout
+
+    def is_projects(self, obj: Object) -> bool:
+        """Whether this checkout, or another of the same repository, deployed it."""
+        return self.is_mine(obj) or (
+            bool(label(obj, PROJECT_LABEL)) and label(obj, PROJECT_LABEL) == self.of_project
+        )
+
+
+@cache
 def project_label(project: Project) -> str:
     """The same for every clone of a repository, so that a CI job knows what the job before it deployed."""
     repository = find_repository(project.root)
     origin = repository and repository.answer("remote", "get-url", "origin")
     # A CI system puts a new token in the URL of each job.
     name = f"{origin.rpartition('@')[2]} {repository.prefix}" if repository and origin else str(project.root)
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+    return short_digest(name)
 
 
-def _listable_kinds(cluster: Cluster) -> list[str]:
-    scope = [] if cluster.local else ["--namespaced"]
-    names = (
-        cluster.ask("api-resources", "--verbs=list,delete", "--output=name", *scope).stdout.decode().split()
+def short_digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def label(obj: Object, name: str) -> str | None:
+    return mapping(obj, "metadata", "labels").get(name)
+
+
+def marked_objects(api: ClusterApi, marks: Marks, namespaces: Iterable[str] | None) -> list[Object]:
+    """The metadata of all that carries the project's label in `namespaces`; with None, in the whole cluster."""
+    selector = f"labelSelector={PROJECT_LABEL}%3D{marks.of_project}"
+    queries = [
+        Query(kind, namespace, selector, metadata_only=True)
+        for kind in api.every_kind()
+        if kind.name not in _NEVER_DEPLOYED and (kind.namespaced or namespaces is None)
+        for namespace in ([None] if namespaces is None else namespaces)
+    ]
+    return [item for items in api.lists(queries) for item in items or []]
+
+
+def find_leftovers(marks: Marks, candidates: Iterable[Object], deployed: Sequence[Object]) -> list[Object]:
+    """The project's `candidates` that are not `deployed`. Another checkout's count only beside what is."""
+    identities = {_identity(obj) for obj in deployed}
+    namespaces = {namespace for _, _, namespace, _ in identities if namespace}
+    found = [
+        obj
+        for obj in candidates
+        if _identity(obj) not in identities
+        and not (is_deleting(obj) or obj["metadata"].get("ownerReferences"))
+        and (
+            marks.is_mine(obj) or (obj["metadata"].get("namespace") in namespaces and marks.is_projects(obj))
+        )
+    ]
+    said = json.dumps(deployed) if found else ""
+    return [obj for obj in found if json.dumps(name_of(obj)) in said or not _harmless_unless_named(obj, said)]
+
+
+def leftovers_error(leftovers: Sequence[Object], marks: Marks, context: str | None) -> SealError:
+    by_namespace: dict[str, set[str]] = defaultdict(set)
+    for obj in leftovers:
+        kind = ".".join(filter(None, (obj["kind"].lower(), group_of(obj))))
+        by_namespace[obj["metadata"].get("namespace", "")].add(f"{kind}/{name_of(obj)}")
+    commands = [
+        ["kubectl", f"--context={context}", "delete", *sorted(names)]
+        + [f"--namespace={namespace}"] * bool(namespace)
+        for namespace, names in sorted(by_namespace.items())
+    ]
+    listing = ", ".join(sorted(set().union(*by_namespace.values())))
+    others = any(label(obj, CHECKOUT_LABEL) and not marks.is_mine(obj) for obj in leftovers)
+    who = "Another checkout of this project" if others else "This project"
+    message = f"{who} once deployed {listing}, which this run did not. They could hide a fault."
+    lead = "Give each checkout a namespace of its own, or delete them" if others else "Delete them"
+    return SealError("environment", message, f"{lead}: {' && '.join(map(shlex.join, commands))}")
+
+
+def _identity(obj: Object) -> tuple[str, str, str, str]:
+    return group_of(obj), str(obj.get("kind")), mapping(obj, "metadata").get("namespace", ""), name_of(obj)
+
+
+def _harmless_unless_named(obj: Object, deployed: str) -> bool:
+    """Whether it holds data, or kustomize generated it and has since made it again under another hash."""
+    generated = (
+        re.fullmatch(f"(.+)-{_HASH}", name_of(obj)) if obj["kind"] in ("ConfigMap", "Secret") else None
     )
-    if not names:
-        cluster.require_reachable()
-    return [name for name in names if name.partition(".")[0] not in _NEVER_DEPLOYED]
-
-
-def _superseded(kind: str, name: str, applied: str) -> bool:
-    """Whether kustomize generated it, and has since made it again under another hash, with nothing left naming it."""
-    generated = re.fullmatch(f"(.+)-{_HASH}", name) if kind in ("ConfigMap", "Secret") else None
-    return bool(
-        generated and name not in applied and re.search(f" {re.escape(generated[1])}-{_HASH}\n", applied)
+    return obj["kind"] in _HOLD_DATA or bool(
+        generated and re.search(f'"{re.escape(generated[1])}-{_HASH}"', deployed)
     )
-
-
-def refuse_leftovers(cluster: Cluster, project: str, gate: str, namespaces: set[str], applied: str) -> None:
-    """Fail if an object carries the project's label and is not among `applied`, the YAML of the gate run `gate`."""
-    selector = f"--selector={PROJECT_LABEL}={project},{GATE_LABEL}!={gate}"
-    columns = f"--output=custom-columns={_COLUMNS},D:.metadata.deletionTimestamp"
-    query = ("get", ",".join(_listable_kinds(cluster)), selector, columns, "--no-headers")
-    # On a shared cluster, other namespaces hold other people's copies of the project, and perhaps staging.
-    scopes = ["--all-namespaces"] if cluster.local else [f"--namespace={name}" for name in sorted(namespaces)]
-    listings = [cluster.ask(*query, scope) for scope in scopes]
-    # An account may be refused some kinds, and then the rest are still listed.
-    if any(listing.returncode for listing in listings):
-        cluster.require_reachable()
-    rows = b"".join(listing.stdout for listing in listings)
-    found: dict[str, set[str]] = defaultdict(set)
-    for row in rows.decode(errors="replace").splitlines():
-        kind, version, namespace, name, owner, deleting = row.split()
-        if owner == deleting == "<none>" and not _superseded(kind, name, applied):
-            group = version.rpartition("/")[0]
-            found[namespace].add(f"{kind.lower()}{f'.{group}' if group else ''}/{name}")
-    if found:
-        commands = [
-            ["kubectl", f"--context={cluster.context}", "delete", *sorted(names)]
-            + ([] if namespace == "<none>" else [f"--namespace={namespace}"])
-            for namespace, names in sorted(found.items())
-        ]
-        listing = ", ".join(sorted(set().union(*found.values())))
-        message = f"This project once deployed {listing}, which this run did not. They could hide a fault."
-        raise SealError("environment", message, f"Delete them: {' && '.join(map(shlex.join, commands))}")

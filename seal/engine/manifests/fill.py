@@ -6,11 +6,12 @@ import json
 from collections.abc import Mapping, Sequence
 
 from seal.engine.errors import FindingsError
-from seal.engine.manifests.annotations import VALUES_DIGEST
 from seal.engine.manifests.claims import FILL_FROM, annotation, find_claims, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of
 from seal.engine.manifests.workloads import pod_reads, pod_template
 from seal.engine.project import Project
+
+VALUES_DIGEST = "seal-test.dev/values-digest"
 
 
 def services_to_fill(objects: Sequence[Object]) -> list[str]:

@@ -5,7 +5,7 @@ import contextlib
 import io
 import subprocess
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -32,6 +32,8 @@ from seal.engine.verdicts import Verdict, verdict_in
 
 PROGRAMS = Path(__file__).with_name("programs")
 STAND_IN_PORT = 18089
+_TUNNEL_PORT = 18088
+_LAST_LINE = b"seal-runner-ended"
 # For all that is not the runner's own time: connecting, reaching Services, copying evidence.
 _PLUMBING_SECONDS = 60
 
@@ -46,6 +48,22 @@ class Program:
     variables: Mapping[str, str] = field(default_factory=dict)
     resumes: bool = False
     """Whether it marks the outcome it is on, so that a crash or a hang can cost only that one."""
+
+
+@dataclass(slots=True)
+class Network:
+    """What a runner's pod needs to know of the application's addresses. Each is `ip:port`."""
+
+    new_services: Sequence[str] = ()
+    """Those that may not lead to their new pods yet. The runner starts once they do."""
+    routes: Mapping[int, str] = field(default_factory=dict)
+    """Where each port of the pod's `localhost` is to lead. Empty for a server on this machine."""
+    on_this_machine: Callable[[int], int] = int
+    """The port here that leads to the same place, for a route that the pod cannot take."""
+    servers: Sequence[str] = ()
+    """Those to try when the runner has ended."""
+    answered: Sequence[str] = ()
+    """Those of `servers` that answered then."""
 
 
 class Connection:
@@ -70,17 +88,23 @@ class Connection:
             while rest:
                 rest = rest[self.kubectl.stdin.write(rest) :]
 
+    def carry(self, ports: Mapping[int, int]) -> None:
+        """Until this closes, lead each of the pod's `ports` to its port on this machine."""
+        from seal.engine.runners.tunnel import tunnelled
+
+        self._stack.enter_context(tunnelled(self.cluster, self.pod, _TUNNEL_PORT, ports))
+
     def close(self) -> None:
         """The pod takes the end of its input as the order to end the runner."""
         self._stack.close()
 
 
-def run_in_pod(connection: Connection, program: Program, job: Job, addresses: Sequence[str]) -> Messages:
-    """Run `job`, first waiting until the pod can reach each of `addresses`. Closes `connection`."""
+def run_in_pod(connection: Connection, program: Program, job: Job, network: Network) -> Messages:
+    """Run `job`. Closes `connection`."""
     while True:
         with contextlib.closing(connection):
-            attempt = _Attempt(connection, job)
-            yield from attempt.run(program, addresses)
+            attempt = _Attempt(connection, job, network)
+            yield from attempt.run(program)
         pending = [name for name in job.names if name not in attempt.concluded]
         # An outcome that had begun is to blame. If none had, the runner itself is, and would fail again.
         blamed = [name for name in pending if name in attempt.begun] if program.resumes else []
@@ -92,13 +116,14 @@ def run_in_pod(connection: Connection, program: Program, job: Job, addresses: Se
         job = replace(job, names=tuple(name for name in pending if name not in blamed))
         if not (blamed and job.names):
             return
-        connection, addresses = Connection(connection.cluster, connection.pod), ()
+        connection = Connection(connection.cluster, connection.pod)
 
 
 class _Attempt:
     """One start of the runner."""
 
-    def __init__(self, connection: Connection, job: Job) -> None:
+    def __init__(self, connection: Connection, job: Job, network: Network) -> None:
+        self._network = network
         self._connection = connection
         self._job = job
         self.concluded: dict[str, Concluded] = {}
@@ -117,16 +142,22 @@ class _Attempt:
     def now(self) -> float:
         return time.time() + self._clock_skew
 
-    def run(self, program: Program, addresses: Sequence[str]) -> Messages:
-        job, connection = self._job, self._connection
+    def run(self, program: Program) -> Messages:
+        job, connection, network = self._job, self._connection, self._network
         stand_in = str(STAND_IN_PORT) if job.answer_empty else ""
         settings = {
             "names": " ".join(job.names),
-            "addresses": " ".join([*addresses, *([f"127.0.0.1:{stand_in}"] if stand_in else [])]),
+            "addresses": " ".join([*network.new_services, *([f"127.0.0.1:{stand_in}"] if stand_in else [])]),
             "stand_in": stand_in,
             "directory": program.directory,
+            "routes": " ".join(f"{port}={address}" for port, address in network.routes.items()),
+            "entrance": str(_TUNNEL_PORT),
+            "servers": " ".join(network.servers),
+            "last_line": _LAST_LINE.decode(),
         }
         files = {**program.files, **({"answer.sh": PROGRAMS / "answer.sh"} if stand_in else {})}
+        if network.routes:
+            files |= {f"localhost/{path.name}": path for path in (PROGRAMS / "localhost").glob("*.*")}
         variables = {**job.variables, **program.variables}
         connection.send(pack_job(settings, [*program.command, *job.arguments()], files, variables))
         output = Output(connection.kubectl, _PLUMBING_SECONDS)
@@ -155,10 +186,13 @@ class _Attempt:
         return self._log.content().strip().rpartition(b"\n")[2].decode(errors="replace")
 
     def _follow(self, output: Output) -> Generator[Message, None, bool]:
-        ended = False
+        ended = logged = False
         for is_stdout, line in output:
             if not is_stdout:
-                self._log.add(line)
+                logged = logged or line.endswith(_LAST_LINE + b"\n")
+                self._log.add(line.removesuffix(_LAST_LINE + b"\n"))
+                if ended and logged:
+                    break
                 continue
             word, _, rest = line.decode(errors="replace").strip().partition(" ")
             name, _, detail = rest.partition(" ")
@@ -188,8 +222,16 @@ class _Attempt:
                 case "data":
                     self._archive.write(base64.b64decode(rest))
                     output.extend_deadline(_PLUMBING_SECONDS)
+                case "carry":
+                    self._connection.carry(
+                        {int(p): self._network.on_this_machine(int(p)) for p in rest.split()}
+                    )
+                case "answered":
+                    self._network.answered = rest.split()
                 case "end":
                     ended = True
+                    if logged:
+                        break
         return ended
 
     def _conclude(self) -> Messages:

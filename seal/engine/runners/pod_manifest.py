@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 BUSYBOX = ("/seal/start", "--library-path", "/seal/lib", "/seal/busybox")
+BUSYBOX_IMAGE = "busybox:1.37.0"
 CONTAINER = "runner"
 RESULTS = "/outcome-results"
 WORK = "/seal/work"
@@ -37,14 +38,17 @@ class PodSettings:
     """With one the pod meets the `restricted` Pod Security Standard; without, it runs as its image says."""
     resources: dict[str, Any]
     spec: dict[str, Any]
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    volume_mounts: list[dict[str, Any]]
 
 
-def runner_deployment(group: str, project: str, settings: PodSettings) -> dict[str, Any]:
-    """`project` tells it from another project's runner for a group of the same name."""
-    name = f"{runner_image(group)[:48].rstrip('-')}-{project[:6]}"
-    labels = {"seal-test.dev/runner": group[:63].rstrip("-"), "seal-test.dev/runner-of": project}
+def runner_deployment(group: str, owner: str, settings: PodSettings) -> dict[str, Any]:
+    """`owner` tells it from another project's runner for a group of the same name."""
+    name = f"{runner_image(group)[:48].rstrip('-')}-{owner[:6]}"
+    labels = {"seal-test.dev/runner": group[:63].rstrip("-"), "seal-test.dev/runner-of": owner}
     namespace, user = settings.namespace, settings.user
-    busybox_image = os.environ.get("SEAL_BUSYBOX_IMAGE") or "busybox"
+    busybox_image = os.environ.get("SEAL_BUSYBOX_IMAGE") or BUSYBOX_IMAGE
     security: dict[str, Any] = {"allowPrivilegeEscalation": False}
     if user is not None:
         security |= {
@@ -58,27 +62,37 @@ def runner_deployment(group: str, project: str, settings: PodSettings) -> dict[s
     def container(name: str, image: str, *command: str) -> dict[str, Any]:
         fields = {
             "command": command,
-            "volumeMounts": mounts,
+            "volumeMounts": [*mounts, *settings.volume_mounts],
             "securityContext": security,
             "resources": settings.resources,
         }
         return {"name": name, "image": image, "imagePullPolicy": "IfNotPresent", **fields}
 
-    pod = {
-        **settings.spec,
-        "automountServiceAccountToken": False,
-        "enableServiceLinks": False,
-        "terminationGracePeriodSeconds": 1,
+    lists = {
         "initContainers": [container("busybox", busybox_image, "sh", "-ec", _BRING_BUSYBOX)],
         "containers": [container(CONTAINER, runner_image(group), *BUSYBOX, "sh", "-c", _IDLE)],
         "volumes": [{"name": mount["name"], "emptyDir": {}} for mount in mounts],
     }
+    pod = {
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        # So that a runner that is not root can answer at localhost:80.
+        "securityContext": {"sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}]},
+        **settings.spec,
+        "terminationGracePeriodSeconds": 1,
+        **{field: [*own, *settings.spec.get(field, [])] for field, own in lists.items()},
+    }
+    if settings.spec.get("hostNetwork"):
+        pod["securityContext"] = settings.spec.get("securityContext", {})
     return {
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"name": name, **({"namespace": namespace} if namespace else {})},
         "spec": {
             "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": pod},
+            "template": {
+                "metadata": {"labels": settings.labels | labels, "annotations": settings.annotations},
+                "spec": pod,
+            },
         },
     }

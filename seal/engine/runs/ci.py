@@ -2,15 +2,14 @@
 
 import contextlib
 import json
-import os
 import subprocess
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine.checks.rules import check_project
-from seal.engine.cluster.leftovers import project_label, refuse_leftovers
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import FindingsError, SealError
 from seal.engine.events import Listener, Notice
@@ -18,24 +17,27 @@ from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.overlap import refuse_overlap
 from seal.engine.runs.environment import cluster_groups
-from seal.engine.runs.gate import gate_request, open_gate, pass_gate, refuse_filtered
+from seal.engine.runs.gate import Inherited, gate_request, open_gate, pass_gate
 from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
 from seal.engine.targets.session import SessionTarget
 from seal.engine.targets.wiring_faults import refuse_unregistered
-from seal.engine.tilt.api import SessionEnded
+from seal.engine.text import some
+from seal.engine.tilt.api import SessionEnded, SessionSilent
 from seal.engine.tilt.child import running_tilt, stop_tilt
+from seal.engine.tilt.clearing import clear_the_way
+from seal.engine.tilt.discovery import Discovery, discover
 from seal.engine.tilt.ending import Ending
-from seal.engine.tilt.flags import parse_flags, tiltfile_arguments
+from seal.engine.tilt.flags import parse_flags, resource_names, tiltfile_arguments
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
-from seal.engine.tilt.launching import Discovery, discover, keep_credentials, tilt_environment
+from seal.engine.tilt.launching import keep_credentials, refuse_taken_address, tilt_environment, with_tiltfile
 from seal.engine.tilt.secrets import scrubbed_errors
 from seal.engine.tilt.session import Session, find_session
-from seal.engine.tilt.state import State
-from seal.engine.tilt.wiring import GATE_VARIABLE
+from seal.engine.tilt.wiring import ALONE_RESOURCE, GATE_VARIABLE, OWN_PREFIX
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report
 
 _START_CHECK_SECONDS = 0.05
+_ENDING_SECONDS, _SHUTDOWN_SECONDS = 1, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,7 @@ def run_ci(
     project: Project, arguments: Sequence[str], credentials_env: str | None, listener: Listener
 ) -> Gate:
     """The whole gate. Raises `SealError` for every failure other than a red report."""
+    arguments = with_tiltfile(project, arguments)
     # Only its own arguments can ask for less: tilt_config.json has no code owner.
     wants_suite = parse_flags(tiltfile_arguments(arguments)).run_outcomes is not False
     request = gate_request()
@@ -62,19 +65,19 @@ def run_ci(
     if (deployed := discovery.wiring.k8s_dir) and Path(deployed).resolve() != project.k8s_dir.resolve():
         message = f"The Tiltfile deploys from {project.relative(deployed)}/, which is not what was checked."
         raise SealError("config", message, f"Set SEAL_K8S_DIR={project.relative(deployed)}.")
+    left_out, filtered = _left_out(discovery, arguments), not all(each.enabled for each in discovery.planned)
     translated = [outcome for outcome in request.select(tree) if outcome.translated] if wants_suite else []
     groups = list(dict.fromkeys(outcome.group for outcome in translated))
-    if groups and (not discovery.wiring.loaded or cluster_groups(tree, groups)):
+    if groups and (filtered or not discovery.wiring.loaded or cluster_groups(tree, groups)):
         refuse_unregistered(discovery.wiring, groups[0])
     env_files = [*discovery.env_files, *(tree.groups[group].directory / ENV_NAME for group in groups)]
     keeper = keep_credentials(project, credentials_env, env_files)
     environment[KEEPER_VARIABLE] = keeper
-    tests_services = any(service.test_resources for service in discovery.wiring.services)
     with contextlib.ExitStack() as stack:
         stack.callback(dismiss_keeper, keeper)
         stack.enter_context(scrubbed_errors(lambda: keeper))
         unjudged = "the project has none translated" if wants_suite else "`--run_outcomes false` was passed"
-        if not (discovery.wiring.loaded and (wants_suite or tests_services)):
+        if not discovery.wiring.loaded or (filtered and discovery.wiring.runners is None):
             _require_success(stack.enter_context(running_tilt(project, arguments, environment)))
             return Gate(tree, None, unjudged)
         run = stack.enter_context(begin_run(project, request, listener)) if wants_suite else None
@@ -85,11 +88,35 @@ def run_ci(
             if run.tree.outcomes != tree.outcomes:
                 message = f"{project.relative(tree.directory)}/ changed while the gate was starting."
                 raise SealError("config", message, "Let nothing in the Tiltfile write to the outcome tree.")
-        identity = os.urandom(8).hex()
-        environment[GATE_VARIABLE] = json.dumps({"id": identity, "groups": groups})
-        tilt = stack.enter_context(running_tilt(project, arguments, environment))
-        report = _drive(run.tree if run else tree, tilt, run, run.emit if run else listener, identity, start)
+        emit = run.emit if run else listener
+        if left_out:
+            emit(Notice(f"The Tiltfile leaves out {some(left_out)}."))
+        enabled = [each.name for each in discovery.planned if each.name not in (*left_out, ALONE_RESOURCE)]
+        environment[GATE_VARIABLE] = json.dumps({"groups": groups, "enabled": enabled if filtered else None})
+        for can_start_over in (True, False):
+            since = time.time()
+            clear_the_way(project, discovery)
+            refuse_taken_address(discovery)
+            with running_tilt(project, arguments, environment) as tilt, contextlib.suppress(Inherited):
+                report = _drive(run.tree if run else tree, tilt, run, emit, start, since, can_start_over)
+                break
+            emit(Notice("Part of the application was left by an earlier session. Starting again without it."))
         return Gate(tree, report, None if report else unjudged)
+
+
+def _left_out(discovery: Discovery, arguments: Sequence[str]) -> list[str]:
+    """The resources that the Tiltfile chooses not to run. Only it may choose: it has a code owner."""
+    left_out = [
+        each.name for each in discovery.planned if not (each.enabled or each.name.startswith(OWN_PREFIX))
+    ]
+    words = tiltfile_arguments(arguments)
+    if not all(each.enabled for each in discovery.planned) and (
+        resource_names(arguments) or resource_names(words)
+    ):
+        names = some(left_out) or "the tests"
+        message = f"The gate tests the whole application, and this session leaves out {names}."
+        raise SealError("usage", message, "Name no resources on the command line.")
+    return left_out
 
 
 def _check_and_discover(
@@ -107,36 +134,45 @@ def _drive(
     tilt: subprocess.Popen[bytes],
     run: Run | None,
     emit: Listener,
-    identity: str,
     start: Fingerprint,
+    since: float,
+    can_start_over: bool,
 ) -> Report | None:
     project = tree.project
     session = _await_session(project, tilt)
     groups = cluster_groups(tree, run.groups) if run else []
-    target = SessionTarget(tree, session, groups, emit)
+    target = SessionTarget(tree, session, groups, emit, since=since)
     with contextlib.closing(target), Ending(session) as ending:
-
-        def look_over(state: State) -> None:
-            refuse_filtered(state)
-            namespaces = {pod.namespace for resource in state.resources.values() for pod in resource.pods}
-            if cluster := session.known_cluster:
-                applied = "\n".join(resource.manifests for resource in state.resources.values())
-                refuse_leftovers(cluster, project_label(project), identity, namespaces, applied)
-
         try:
-            report = pass_gate(project, target, run, emit, start, look_over)
+            report = pass_gate(project, target, run, emit, start, can_start_over=can_start_over)
             if report is None or report.green:
-                open_gate(session)
-                if tilt.wait():
-                    raise SessionEnded(f"Tilt exited {tilt.returncode}")
+                _finish(target, tilt, emit)
             else:
                 emit(Notice("The gate is red. Stopping Tilt, which will say that it was canceled."))
+        except SessionSilent:
+            raise
         except SessionEnded:
             stop_tilt(tilt)
-            if target.latest:
-                refuse_filtered(target.latest.state)
             raise ending.explain(target.latest, tilt.returncode) from None
     return report
+
+
+def _finish(target: SessionTarget, tilt: subprocess.Popen[bytes], emit: Listener) -> None:
+    """Let what waits for a green verdict run, and see Tilt end."""
+    open_gate(target.session)
+    try:
+        target.await_aftermath()
+        patience = _ENDING_SECONDS
+    except SessionEnded:
+        patience = _SHUTDOWN_SECONDS
+    try:
+        if tilt.wait(patience):
+            raise SessionEnded(f"Tilt exited {tilt.returncode}")
+    except subprocess.TimeoutExpired:
+        if patience == _SHUTDOWN_SECONDS:
+            raise SessionSilent(target.session.port) from None
+        # It would wait for ever for a workload that rightly has no pod, such as a CronJob.
+        emit(Notice("All has run. Stopping Tilt, which will say that it was canceled."))
 
 
 def _await_session(project: Project, tilt: subprocess.Popen[bytes]) -> Session:

@@ -5,8 +5,6 @@ Tilt is held open meanwhile by a resource that waits for `seal_outcomes`, which 
 
 import contextlib
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
@@ -19,10 +17,10 @@ from seal.engine.runs.suite import Request, Run, begin_run
 from seal.engine.targets.session import SessionTarget
 from seal.engine.text import some
 from seal.engine.tilt.api import SessionEnded
+from seal.engine.tilt.intruders import refuse_leftovers
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import State
 from seal.engine.tilt.steps import run_step
-from seal.engine.tilt.triggers import CONFIG_CHANGED, disable_resource
+from seal.engine.tilt.triggers import disable_resource, run_resource
 from seal.engine.tilt.wiring import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
@@ -32,37 +30,43 @@ def gate_request() -> Request:
     return Request(shard=asked_shard())
 
 
+class Inherited(Exception):
+    """The session began on something that was there before it, and its Jobs may have run against that."""
+
+
 def pass_gate(
     project: Project,
     target: SessionTarget,
     run: Run | None,
     emit: Listener,
     start: Fingerprint,
-    look_over: Callable[[State], None] = lambda state: None,
+    *,
+    can_start_over: bool = False,
 ) -> Report | None:
     """Take a session through the gate. Without a `run`, that is all but the outcomes.
 
-    `start` is the code that the session began with. `look_over` may refuse what was deployed.
-    It runs beside the resets, and must not use the session's API.
+    `start` is the code that the session began with.
     """
-    # The runners' pods go on starting while resets and service tests run.
-    target.become_current(with_runners=False)
-    with ThreadPoolExecutor(1) as pool:
-        early = pool.submit(look_over, target.ready.state)
-        steps = [service.test_resources for service in target.wiring.services if service.test_resources]
-        if steps:
-            target.reset()
-            # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
-            for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
-                emit(Waiting(resource))
-                run_step(project, target.session, resource)
-        if run and run.outcomes:
-            target.reset()
-        environment = Environment(run.tree, run.groups, target) if run else None
-        (environment.prepare if environment else target.become_current)()
-        # What waits for a reset had not been deployed at the first look.
-        if early.exception():
-            look_over(target.ready.state)
+    try:
+        # The runners' pods go on starting while resets and service tests run.
+        target.become_current(with_runners=False)
+    except SealError:
+        if not (can_start_over and target.inherited):
+            raise
+    if can_start_over and target.inherited:
+        raise Inherited
+    steps = [service.test_resources for service in target.wiring.services if service.test_resources]
+    if steps:
+        target.reset()
+        # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.
+        for resource in (resource for same_step in zip(*steps, strict=True) for resource in same_step):
+            emit(Waiting(resource))
+            run_step(project, target.session, resource)
+    if run and run.outcomes:
+        target.reset()
+    environment = Environment(run.tree, run.groups, target) if run else None
+    (environment.prepare if environment else target.become_current)()
+    refuse_leftovers(target.session, target.ready.state)
     refuse_edits_since(project, start)
     return run.perform(environment) if run and environment else None
 
@@ -72,7 +76,7 @@ def open_gate(session: Session) -> None:
     with contextlib.suppress(SessionEnded):
         # Running the hold would cost a quarter of a second, and disabling it as it runs would fail it.
         disable_resource(session, HOLD_RESOURCE)
-        session.api.trigger(VERDICT_RESOURCE, CONFIG_CHANGED)
+        run_resource(session, VERDICT_RESOURCE)
 
 
 def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[Tree, Report]:
@@ -87,14 +91,6 @@ def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[
     if report.green:
         open_gate(session)
     return run.tree, report
-
-
-def refuse_filtered(state: State) -> None:
-    """What a filter leaves out may still be serving, from an earlier run's code."""
-    if disabled := [resource.name for resource in state.resources.values() if resource.disabled]:
-        message = f"The gate tests the whole application, and this session leaves out {some(disabled)}."
-        fix = "Name no resources, and drop `config.set_enabled_resources()` under SEAL_CI."
-        raise SealError("config", message, fix)
 
 
 def refuse_edits_since(project: Project, start: Fingerprint) -> None:

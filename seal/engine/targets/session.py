@@ -3,20 +3,28 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, ResetFinished, Waiting
+from seal.engine.record.results import read_start
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
-from seal.engine.runners.pod import Connection, run_in_pod
+from seal.engine.runners.pod import Connection, Network, run_in_pod
+from seal.engine.targets.answering import Listening, Silence
 from seal.engine.targets.base import BASE_URL, Target, Values
-from seal.engine.targets.programs import custom_program, framework_program
+from seal.engine.targets.programs import custom_program, framework_program, group_files
+from seal.engine.targets.reaching import Reach
+from seal.engine.targets.routes import Address, port_forwards
+from seal.engine.targets.survival import all_run, server_addresses
 from seal.engine.targets.wiring_faults import refuse_bad_wiring
+from seal.engine.tilt.api import looks
 from seal.engine.tilt.catching_up import CatchUp
 from seal.engine.tilt.disturbances import disturbances
+from seal.engine.tilt.intruders import find_intruder
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
@@ -29,6 +37,10 @@ from seal.engine.tree.model import Tree
 _ROUTING_SECONDS = 2.5
 # Inside the cluster that can be tested in milliseconds, so it is doubted for longer.
 _NEWLY_READY_SECONDS = 10
+# A server may answer a request and crash a moment later. A gate has the time to wait longer for that.
+_CRASH_SECONDS, _GATE_CRASH_SECONDS = 0.3, 1.5
+_REPORTING_SECONDS = 4
+_LONGEST_TEST_BYTES = 1 << 20
 
 
 class SessionTarget(Target):
@@ -42,13 +54,18 @@ class SessionTarget(Target):
         emit: Listener,
         *,
         runners_only: bool = False,
+        since: float | None = None,
     ) -> None:
         self.session = session
         self._tree = tree
         self._groups = list(groups)
         self._emit = emit
         self._runners_only = runners_only
-        self._catch_up = CatchUp(session, self._named, emit, runners_only)
+        self._catch_up = CatchUp(session, self._named, emit, runners_only, since)
+        self._since = since
+        self._reach = Reach(session)
+        self._is_untested = True
+        self._answered: list[tuple[str, str]] = []
         self._connections: dict[str, Connection] = {}
         self._ready: Situation | None = None
         self._with_runners = True
@@ -86,13 +103,24 @@ class SessionTarget(Target):
         resources = self.ready.state.resources.values()
         return [name for resource in resources for name, kind in resource.objects if kind == "service"]
 
+    @property
+    def inherited(self) -> bool:
+        return self._catch_up.inherited
+
     def become_current(self, *, with_runners: bool = True) -> None:
         self._with_runners = with_runners
+        self._catch_up_once()
+        if not self._runners_only:
+            self._wait_out(lambda listening: listening.of_servers())
+
+    def await_aftermath(self) -> None:
+        """Return once all that waited for the gate's verdict has run."""
+
+        def named(state: State) -> frozenset[str]:
+            return frozenset(r.name for r in state.resources.values() if r.starts_itself and not r.disabled)
+
         with self._errors_scrubbed():
-            self._ready = self._catch_up.wait()
-        refuse_bad_wiring(self._tree, self._groups, self._ready)
-        if self.session.known_cluster is None:
-            self.session.ask_about_cluster()
+            CatchUp(self.session, named, self._emit, only_named=True, since=self._since).wait()
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Values, Scrubber]:
         return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
@@ -122,7 +150,10 @@ class SessionTarget(Target):
         del self._connections[group]
         self._has_run = True
         self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
-        yield from run_in_pod(connection, program, job, self._newly_ready_addresses())
+        servers = server_addresses(state, self._services(self.ready))
+        network = Network() if self._runners_only else self._network(job, list(servers))
+        yield from run_in_pod(connection, program, job, network)
+        self._answered = [servers[address] for address in network.answered if address in servers]
 
     def await_routing(self) -> None:
         """For tests on this machine, which cannot try whether each Service leads to its new pods yet."""
@@ -132,15 +163,18 @@ class SessionTarget(Target):
             time.sleep(min(left, _ROUTING_SECONDS))
 
     def address(self, job: Job, *, from_here: bool) -> contextlib.AbstractContextManager[str | None]:
-        runners, cluster = self.wiring.runners, self.session.known_cluster
-        if runners is None:
-            return contextlib.nullcontext(os.environ.get(BASE_URL))
-        if from_here and cluster and BASE_URL not in job.variables:
-            from seal.engine.cluster.forwarding import forwarded
-
-            # On this machine a Service's name could be some other host's.
-            return forwarded(cluster, runners.base_url, runners.namespace)
-        return contextlib.nullcontext(runners.base_url)
+        runners = self.wiring.runners
+        url = runners.base_url if runners else os.environ.get(BASE_URL)
+        if runners and BASE_URL not in job.variables:
+            address = Address.of(runners.base_url)
+            if silence := self._wait_out(lambda listening: listening.of_address(address, self._namespace)):
+                raise SealError("config", f"Nothing serves {runners.base_url}. {silence.cause}", silence.fix)
+            url = self._reach.url(self.ready.state, runners.base_url, self._namespace) if from_here else url
+        if from_here:
+            self._reach.refuse_taken_ports(self.ready.state, job.group.name, _texts_of(job))
+            self._answered = []
+        self._is_untested = False
+        return contextlib.nullcontext(url)
 
     def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
         from seal.engine.targets.service_evidence import what_services_did
@@ -151,12 +185,68 @@ class SessionTarget(Target):
         return what_services_did(self.session, before, after, failures)
 
     def disturbances(self) -> list[str]:
-        return disturbances(self.ready, self._catch_up.look())
+        if self.session.is_ci or any(r.server or r.containers for r in self.ready.needed()):
+            time.sleep(_GATE_CRASH_SECONDS if self.session.is_ci else _CRASH_SECONDS)
+        services = self._services(self.ready)
+        doubted = bool(services) and not all_run(self.session.cluster, services, self._answered)
+        for waited in looks(0.1):
+            now = self._catch_up.look()
+            found = disturbances(self.ready, now)
+            if found or not doubted or waited > _REPORTING_SECONDS:
+                break
+        intruder = None if found else find_intruder(self.session, now.state)
+        return [intruder.message] if intruder else found
 
     def close(self) -> None:
         for connection in self._connections.values():
             connection.close()
+        self._reach.close()
         self.session.api.close()
+
+    @property
+    def _namespace(self) -> str:
+        """That of the runners' pods."""
+        runners, cluster = self.wiring.runners, self.session.known_cluster
+        return (runners and runners.namespace) or (cluster.namespace if cluster else "")
+
+    def _catch_up_once(self) -> None:
+        with self._errors_scrubbed():
+            self._ready = self._catch_up.wait()
+        self._is_untested = True
+        refuse_bad_wiring(self._tree, self._groups, self._ready)
+        if self.session.known_cluster is None:
+            self.session.ask_about_cluster()
+
+    def _wait_out(self, ask: Callable[[Listening], Silence | None]) -> Silence | None:
+        """Gives the silence that outlasted its patience, if one did."""
+        said = None
+        for waited in looks(0.1):
+            silence = ask(Listening(self.session, self.ready.state, self._reach.own_forward))
+            if silence is None or waited >= silence.patience:
+                break
+            if silence.what != said:
+                self._emit(Waiting(said := silence.what))
+            self._reach.forget()
+            # It may have crashed meanwhile. Once a test has run, that is for `disturbances` to tell.
+            if self._is_untested:
+                self._catch_up_once()
+        return silence
+
+    def _network(self, job: Job, servers: list[str]) -> Network:
+        state = self.ready.state
+        base = Address.of(job.variables[BASE_URL]) if job.variables.get(BASE_URL) else None
+        served_here = [port for r in self.ready.needed() if not r.in_cluster for port in r.local_ports]
+        if (
+            base
+            and base.is_local
+            and self.wiring.runners
+            and job.variables[BASE_URL] == self.wiring.runners.base_url
+        ):
+            served_here.append(base.port)
+        routes = dict.fromkeys(served_here, "") | {
+            port: r.address for port, r in port_forwards(state).items()
+        }
+        return Network(self._newly_ready_addresses(), routes, partial(self._reach.local_port, state), servers)
 
     def _named(self, state: State) -> frozenset[str]:
         if not self._has_run:
@@ -194,3 +284,10 @@ class SessionTarget(Target):
 
     def _errors_scrubbed(self) -> contextlib.AbstractContextManager[None]:
         return scrubbed_errors(lambda: self.latest.state.wiring.keeper if self.latest else None)
+
+
+def _texts_of(job: Job) -> Iterator[str]:
+    """Wherever a group may have written an address."""
+    yield from job.variables.values()
+    for path in group_files(job.group).values():
+        yield (read_start(str(path), _LONGEST_TEST_BYTES) or b"").decode(errors="replace")

@@ -32,6 +32,15 @@ class SessionEnded(SealError):
         super().__init__("environment", f"The Tilt session has ended ({why}).", "Start it again: `seal up`.")
 
 
+class SessionSilent(SessionEnded):
+    """Something holds the session's port and does not answer, as a Tilt that is stopped or stuck does."""
+
+    def __init__(self, port: int) -> None:
+        message = f"The Tilt session on port {port} does not answer."
+        fix = "If it is suspended, resume it. If it is stuck, end it and start it again with `seal up`."
+        SealError.__init__(self, "environment", message, fix)
+
+
 @dataclass(frozen=True, slots=True)
 class Address:
     """How to reach one running Tilt. `port` is that of its web page."""
@@ -80,12 +89,12 @@ def looks(shortest: float) -> Iterator[float]:
 class Api:
     """One connection, for one thread."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, seconds: float = _TIMEOUT_SECONDS) -> None:
         self.address = address
         self._headers = {"Authorization": f"Bearer {address.token}"}
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._tls.load_verify_locations(cadata=address.authority)
-        self._connection = self._connect(_TIMEOUT_SECONDS)
+        self._connection = self._connect(seconds)
 
     def list(self, kind: str) -> list[Object]:
         return list((self._request("GET", kind) or {}).get("items") or [])
@@ -93,14 +102,21 @@ class Api:
     def get(self, kind: str, name: str) -> Object | None:
         return self._request("GET", f"{kind}/{quote(name, safe='')}")
 
-    def create(self, kind: str, body: Object) -> None:
-        self._request("POST", kind, body)
+    def create(self, kind: str, body: Object) -> bool:
+        """False if there is one of that name already."""
+        return self._request("POST", kind, body) is not None
 
-    def patch(self, kind: str, name: str, changes: Object) -> None:
-        self._request("PATCH", f"{kind}/{quote(name, safe='')}", changes)
+    def patch(self, kind: str, name: str, changes: Object) -> bool:
+        return self._request("PATCH", f"{kind}/{quote(name, safe='')}", changes) is not None
 
     def delete(self, kind: str, name: str) -> None:
         self._request("DELETE", f"{kind}/{quote(name, safe='')}")
+
+    def be_patient(self) -> None:
+        """Give the usual time for each answer from now on."""
+        self._connection.timeout = _TIMEOUT_SECONDS
+        if self._connection.sock:
+            self._connection.sock.settimeout(_TIMEOUT_SECONDS)
 
     def close(self) -> None:
         self._connection.close()
@@ -158,9 +174,11 @@ class Api:
                 break
             except (OSError, http.client.HTTPException) as error:
                 self._connection.close()
+                if isinstance(error, TimeoutError):
+                    raise SessionSilent(self.address.port) from None
                 if not may_retry:
                     raise SessionEnded(error) from None
-        if response.status == http.HTTPStatus.NOT_FOUND:
+        if response.status in (http.HTTPStatus.NOT_FOUND, http.HTTPStatus.CONFLICT):
             return None
         if response.status >= http.HTTPStatus.BAD_REQUEST:
             raise SessionEnded(f"it answered {response.status} {response.reason} for {path}")

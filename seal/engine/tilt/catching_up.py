@@ -6,27 +6,39 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from seal.engine.cluster.kubectl import Cluster, Pod
+from seal.engine.cluster.api import ClusterUnreachable
+from seal.engine.cluster.kubectl import Cluster
 from seal.engine.cluster.logs import last_words, warnings
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
 from seal.engine.tilt.api import looks
-from seal.engine.tilt.obstacles import STALL_SECONDS, Obstacle, Remedy, Situation
+from seal.engine.tilt.intruders import Rival, find_intruder, mark_deployed, refuse_rivals, rivals
+from seal.engine.tilt.mending import hurry, mend
+from seal.engine.tilt.observing import observe
+from seal.engine.tilt.obstacles import Situation
+from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import TILTFILE, Resource, State
+from seal.engine.tilt.state import TILTFILE, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
-from seal.engine.tilt.triggers import BY_HAND, CONFIG_CHANGED, mark_images_changed
+from seal.engine.tilt.unwatched import UnwatchedEdits
 from seal.engine.tilt.watched_files import unseen_edit
 from seal.engine.tilt.wiring import OWN_PREFIX
 
 _MOST_ATTEMPTS = 4
 _ANSWER_SECONDS = 2
+_OUTAGE_SECONDS = 10
+# Tilt asks after the cluster's health every 15 s, and builds nothing after one failure until the next succeeds.
+_TWO_HEALTH_CHECKS_SECONDS = 35
+_LONG_ENOUGH_TO_EDIT_SECONDS = 0.2
 # Each look costs Tilt time that it needs to build.
 _SHORTEST_LOOK_SECONDS = 0.04
 
 
 class CatchUp:
-    """`named` gives the resources that must be up even if they do not start themselves."""
+    """`named` gives the resources that must be up even if they do not start themselves.
+
+    A pod that was made before `since`, by default the session's start, is some earlier session's.
+    """
 
     def __init__(
         self,
@@ -34,7 +46,9 @@ class CatchUp:
         named: Callable[[State], frozenset[str]],
         emit: Listener,
         only_named: bool = False,
+        since: float | None = None,
     ) -> None:
+        self._since = since or session.started
         self._session = session
         self._named = named
         self._emit = emit
@@ -45,15 +59,31 @@ class CatchUp:
         self._asked: dict[str, float] = {}
         self._replaced: dict[str, set[tuple[str, float]]] = {}
         self._attempts: Counter[str] = Counter()
+        self._unwatched = UnwatchedEdits(session.project)
+        self._cluster_trouble_since = 0.0
         self.latest: Situation | None = None
+        self.inherited = False
+        """Whether it has had to put right an object, or replace a pod, that was there before."""
 
     def look(self) -> Situation:
-        state = self._session.state()
+        session = self._session
+        state = self._observed()
         unscanned = Situation(
-            state, {}, self._named(state), self._session.started, 0, self._only_named, self._replaced
+            state=state,
+            edits={},
+            named=self._named(state),
+            session_started=self._since,
+            now=0,
+            only_named=self._only_named,
+            replaced=self._replaced,
+            is_gate=session.is_ci,
         )
         found = ((watch.name, unseen_edit(watch, built)) for watch, built in unscanned.watches_to_scan())
-        self.latest = replace(unscanned, edits={name: edit for name, edit in found if edit}, now=time.time())
+        edits = {name: edit for name, edit in found if edit}
+        # A gate has just read every file, and refuses an edit made since.
+        readers = [] if session.is_ci or self._only_named else unscanned.needed()
+        unwatched = {r.name: edit for r in readers if (edit := self._unwatched.latest(r))}
+        self.latest = replace(unscanned, edits=edits, unwatched=unwatched, now=time.time())
         return self.latest
 
     def wait(self) -> Situation:
@@ -61,14 +91,41 @@ class CatchUp:
         self._began, self._said = time.time(), set()
         self._attempts.clear()
         self._first_seen.clear()
-        for _ in looks(_SHORTEST_LOOK_SECONDS):
-            situation = self.look()
-            if not (obstacles := situation.obstacles()):
-                break
-            self._refuse_dead_ends(situation, obstacles)
-            self._say(obstacles)
-            self._help(situation, obstacles)
+        self._unwatched = UnwatchedEdits(self._session.project)
+        others = rivals(self._session.port)
+        situation, waited = self._wait_out_obstacles(others)
+        if waited > _LONG_ENOUGH_TO_EDIT_SECONDS and situation.unwatched:
+            self._unwatched = UnwatchedEdits(self._session.project)
+            situation, _ = self._wait_out_obstacles(others)
+        mark_deployed(self._session, situation.state)
         return situation
+
+    def _wait_out_obstacles(self, others: dict[str, Rival]) -> tuple[Situation, float]:
+        clear_since = 0.0
+        for waited in looks(_SHORTEST_LOOK_SECONDS):
+            situation = self.look()
+            refuse_rivals(others, situation.state)
+            if obstacles := situation.obstacles():
+                clear_since = waited
+                self._refuse_dead_ends(situation, obstacles)
+                self._say(obstacles)
+                self._help(situation, obstacles)
+            elif self._only_named or not (intruder := find_intruder(self._session, situation.state)):
+                break
+            # Tilt deletes what has left the manifests, a moment after it has applied the rest.
+            elif waited - clear_since > STALL_SECONDS:
+                raise intruder
+        return situation, waited
+
+    def _observed(self) -> State:
+        """One request that fails says little: a cluster's API server may be restarting."""
+        for waited in looks(_SHORTEST_LOOK_SECONDS):
+            try:
+                return observe(self._session, self._session.state())
+            except ClusterUnreachable:
+                if waited > _OUTAGE_SECONDS:
+                    raise
+        raise AssertionError
 
     def stand_by(self) -> Situation:
         """Wait only for what Tilt does unasked.
@@ -111,9 +168,10 @@ class CatchUp:
 
     def _refuse_dead_ends(self, situation: Situation, obstacles: list[Obstacle]) -> None:
         session, resources = self._session, situation.state.resources
-        if any(resources[o.resource].in_cluster for o in obstacles if o.resource in resources) and (
-            error := session.ask_about_cluster()
-        ):
+        needs_cluster = any(resources[o.resource].in_cluster for o in obstacles if o.resource in resources)
+        error = session.ask_about_cluster() if needs_cluster else None
+        self._cluster_trouble_since = (self._cluster_trouble_since or time.time()) if error else 0
+        if error and time.time() - self._cluster_trouble_since > _TWO_HEALTH_CHECKS_SECONDS:
             fix = "Start the cluster again; `seal doctor` tests it."
             raise SealError("environment", f"Tilt cannot reach the cluster: {error}", fix)
         now, busy = time.time(), any(resource.building for resource in resources.values())
@@ -123,7 +181,7 @@ class CatchUp:
             waited = now - self._first_seen[obstacle.resource, obstacle.remedy]
             if obstacle.remedy is Remedy.GIVE_UP and not self._deserves_another_try(situation, obstacle):
                 raise self._failure(obstacle.what, obstacle)
-            if obstacle.remedy is Remedy.AWAIT_READY and waited > session.readiness_seconds:
+            if obstacle.remedy is Remedy.AWAIT_READY and waited > 1 and waited > session.readiness_seconds:
                 culprit = next((other for other in obstacles if other.pods), obstacle)
                 raise self._failure(f"Gave up after {waited:.0f} s of waiting for {culprit.what}", culprit)
 
@@ -138,6 +196,7 @@ class CatchUp:
         for obstacle in obstacles:
             name, remedy = obstacle.resource, obstacle.remedy
             if remedy in (Remedy.WAIT, Remedy.AWAIT_READY):
+                hurry(self._session, obstacle.pods)
                 continue
             resource, asked = state.resources[name], self._asked.get(name, 0)
             if now - self._first_seen[name, remedy] < obstacle.patience:
@@ -149,27 +208,21 @@ class CatchUp:
             self._attempts[name] += 1
             if self._attempts[name] > _MOST_ATTEMPTS:
                 message = f"After {_MOST_ATTEMPTS} tries Seal is still waiting for {obstacle.what}."
-                raise SealError("environment", message, "If a file keeps changing, list it in .dockerignore.")
-            if remedy is Remedy.REBUILD:
-                mark_images_changed(self._session, state, resource)
+                fix = obstacle.fix or "If a file keeps changing, list it in .dockerignore."
+                raise SealError("environment", message, fix)
+            if remedy in (Remedy.REPLACE_PODS, Remedy.REDEPLOY):
+                if remedy is Remedy.REDEPLOY or any(pod.created < int(self._since) for pod in obstacle.pods):
+                    self.inherited = True
+                    mark_deployed(self._session, state)
+                self._replaced.setdefault(name, set()).update(
+                    (pod.name, pod.created) for pod in obstacle.pods
+                )
+            mend(self._session, state, obstacle)
             self._asked[name] = time.time()
-            if remedy is Remedy.REPLACE_PODS:
-                self._replace(resource, obstacle.pods)
-            else:
-                self._session.api.trigger(name, CONFIG_CHANGED)
-
-    def _replace(self, resource: Resource, pods: tuple[Pod, ...]) -> None:
-        self._replaced.setdefault(resource.name, set()).update((pod.name, pod.created) for pod in pods)
-        for pod in pods:
-            self._session.cluster.output(
-                "delete", "pod", pod.name, pod.flag, "--wait=false", "--ignore-not-found"
-            )
-        # Nothing makes a bare Pod or a finished Job's pod again. Their objects are deleted for it, so no others may be.
-        if not all(pod.owned and not pod.ended for pod in pods):
-            disposable = all(kind in ("job", "pod") for _, kind in resource.objects)
-            self._session.api.trigger(resource.name, BY_HAND if disposable else CONFIG_CHANGED)
 
     def _failure(self, what: str, obstacle: Obstacle) -> SealError:
+        if obstacle.fix and not obstacle.pods:
+            return SealError("config", what, obstacle.fix)
         if obstacle.resource == TILTFILE:
             return tiltfile_error(obstacle.what.partition(" failed: ")[2] or what)
         if obstacle.pods:
@@ -185,4 +238,6 @@ def explain_obstacle(what: str, obstacle: Obstacle, cluster: Cluster | None, log
         events = [text for _, text in warnings(cluster, [pod])][-3:]
         details += [*pod.errors, *events, last_words(cluster, pod)]
     lines = "".join(f"\n  {line}" for detail in details for line in detail.splitlines())
-    return SealError("environment", f"{what}{lines}", f"Fix {obstacle.resource}, then run again.")
+    return SealError(
+        "environment", f"{what}{lines}", obstacle.fix or f"Fix {obstacle.resource}, then run again."
+    )

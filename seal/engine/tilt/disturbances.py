@@ -1,6 +1,7 @@
 """What happened to the application while tests ran, and so voids a green."""
 
-from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.obstacles import Situation
+from seal.engine.tilt.remedies import Remedy
 from seal.engine.tilt.state import TILTFILE, Resource
 from seal.engine.tilt.wiring import OWN_PREFIX
 
@@ -21,7 +22,9 @@ def disturbances(ready: Situation, now: Situation) -> list[str]:
             found.append(f"{name} was taken out of the session while the tests ran.")
         elif after.building or _built_since(before, after, ready.now):
             found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
-        elif _restarted(before, after):
+        elif after.drifts:
+            found.append(f"{after.drifts[0].what} while the tests ran.")
+        elif not _lives(before) <= _lives(after):
             found.append(f"{name} restarted while the tests ran.")
         elif name in obstacles:
             found.append(f"{name} was ready when the tests began, and is not now ({obstacles[name].what}).")
@@ -35,7 +38,12 @@ def _built_since(before: Resource, after: Resource, moment: float) -> bool:
     return not (after.builds and after.builds[0].synced and after.builds[0].finished < moment)
 
 
-def _restarted(before: Resource, after: Resource) -> bool:
-    then = {pod.name: pod.restarts for pod in before.pods if pod.ready}
-    now = {pod.name: pod.restarts for pod in after.pods if not pod.deleting}
-    return before.long_lived and any(now.get(name) != restarts for name, restarts in then.items())
+def _lives(resource: Resource) -> set[tuple[str, float, float]]:
+    """Each process of it that is meant to keep running, and is."""
+    pods = (pod for pod in (*resource.pods, *resource.containers) if pod.keeps_running and not pod.deleting)
+    containers = {
+        (f"{pod.name}/{c.name}", c.restarts, c.started) for pod in pods for c in pod.containers if c.ready
+    }
+    return containers | (
+        {("", 0, resource.server.started)} if resource.server and resource.server.started else set()
+    )

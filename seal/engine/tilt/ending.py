@@ -10,9 +10,9 @@ from seal.engine.cluster.kubectl import Cluster
 from seal.engine.errors import SealError
 from seal.engine.tilt.api import Object
 from seal.engine.tilt.catching_up import explain_obstacle
-from seal.engine.tilt.obstacles import Obstacle, Remedy, Situation
+from seal.engine.tilt.obstacles import Situation
+from seal.engine.tilt.remedies import Obstacle, Remedy
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import TILTFILE
 
 
 class Ending:
@@ -44,13 +44,6 @@ class Ending:
                     what, Obstacle(name, what, Remedy.GIVE_UP, pods=pods), self._cluster()
                 )
         cause = self._status.get("error") or f"it exited {exit_code}"
-        unloaded = latest is None or any(obstacle.resource == TILTFILE for obstacle in obstacles)
-        if exit_code == 0 and unloaded and not self._status.get("error"):
-            # It came and went between two looks, which the gate's hold prevents unless it is filtered out.
-            message = f"Tilt ended ({cause}) before the gate began, as when a session leaves out resources."
-            return SealError(
-                "config", message, "Name no resources, and drop `config.set_enabled_resources()`."
-            )
         if culprit := next((o for o in obstacles if o.pods), next(iter(obstacles), None)):
             what = f"Tilt ended ({cause}) while Seal was waiting for {culprit.what}"
             return explain_obstacle(what, culprit, self._cluster())

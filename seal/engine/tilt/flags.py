@@ -1,7 +1,6 @@
 """Seal's flags among a Tiltfile's arguments: the words after `--`, over the keys of `tilt_config.json`."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -22,6 +21,19 @@ _SWITCHES = (
 )
 _WORDS = ("k8s_overlay", "build_type")
 _LISTS = ("allowed_k8s_contexts",)
+_NAMES = (*_SWITCHES, *_WORDS, *_LISTS)
+# The flags of `tilt ci` and `tilt up` that take no value.
+_TILT_SWITCHES = (
+    "-d",
+    "-v",
+    "--debug",
+    "--verbose",
+    "--stream",
+    "--legacy",
+    "--hud",
+    "--no-browser",
+    "--logactions",
+)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -43,9 +55,30 @@ def tiltfile_arguments(command_line: Sequence[str]) -> list[str]:
     return list(command_line[command_line.index("--") + 1 :]) if "--" in command_line else []
 
 
+def tilt_option(command_line: Sequence[str], *names: str) -> str | None:
+    """The value of one of Tilt's own flags."""
+    own = list(takewhile(lambda word: word != "--", command_line))
+    for word, following in zip(own, [*own[1:], None], strict=False):
+        name, equals, value = word.partition("=")
+        if name in names:
+            return value if equals else following
+    return None
+
+
+def resource_names(command_line: Sequence[str]) -> list[str]:
+    """The words before `--` that are neither a flag nor its value."""
+    own = list(takewhile(lambda word: word != "--", command_line))
+    return [
+        word
+        for before, word in zip(["", *own], own, strict=False)
+        if not word.startswith("-")
+        and (not before.startswith("-") or "=" in before or before in _TILT_SWITCHES)
+    ]
+
+
 def refuse_misplaced_flags(command_line: Sequence[str]) -> None:
     for word in takewhile(lambda word: word != "--", command_line):
-        if word.startswith("--") and word[2:].partition("=")[0] in (*_SWITCHES, *_WORDS, *_LISTS):
+        if word.startswith("--") and word[2:].partition("=")[0] in _NAMES:
             message = f"{word} is a flag of the Tiltfile, and Tilt would take it for one of its own."
             raise SealError("usage", message, f"Put it after `--`, as in `-- {word} ...`.")
 
@@ -53,14 +86,14 @@ def refuse_misplaced_flags(command_line: Sequence[str]) -> None:
 def parse_flags(arguments: Sequence[str], saved: Mapping[str, Any] | None = None) -> Flags:
     flags = Flags()
     for name, value in (saved or {}).items():
-        if name in (*_SWITCHES, *_WORDS, *_LISTS):
+        if name in _NAMES:
             for item in value if isinstance(value, list) else [value]:
                 _set(flags, name, str(item), "bool" if isinstance(item, bool) else "string")
     words = list(arguments)
     while words:
         word = words.pop(0)
         name, equals, value = word.removeprefix("--").partition("=")
-        if not word.startswith("--") or name not in (*_SWITCHES, *_WORDS, *_LISTS):
+        if not word.startswith("--") or name not in _NAMES:
             flags.others.append(word)
         elif equals:
             _set(flags, name, value, "string")
@@ -72,7 +105,7 @@ def parse_flags(arguments: Sequence[str], saved: Mapping[str, Any] | None = None
 
 
 def saved_flags(project: Project) -> dict[str, Any]:
-    path = project.root / "tilt_config.json"
+    path = project.tiltfile.with_name("tilt_config.json")
     try:
         saved = json.loads(read_text(path, path.name)) if path.exists() else {}
     except ValueError as error:
@@ -81,8 +114,9 @@ def saved_flags(project: Project) -> dict[str, Any]:
 
 
 def parses_its_own_flags(project: Project) -> bool:
-    text = read_text(project.root / "Tiltfile", "Tiltfile")
-    return bool(re.search(r"^[^#\n]*\bconfig\.parse\(", text, re.MULTILINE))
+    from seal.engine.tilt.tiltfiles import read_tiltfiles
+
+    return bool(read_tiltfiles(project).named("config.parse"))
 
 
 def _set(flags: Flags, name: str, value: str, shape: Shape) -> None:

@@ -13,6 +13,16 @@ def same_repository(first: str, second: str) -> bool:
     return _familiar(untagged(first)) == _familiar(untagged(second))
 
 
+def same_image(running: str, built: str) -> bool:
+    """A cluster may send its pulls through a mirror, and then only a tag that names the content is left to go by."""
+    mirrored = is_named_by_content(built) and running.rpartition(":")[2] == built.rpartition(":")[2]
+    return mirrored or _familiar(running.partition("@")[0]) == _familiar(built.partition("@")[0])
+
+
+def is_named_by_content(reference: str) -> bool:
+    return ":tilt-" in reference or "@" in reference
+
+
 def untagged(reference: str) -> str:
     return re.sub(r":[^/]*$", "", reference.partition("@")[0])
 

@@ -1,34 +1,30 @@
-"""All that comes before starting Tilt: which services there are, and their credentials."""
+"""All that comes before starting Tilt: its arguments, its variables and its credentials."""
 
-import json
+import contextlib
 import os
 import shlex
 import shutil
+import socket
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from seal.engine import process
-from seal.engine.cluster.kubectl import Cluster
-from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.errors import SealError
-from seal.engine.project import Project, make_untracked
+from seal.engine.project import TREE_CONFIG, Project, make_untracked
+from seal.engine.tilt.discovery import Discovery, discover
 from seal.engine.tilt.extension import extension_url
-from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags, saved_flags, tiltfile_arguments
+from seal.engine.tilt.flags import (
+    parse_flags,
+    refuse_misplaced_flags,
+    saved_flags,
+    tilt_option,
+    tiltfile_arguments,
+)
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
-from seal.engine.tilt.session import announce_start, find_session
-from seal.engine.tilt.tiltfile_errors import tiltfile_error
-from seal.engine.tilt.wiring import GATE_VARIABLE, Wiring, read_wiring
-
-_EVALUATION_SECONDS = 900
-
-
-@dataclass(frozen=True, slots=True)
-class Discovery:
-    wiring: Wiring
-    env_files: list[Path]
+from seal.engine.tilt.session import announce_start
+from seal.engine.tilt.state import local_port
+from seal.engine.tilt.wiring import GATE_VARIABLE, OWN_PREFIX
 
 
 def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, str]:
@@ -46,41 +42,32 @@ def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, st
     }
 
 
-def discover(project: Project, arguments: Sequence[str], environment: dict[str, str]) -> Discovery:
-    """Have Tilt evaluate the Tiltfile, with nothing filled, and make sure that a session can start."""
-    if session := find_session(project):
-        message = f"This project already has a Tilt session (pid {session.pid}, port {session.port})."
-        raise SealError("environment", message, "End it first, or use it: `seal outcomes run --all`.")
-    file, context = _option(arguments, "-f", "--file"), _option(arguments, "--context")
-    options = [f"--{name}={value}" for name, value in (("file", file), ("context", context)) if value]
-    command = ["tilt", "alpha", "tiltfile-result", *options, "--", *tiltfile_arguments(arguments)]
-    with ThreadPoolExecutor() as pool:
-        reachable = pool.submit(Cluster(context).require_reachable)
-        environment = {**environment, "IS_BUILD_OR_TEST": "1"}
-        done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
-        if done.returncode:
-            complaint = done.stderr.decode(errors="replace")
-            if "kube context" in complaint or "KUBECONFIG" in complaint:
-                reachable.result()
-            raise tiltfile_error(complaint)
-        result = json.loads(done.stdout or "{}")
-        manifests = result.get("Manifests") or []
-        if any("yaml" in (manifest.get("DeployTarget") or {}) for manifest in manifests):
-            reachable.result()
-    objects = (result.get("ObjectSet") or {}).get("tilt.dev/v1alpha1, Resource=configmaps", {})
-    wiring = read_wiring(objects.values())
-    contexts = (
-        (image.get("BuildDetails") or {}).get("context")
-        for manifest in manifests
-        for image in manifest.get("ImageTargets") or []
+def with_tiltfile(project: Project, arguments: Sequence[str]) -> list[str]:
+    """Tilt's arguments, naming the project's Tiltfile unless Tilt would find it or they name another."""
+    if tilt_option(arguments, "-f", "--file") or project.tiltfile == project.root / "Tiltfile":
+        return list(arguments)
+    if not project.tiltfile.is_file():
+        message = f"`tiltfile` in {TREE_CONFIG} names {project.relative(project.tiltfile)}, which is no file."
+        raise SealError("config", message, "Give it the main Tiltfile's path, from the project's root.")
+    return [f"--file={project.tiltfile}", *arguments]
+
+
+def refuse_taken_address(discovery: Discovery) -> None:
+    """A `serve_cmd` that finds its port taken may move to another, and the tests would reach a stranger."""
+    port = local_port(discovery.wiring.runners.base_url) if discovery.wiring.runners else None
+    only_serves = not any(
+        each.in_cluster and not each.name.startswith(OWN_PREFIX) for each in discovery.planned
     )
-    directories = [
-        *(Path(context).resolve() for context in contexts if context),
-        *(Path(service.directory).resolve() for service in wiring.services),
-        *(Path(reset.directory).resolve() for reset in wiring.resets),
-        *(project.services_dir / name for name in wiring.filled),
-    ]
-    return Discovery(wiring, sorted({env_file_of(project, directory) for directory in directories}))
+    if (
+        not port
+        or port in discovery.forwarded_ports
+        or any(each.compose_project for each in discovery.planned)
+    ):
+        return
+    if any(each.serves and (only_serves or port in each.ports) for each in discovery.planned):
+        with contextlib.suppress(OSError), socket.create_connection(("localhost", port), timeout=1):
+            message = f"Something already answers at localhost:{port}, where this session is to serve."
+            raise SealError("environment", message, "End it, or give this checkout another port.")
 
 
 def keep_credentials(project: Project, environment: str | None, env_files: Sequence[Path]) -> str:
@@ -94,17 +81,9 @@ def prepare_up(project: Project, arguments: Sequence[str], credentials_env: str 
     """The variables to start `tilt up` with, in this very process: the keeper lives as long as it does."""
     announce_start(project)
     environment = tilt_environment(project, arguments)
-    env_files = discover(project, arguments, environment).env_files
-    return environment | {KEEPER_VARIABLE: keep_credentials(project, credentials_env, env_files)}
-
-
-def env_file_of(project: Project, directory: Path) -> Path:
-    """The `.env` of the service, or third-party service, that `directory` is in."""
-    for home in (project.services_dir, project.root / "third-party"):
-        if directory.is_relative_to(home) and directory != home:
-            return home / directory.relative_to(home).parts[0] / ENV_NAME
-    # A `.env` at the root is some other tool's.
-    return project.services_dir / ENV_NAME
+    discovery = discover(project, arguments, environment)
+    refuse_taken_address(discovery)
+    return environment | {KEEPER_VARIABLE: keep_credentials(project, credentials_env, discovery.env_files)}
 
 
 def _launcher_directory(project: Project) -> list[str]:
@@ -118,12 +97,3 @@ def _launcher_directory(project: Project) -> list[str]:
         link.unlink(missing_ok=True)
         link.symlink_to(launcher)
     return [str(link.parent)]
-
-
-def _option(arguments: Sequence[str], *names: str) -> str | None:
-    own = list(arguments[: arguments.index("--")] if "--" in arguments else arguments)
-    for word, following in zip(own, [*own[1:], None], strict=False):
-        name, equals, value = word.partition("=")
-        if name in names:
-            return value if equals else following
-    return None

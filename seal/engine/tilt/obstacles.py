@@ -1,46 +1,20 @@
 """What stands between a session and serving the code on disk. A pure function of its state and the clock."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
-from seal.engine.cluster.kubectl import Pod
-from seal.engine.manifests.annotations import VALUES_DIGEST
 from seal.engine.tilt.images import image_target, same_repository
+from seal.engine.tilt.pod_obstacles import is_down, of_containers, of_pods
+from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
 from seal.engine.tilt.state import TILTFILE, Resource, State, Watch
+from seal.engine.tilt.tiltfile_errors import unused_image
 from seal.engine.tilt.watched_files import Edit
 from seal.engine.tilt.wiring import OWN_PREFIX
 
-# How long Tilt gets to act by itself. None of these is a wait: each ends as soon as the state moves.
+# How long Tilt gets to act by itself. Neither is a wait: each ends as soon as the state moves.
 DELETION_SECONDS = 0.8
 EVENT_SECONDS = 3
-STALL_SECONDS = 3
-_POD_START_SECONDS = 0.25
-_CANNOT_START = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
-_CRASH_LOOP_RESTARTS = 2
-_FIRST_BACK_OFF_SECONDS = 10
-
-
-class Remedy(Enum):
-    WAIT = auto()
-    """Tilt is working on it, for as long as a build takes."""
-    AWAIT_READY = auto()
-    """The cluster is working on it, within the readiness timeout."""
-    TRIGGER = auto()
-    REBUILD = auto()
-    """Build its images again, although Tilt holds them up to date."""
-    REPLACE_PODS = auto()
-    GIVE_UP = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Obstacle:
-    resource: str
-    what: str
-    remedy: Remedy
-    patience: float = 0
-    """The remedy is for when Tilt has been idle this long with the obstacle still there."""
-    pods: tuple[Pod, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +29,9 @@ class Situation:
     only_named: bool = False
     replaced: Mapping[str, set[tuple[str, float]]] = field(default_factory=dict)
     """By resource, the name and birth of each pod that this run has had replaced."""
+    unwatched: Mapping[str, Edit] = field(default_factory=dict)
+    """By resource: the last edit to a file that it may read and that Tilt does not watch for it."""
+    is_gate: bool = False
 
     def needed(self) -> list[Resource]:
         """What the application is made of: all that Tilt runs unasked, and all that was named."""
@@ -80,7 +57,7 @@ class Situation:
 
     def _needs(self, resource: Resource) -> bool:
         if resource.disabled:
-            return False
+            return resource.name in self.named and resource.name.startswith(OWN_PREFIX)
         # One that waits for a reset or for the suite comes after the application.
         if not resource.builds and self._comes_after_seal(resource):
             return False
@@ -104,6 +81,8 @@ class Situation:
         name = resource.name
         shown = "the Tiltfile" if name == TILTFILE else name
         watches = [watch for watch in self.state.watches if watch.target in resource.targets]
+        if resource.disabled:
+            yield Obstacle(name, f"{name} to be enabled", Remedy.ENABLE)
         if resource.building:
             yield Obstacle(name, f"{shown} to {'load' if name == TILTFILE else 'build'}", Remedy.WAIT)
         for watch in watches:
@@ -125,17 +104,38 @@ class Situation:
             yield from self._behind(resource, watch, patience)
         if resource.pending:
             yield Obstacle(name, f"{shown} to take up its changes", Remedy.TRIGGER, patience)
+        yield from self._unwatched_edit(resource, shown)
         if resource.build_error and self._may_be_redefined(resource):
             yield Obstacle(name, f"{shown} to take up its changes", Remedy.WAIT)
         if resource.build_error:
             yield Obstacle(name, f"{shown} failed: {resource.build_error}", Remedy.GIVE_UP)
+        if name == TILTFILE and (unused := unused_image(resource.builds[0].warnings)):
+            yield Obstacle(name, unused.message, Remedy.GIVE_UP, fix=unused.fix)
         if resource.in_cluster:
-            yield from self._of_pods(resource)
+            yield from of_pods(self, resource)
+        elif resource.compose:
+            yield from of_containers(self, resource)
+        elif resource.server and resource.runtime == "ok" and resource.server.started < resource.built:
+            yield Obstacle(name, f"{name} to be started again", Remedy.AWAIT_READY)
         elif resource.runtime in ("pending", "error"):
             remedy = Remedy.GIVE_UP if resource.runtime == "error" else Remedy.AWAIT_READY
             yield Obstacle(
                 name, f"{name} {'has exited' if resource.runtime == 'error' else 'to be ready'}", remedy
             )
+
+    def _unwatched_edit(self, resource: Resource, shown: str) -> Iterator[Obstacle]:
+        if edit := self.unwatched.get(resource.name):
+            last_build = next(
+                (build.started for build in resource.builds if not build.synced), resource.applied
+            )
+            running = [container for container in resource.containers if not container.ended]
+            what = (
+                f"{shown} to take up the edit of {os.path.basename(edit.path)}{'' if edit.certain else '/'}"
+            )
+            if running and edit.time > running[0].started:
+                yield Obstacle(resource.name, what, Remedy.RESTART_CONTAINERS, pods=tuple(running))
+            elif not running and edit.time > last_build:
+                yield Obstacle(resource.name, what, Remedy.TRIGGER)
 
     def _may_be_redefined(self, resource: Resource) -> bool:
         """Whether its last build is of the Tiltfile before, and Tilt may have yet to show that another is due."""
@@ -152,14 +152,14 @@ class Situation:
         if live_update is None or live_update.failed or image is None:
             remedy = Remedy.REBUILD if image else Remedy.TRIGGER
             yield Obstacle(name, f"{name} to take up its changes", remedy, patience)
-        elif not (self._settles(watch) and resource.updates_itself) or any(map(_is_down, resource.pods)):
+        elif not (self._settles(watch) and resource.updates_itself) or any(map(is_down, resource.pods)):
             yield Obstacle(
                 name, f"{name} to be rebuilt: a live update is synced, not serving", Remedy.REBUILD
             )
         elif resource.build_error and resource.built >= watch.last_event:
             return
         else:
-            current, _ = resource.split_pods()
+            current = [*resource.split_pods()[0], *resource.containers]
             containers = {
                 c.id for pod in current for c in pod.containers if same_repository(c.image, image.in_cluster)
             }
@@ -167,101 +167,9 @@ class Situation:
             if min(synced, default=0) < watch.last_event:
                 yield Obstacle(name, f"{name} to be synced and settled", Remedy.REBUILD, 5 * STALL_SECONDS)
 
-    def _of_pods(self, resource: Resource) -> Iterator[Obstacle]:
-        name = resource.name
-        current, old = resource.split_pods()
-        images = [self.state.images[target] for target in resource.targets if target in self.state.images]
-        outdated = (
-            same_repository(deployed, image.in_cluster) and image.in_cluster not in resource.deployed_images
-            for image in images
-            for deployed in resource.deployed_images
-        )
-        if resource.applied < self._last_full_build(resource) or any(outdated):
-            yield Obstacle(name, f"{name} to be deployed", Remedy.TRIGGER, STALL_SECONDS)
-        if doubtful := tuple(pod for pod in current if self._may_hold_other_code(resource, pod)):
-            yield Obstacle(name, f"a fresh pod of {name}", Remedy.REPLACE_PODS, pods=doubtful)
-        for pod in current:
-            if self._cannot_recover(resource, pod):
-                verb = "failed" if pod.ended else "cannot start"
-                yield Obstacle(name, f"{name} {verb}: {_trouble(pod)}", Remedy.GIVE_UP, pods=(pod,))
-        unready = tuple(pod for pod in current if not pod.ended and not pod.ready)
-        shown = next((pod for pod in current if pod.name == resource.shown_pod), None)
-        # Tilt judges by the newest pod alone, and for a moment after a deploy by the one before it.
-        lagging = resource.shown_pod is not None and (shown is None or (shown.ready and bool(unready)))
-        if resource.runtime not in ("ok", "not_applicable") or lagging:
-            state = f" ({_trouble(unready[0])})" if unready else ""
-            is_job = not resource.long_lived and any(kind == "job" for _, kind in resource.objects)
-            what = f"{name} to finish" if is_job else f"{name} to be ready{state}"
-            at_work = is_job and any(pod.phase == "Running" for pod in current)
-            yield Obstacle(name, what, Remedy.WAIT if at_work else Remedy.AWAIT_READY, pods=unready)
-        if old:
-            # Connections that other services keep open would still reach its code.
-            what = f"the old pod of {name} to end (within its terminationGracePeriodSeconds)"
-            yield Obstacle(name, what, Remedy.AWAIT_READY, pods=tuple(old))
-
-    def _may_hold_other_code(self, resource: Resource, pod: Pod) -> bool:
-        """Whether a pod's image and manifest may not be all there is to what it runs."""
-        # The two clocks may differ, so a pod that took the place of a doubtful one is not doubted in turn.
-        replaced = self.replaced.get(resource.name)
-        if resource.name.startswith(OWN_PREFIX) or (replaced and (pod.name, pod.created) not in replaced):
-            return False
-        syncing = [
-            watch for watch in self.state.watches if (resource.name, watch.name) in self.state.live_updates
-        ]
-        # An earlier session may have synced into it. A gate watches nothing, and trusts no such pod at all.
-        builds_image = any(target.startswith("image:") for target in resource.targets)
-        if pod.created < int(self.session_started) and builds_image and (syncing or not self.state.watches):
-            return True
-        # An edit that was undone builds the image that the pod already has, so the synced pod stays.
-        built = max(
-            (self.state.images[t].built for t in resource.targets if t in self.state.images), default=0
-        )
-        if pod.created < int(built) and (syncing or any(build.synced for build in resource.builds)):
-            return not pod.ended
-        # Tilt may apply a workload before the Secret that it reads.
-        values, reloaded = self.state.resources.get("uncategorized"), self.state.resources[TILTFILE].built
-        if values and VALUES_DIGEST in resource.manifests and not pod.ended:
-            raced = reloaded < resource.applied < values.applied - _POD_START_SECONDS
-            return raced and int(reloaded) <= pod.created < int(values.applied)
-        return False
-
-    def _cannot_recover(self, resource: Resource, pod: Pod) -> bool:
-        if pod.name != resource.shown_pod:
-            return False
-        if any(reason in pod.status for reason in _CANNOT_START):
-            return True
-        if not _crash_looping(pod):
-            # A Job's first pod, too, may only have come before its database.
-            failed = sum(other.phase == "Failed" for other in resource.split_pods()[0])
-            retried = failed < _CRASH_LOOP_RESTARTS and failed <= resource.job_retries
-            return pod.phase == "Failed" and resource.runtime == "error" and not retried
-        # It may only have come up before its database. Kubernetes doubles the pause between its attempts.
-        last_attempt = pod.created + _FIRST_BACK_OFF_SECONDS * (2 ** min(pod.restarts - 1, 20) - 1)
-        others = (r for r in self.needed() if r.pods and not r.name.startswith(OWN_PREFIX))
-        return all(0 < r.ready_since < last_attempt or any(map(_crash_looping, r.pods)) for r in others)
-
     def _settles(self, watch: Watch) -> bool:
         return any(
             image_target(service.name) == watch.target
             for service in self.state.wiring.services
             if service.settled
         )
-
-    def _last_full_build(self, resource: Resource) -> float:
-        return next((build.started for build in resource.builds if not build.synced and not build.error), 0)
-
-
-def _is_down(pod: Pod) -> bool:
-    """Nothing can be synced into a container that has crashed."""
-    return not pod.ended and any(container.trouble and container.restarts for container in pod.containers)
-
-
-def _crash_looping(pod: Pod) -> bool:
-    crashed = (container for container in pod.containers if container.trouble and not pod.ended)
-    return any(container.restarts >= _CRASH_LOOP_RESTARTS for container in crashed)
-
-
-def _trouble(pod: Pod) -> str:
-    if pod.phase == "Running" and not any(container.trouble for container in pod.containers):
-        return "its readiness probe has not passed"
-    return f"{pod.status}, {pod.restarts} restart(s)" if pod.restarts else pod.status

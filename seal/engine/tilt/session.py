@@ -1,42 +1,75 @@
 """Finding this project's Tilt session, and no other."""
 
+import contextlib
 import os
 import re
 import ssl
 import subprocess
 import time
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 
 from seal.engine import process
-from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster
+from seal.engine.cluster.api import ClusterApi, is_listening, start_proxy
+from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster, moment
+from seal.engine.cluster.leftovers import Marks
 from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
+from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project, make_untracked
-from seal.engine.tilt.api import Api, SessionEnded, addresses
-from seal.engine.tilt.state import TILTFILE, State, moment, read_state
+from seal.engine.tilt.api import Api, SessionEnded, SessionSilent, addresses, looks
+from seal.engine.tilt.state import MEMORY, TILTFILE, State, read_state
 
 _DEFAULT_READINESS_SECONDS = 300
+_FIRST_ANSWER_SECONDS = 8
 _STARTING = "starting"
 _LONGEST_START_SECONDS = 120
 
 
 @dataclass
 class Session:
+    project: Project
     api: Api
     pid: int
     started: float
     is_ci: bool
-    readiness_seconds: float
-    """How long a resource may take to become ready: Tilt's `ci_settings(readiness_timeout=...)`."""
     known_cluster: Cluster | None = None
 
     @property
     def port(self) -> int:
         return self.api.address.port
 
+    @property
+    def readiness_seconds(self) -> float:
+        """How long a resource may take to become ready. It is known only once the Tiltfile has loaded."""
+        settings = mapping(self.api.get("sessions", "Tiltfile"), "spec", "ci")
+        return _seconds(settings.get("readinessTimeout", "")) or _DEFAULT_READINESS_SECONDS
+
+    @cached_property
+    def marks(self) -> Marks:
+        return Marks(self.project)
+
+    @cached_property
+    def cluster_api(self) -> ClusterApi:
+        """The first run to ask starts the proxy, which then serves every run of the session."""
+        address = mapping(self.api.get("configmaps", MEMORY), "data").get("proxy")
+        if not (address and is_listening(address)):
+            address = start_proxy(self.cluster, self.pid)
+            self._note("proxy", address)
+        return ClusterApi(address)
+
     def state(self) -> State:
         return read_state(self.api)
+
+    def remember(self, state: State, key: str, value: str) -> None:
+        """Keep a fact in `state.memory`, for as long as the session lasts."""
+        state.memory[key] = value
+        self._note(key, value)
+
+    def _note(self, key: str, value: str) -> None:
+        note = {"data": {key: value}}
+        if not self.api.patch("configmaps", MEMORY, note):
+            self.api.create("configmaps", {"metadata": {"name": MEMORY}, **note})
 
     def arguments(self) -> list[str]:
         """The Tiltfile's arguments, which `tilt args` can change while the session runs."""
@@ -56,11 +89,18 @@ class Session:
         status = (self.api.get("clusters", "default") or {}).get("status", {})
         if connection := (status.get("connection") or {}).get("kubernetes"):
             local = bool(LOCAL_CLUSTER.match(connection.get("cluster", "")))
-            self.known_cluster = Cluster(connection["context"], connection.get("configPath"), local)
+            self.known_cluster = Cluster(
+                connection["context"],
+                connection.get("configPath"),
+                local,
+                connection.get("namespace") or "default",
+            )
         return status.get("error") or None
 
     def variables(self) -> dict[str, str]:
         """What holds a program to this session and its cluster."""
+        if self.known_cluster is None and self.api.get("clusters", "default") is None:
+            return {"TILT_PORT": str(self.port)}
         if not self.cluster.kubeconfig:
             message = "This Tilt keeps no kubeconfig of its own, so a command could reach another cluster."
             raise SealError("environment", message, process.INSTALL_HINTS["tilt"])
@@ -81,22 +121,22 @@ class Session:
 
 def find_session(project: Project, pid: int | None = None) -> Session | None:
     """The running session of `project`; given `pid`, only the one that this process is."""
-    found = []
+    found, silent = [], None
     for address in addresses():
         try:
-            api = Api(address)
+            api = Api(address, _FIRST_ANSWER_SECONDS)
             session = api.get("sessions", "Tiltfile")
+        except SessionSilent as error:
+            silent = error
+            continue
         except (SessionEnded, ssl.SSLError, ValueError):
             continue
         spec, status = (session["spec"], session["status"]) if session else ({}, {})
-        ours = session and Path(spec["tiltfilePath"]).parent.resolve() in (
-            project.root,
-            project.tiltfile.parent,
-        )
+        ours = session and _is_of(project, spec["tiltfilePath"])
         if ours and pid in (None, status["pid"]):
-            timeout = _seconds(spec.get("ci", {}).get("readinessTimeout", "")) or _DEFAULT_READINESS_SECONDS
+            api.be_patient()
             is_ci = spec.get("exitCondition") == "ci"
-            found.append(Session(api, status["pid"], moment(status["startTime"]), is_ci, timeout))
+            found.append(Session(project, api, status["pid"], moment(status["startTime"]), is_ci))
         else:
             api.close()
     if len(found) > 1:
@@ -105,7 +145,20 @@ def find_session(project: Project, pid: int | None = None) -> Session | None:
             f"This project has several Tilt sessions ({sessions}), and each undoes what the other deploys."
         )
         raise SealError("environment", message, "End all but one.")
+    # It cannot say whose it is, so it may be this project's.
+    if silent and not found:
+        raise silent
     return found[0] if found else None
+
+
+def _is_of(project: Project, tiltfile: str) -> bool:
+    """Asked of the disk, on which a path may have another spelling, or another case."""
+    with contextlib.suppress(OSError):
+        return any(
+            os.path.samefile(os.path.dirname(tiltfile), own)
+            for own in (project.tiltfile.parent, project.root)
+        )
+    return False
 
 
 def announce_start(project: Project) -> None:
@@ -116,11 +169,12 @@ def announce_start(project: Project) -> None:
 def await_start(project: Project, emit: Listener) -> Session | None:
     """The project's session, waiting for one that has been announced."""
     waiting = False
-    while (session := find_session(project)) is None and _is_starting(project):
+    for _ in looks(0.1):
+        if (session := find_session(project)) or not _is_starting(project):
+            break
         if not waiting:
             emit(Waiting("the session to start"))
         waiting = True
-        time.sleep(0.1)
     return session
 
 

@@ -2,25 +2,26 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
-from seal.engine.cluster.kubectl import Container, Pod
+from seal.engine.cluster.drift import Drift
+from seal.engine.cluster.kubectl import Container, Pod, moment
+from seal.engine.cluster.live import Live
+from seal.engine.cluster.workloads import Workload
+from seal.engine.manifests.objects import mapping, mappings, parse_objects
+from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import WORKSPACE
 from seal.engine.tilt.api import Api, Object
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.wiring import Service, Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
-# Applied objects come as Kubernetes prints them, so these need no YAML parser, which would double a look's cost.
-_TEMPLATE_HASH = re.compile(r"tilt\.dev/pod-template-hash: \"?(\w+)")
-_SERVICE_ADDRESS = re.compile(
-    r"^  clusterIP: ([0-9a-f.:]+)$.*?^  [- ] +port: (\d+)\n +protocol: TCP$", re.M | re.S
-)
-_IMAGE = re.compile(r"^[ -]*image: [\"']?([^\s\"']+)", re.MULTILINE)
+MEMORY = "seal-memory"
 LONG_LIVED = ("deployment", "statefulset", "daemonset")
-_MANUAL_ON_CHANGE, _MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
+_MANUAL_ON_CHANGE, MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
+_LOCAL_PORT = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,17 @@ class Build:
     error: str | None
     synced: bool
     """Whether it was a live update."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    """The process of a `serve_cmd`."""
+
+    command: tuple[str, ...]
+    started: float
+    """0 if it is not running."""
+    probed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +62,39 @@ class Resource:
     """Tilt's word: ok, pending, error, none or not_applicable."""
     ready_since: float
     pods: tuple[Pod, ...]
-    shown_pod: str | None
     applied: float
     """When its objects were last applied to the cluster."""
-    manifests: str
-    """Those objects. They can hold secrets: never print or record them."""
+    deployed: tuple[Object, ...] = field(default=(), repr=False)
+    """Those objects, as the API server gave them back. They can hold secrets: never print or record them."""
+    apply: Object = field(default_factory=dict, repr=False)
+    """What Tilt is to apply: its `yaml` or `applyCmd`, with the images and port-forwards."""
+    compose: Object = field(default_factory=dict, repr=False)
+    """Its Compose service, as Tilt has it."""
+    server: Server | None = None
+    building_since: float = 0
+    local_ports: tuple[int, ...] = ()
+    """The ports of this machine at which Tilt says that it can be reached."""
+    ignores_readiness: bool = False
+    """Whether Tilt counts it ready although its pod is not, as `pod_readiness='ignore'` asks."""
+
+    # These come from the cluster or Docker, and only a run asks them: see `observing`.
+    workloads: tuple[Workload, ...] = ()
+    drifts: tuple[Drift, ...] = ()
+    containers: tuple[Pod, ...] = ()
+    """Its Compose containers, each as a pod of one."""
 
     @property
     def in_cluster(self) -> bool:
         return any(target.startswith("k8s:") for target in self.targets)
+
+    @property
+    def is_local(self) -> bool:
+        return any(target.startswith("local:") for target in self.targets)
+
+    @property
+    def by_command(self) -> bool:
+        """Whether a command deploys it, as under `k8s_custom_deploy` and `helm_resource`."""
+        return "applyCmd" in self.apply
 
     @property
     def long_lived(self) -> bool:
@@ -74,14 +110,10 @@ class Resource:
         return self.builds[0].error if self.builds else None
 
     @property
-    def deployed_images(self) -> list[str]:
-        return _IMAGE.findall(self.manifests)
-
-    @property
-    def job_retries(self) -> int:
-        """How often Kubernetes will replace a failed pod of its Job."""
-        match = re.search(r"^  backoffLimit: (\d+)$", self.manifests, re.MULTILINE)
-        return int(match[1]) if match else 0
+    def image_targets(self) -> list[str]:
+        """The images that it deploys, without those that they are built on."""
+        names = self.apply.get("imageMaps") or mapping(self.compose, "spec").get("imageMaps") or []
+        return [f"image:{name}" for name in names]
 
     @property
     def pods_changed(self) -> float:
@@ -89,15 +121,26 @@ class Resource:
         return max(self.ready_since, *(pod.ready_since for pod in self.pods)) if self.pods else 0
 
     @property
+    def services(self) -> list[Object]:
+        return [obj for obj in self.deployed if (obj["apiVersion"], obj["kind"]) == ("v1", "Service")]
+
+    @property
     def service_addresses(self) -> list[str]:
         """`ip:port` of each of its Services, at the first TCP port."""
-        matches = map(_SERVICE_ADDRESS.search, self.manifests.split("\n---\n"))
-        return [f"{match[1]}:{match[2]}" for match in matches if match]
+        specs = (mapping(service, "spec") for service in self.services)
+        ports = (
+            (spec, [p["port"] for p in mappings(spec, "ports") if p.get("protocol") == "TCP"])
+            for spec in specs
+        )
+        return [
+            f"{spec['clusterIP']}:{tcp[0]}"
+            for spec, tcp in ports
+            if tcp and spec.get("clusterIP", "None") != "None"
+        ]
 
     def split_pods(self) -> tuple[list[Pod], list[Pod]]:
         """The pods made from what was last applied, and those still running that were not, or are ending."""
-        templates = set(_TEMPLATE_HASH.findall(self.manifests))
-        current = [p for p in self.pods if not p.deleting and (p.template in templates or not p.template)]
+        current = [pod for pod in self.pods if pod.current and not pod.deleting]
         return current, [pod for pod in self.pods if pod not in current and not pod.ended]
 
 
@@ -112,7 +155,7 @@ class Watch:
     since: float
     last_event: float
     overlooked: tuple[Object, ...] = ()
-    """Those of `ignores`, such as .tiltignore's, that hide files which are in the image all the same."""
+    """Those of `ignores`, such as .tiltignore's, that hide files which are read all the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +163,8 @@ class Image:
     built: float
     local: str
     in_cluster: str
+    name: str = ""
+    """What manifests call it. Empty if they must give a tag too, since other tags are then other images."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,6 +183,11 @@ class State:
     live_updates: dict[tuple[str, str], LiveUpdate]
     """By resource and watch."""
     wiring: Wiring
+    memory: dict[str, str] = field(default_factory=dict)
+    """What earlier runs noted with `Session.remember`."""
+    live: Live | None = None
+    pods: tuple[Pod, ...] = ()
+    """Every pod in the session's namespaces. Like `live`, only a run has it."""
 
     def serving(self, services: Iterable[Service]) -> frozenset[str]:
         """The resources that keep these services' images running, and so no Job that shares one."""
@@ -151,7 +201,7 @@ def read_state(api: Api) -> State:
     # Causes are read before their effects, so that a change between two reads looks unfinished, never done.
     watches = [_watch(item, contexts) for item in api.list("filewatches") if _annotation(item, "target-id")]
     images = {
-        f"image:{item['metadata']['name']}": _image(item["status"])
+        f"image:{item['metadata']['name']}": _image(item["spec"], item["status"])
         for item in api.list("imagemaps")
         if item["status"].get("image")
     }
@@ -161,20 +211,70 @@ def read_state(api: Api) -> State:
         for source in item["spec"].get("sources") or []
     }
     listed = sorted(api.list("uiresources"), key=lambda item: item["status"].get("order", 0))
-    applies = {_annotation(item, "resource"): item["status"] for item in api.list("kubernetesapplys")}
-    pods = {
-        _annotation(i, "resource"): i["status"].get("pods") or [] for i in api.list("kubernetesdiscoveries")
+    targets = [spec["id"] for item in listed for spec in item["status"].get("specs") or []]
+    serves = any(
+        item["status"].get("localResourceInfo") is not None
+        and item["status"].get("runtimeStatus") != "not_applicable"
+        for item in listed
+    )
+
+    def by_resource(kind: str, needed: bool = True) -> dict[str, Object]:
+        return {_annotation(item, "resource"): item for item in api.list(kind)} if needed else {}
+
+    applies, discoveries = by_resource("kubernetesapplys"), by_resource("kubernetesdiscoveries")
+    composed = by_resource(
+        "dockercomposeservices", any(target.startswith("docker-compose:") for target in targets)
+    )
+    commands = sorted(
+        api.list("cmds") if serves else [], key=lambda item: item["metadata"]["creationTimestamp"]
+    )
+    servers = {
+        _annotation(c, "resource"): _server(c)
+        for c in commands
+        if _annotation(c, "owner-kind") == "CmdServer"
     }
-    names = [item["metadata"]["name"] for item in listed]
-    resources = {
-        name: _resource(name, item["status"], applies.get(name, {}), pods.get(name, []))
-        for name, item in zip(names, listed, strict=True)
-    }
-    return State(resources, watches, images, live_updates, read_wiring(api.list("configmaps")))
+    resources = {}
+    for item in listed:
+        name = item["metadata"]["name"]
+        pods = mappings(mapping(discoveries, name, "status"), "pods")
+        resources[name] = _resource(
+            name, item["status"], applies.get(name, {}), pods, composed.get(name, {}), servers.get(name)
+        )
+    for target in mappings(mapping(api.get("sessions", "Tiltfile"), "status"), "targets"):
+        if target["name"].endswith(":update") and (resource := resources.get(target["resources"][0])):
+            resources[resource.name] = _as_of_one_moment(resource, target["state"])
+    notes = api.list("configmaps")
+    memory = next((item.get("data") or {} for item in notes if item["metadata"]["name"] == MEMORY), {})
+    return State(resources, watches, images, live_updates, read_wiring(notes), memory)
 
 
-def moment(text: str | None) -> float:
-    return datetime.fromisoformat(text).timestamp() if text else 0
+def _as_of_one_moment(resource: Resource, update: Object) -> Resource:
+    """Tilt publishes its resources one by one, so a Tiltfile can look loaded before what it changed looks due.
+
+    `update` is the same resource in the session's own summary, which is all of one moment.
+    """
+    if not resource.builds or resource.disabled:
+        return resource
+    if "waiting" in update:
+        return replace(resource, pending=True)
+    same_build = moment(mapping(update, "terminated").get("startTime")) == resource.built
+    return resource if same_build or not update else replace(resource, building=True)
+
+
+def is_disabled(status: Object) -> bool:
+    return mapping(status, "disableStatus").get("state") == "Disabled"
+
+
+@lru_cache(maxsize=512)
+def objects_in(yaml: str) -> tuple[Object, ...]:
+    """A wait asks for the same text many times. Do not change what this gives."""
+    return tuple(parse_objects(yaml))
+
+
+def local_port(address: str) -> int | None:
+    """The port of an address on this machine."""
+    match = _LOCAL_PORT.match(address)
+    return int(match[1]) if match else None
 
 
 def builds_of(status: Object) -> tuple[Build, ...]:
@@ -184,6 +284,7 @@ def builds_of(status: Object) -> tuple[Build, ...]:
             finished=moment(build.get("finishTime")),
             error=build.get("error"),
             synced=build.get("spanID", "").startswith("liveupdate:"),
+            warnings=tuple(build.get("warnings") or ()),
         )
         for build in status.get("buildHistory") or []
     )
@@ -203,12 +304,14 @@ def _watch(item: Object, contexts: dict[str, list[Object]]) -> Watch:
     spec, status, target = item["spec"], item["status"], _annotation(item, "target-id")
     ignores = tuple(spec.get("ignores") or ())
     theirs = (ignore for ignore in ignores if ignore.get("patterns") and not _is_seals(ignore))
+    # What the Tiltfile has read counts, whatever Tilt is told to ignore.
+    left_out = () if target.startswith("configs:") else contexts.get(target, ignores)
     return Watch(
         name=item["metadata"]["name"],
         target=target,
         paths=tuple(spec["watchedPaths"]),
         ignores=ignores,
-        overlooked=tuple(ignore for ignore in theirs if ignore not in contexts.get(target, ignores)),
+        overlooked=tuple(ignore for ignore in theirs if ignore not in left_out),
         since=moment(status.get("monitorStartTime")),
         last_event=moment(status.get("lastEventTime")),
     )
@@ -218,11 +321,18 @@ def _is_seals(ignore: Object) -> bool:
     return any(pattern.endswith(WORKSPACE) for pattern in ignore["patterns"])
 
 
-def _image(status: Object) -> Image:
-    local = status.get("imageFromLocal") or status["image"]
+def _image(spec: Object, status: Object) -> Image:
     return Image(
-        moment(status.get("buildStartTime")), local, status.get("imageFromCluster") or status["image"]
+        built=moment(status.get("buildStartTime")),
+        local=status.get("imageFromLocal") or status["image"],
+        in_cluster=status.get("imageFromCluster") or status["image"],
+        name="" if spec.get("matchExact") else spec["selector"],
     )
+
+
+def _server(command: Object) -> Server:
+    started = moment(mapping(command, "status", "running").get("startedAt"))
+    return Server(tuple(command["spec"]["args"]), started, "readinessProbe" in command["spec"])
 
 
 def _live_update(status: Object) -> LiveUpdate:
@@ -231,18 +341,24 @@ def _live_update(status: Object) -> LiveUpdate:
     return LiveUpdate(bool(status.get("failed")), synced)
 
 
-def _resource(name: str, status: Object, apply: Object, pods: list[Object]) -> Resource:
+def _resource(
+    name: str, status: Object, apply: Object, pods: list[Object], compose: Object, server: Server | None
+) -> Resource:
     mode = status.get("triggerMode", 0)
     cluster = status.get("k8sResourceInfo", {})
     shown = (name.split(":") for name in cluster.get("displayNames") or [] if ":" in name)
     update = status.get("updateStatus")
     targets = [spec["id"] for spec in status.get("specs") or []]
+    deployed = objects_in(mapping(apply, "status").get("resultYAML", ""))
+    templates = {_template_hash(pod_template(obj)) for obj in deployed}
+    links = (local_port(link.get("url", "")) for link in mappings(status, "endpointLinks"))
+    unready = cluster.get("podName") and not cluster.get("allContainersReady")
     return Resource(
         name=name,
         targets=tuple(targets if name != TILTFILE else [f"configs:{TILTFILE}"]),
         objects=tuple((name, kind) for name, kind, *_ in shown),
-        disabled=status.get("disableStatus", {}).get("state") == "Disabled",
-        starts_itself=mode not in _MANUAL_AT_START,
+        disabled=is_disabled(status),
+        starts_itself=mode not in MANUAL_AT_START,
         updates_itself=mode not in _MANUAL_ON_CHANGE,
         building=update == "in_progress" or bool(status.get("currentBuild")),
         pending=update == "pending" or bool(status.get("hasPendingChanges") or status.get("queued")),
@@ -250,11 +366,22 @@ def _resource(name: str, status: Object, apply: Object, pods: list[Object]) -> R
         builds=builds_of(status),
         runtime=status.get("runtimeStatus", "none"),
         ready_since=_ready_since(status),
-        pods=tuple(map(_pod, pods)),
-        shown_pod=cluster.get("podName"),
-        applied=moment(apply.get("lastApplyTime")),
-        manifests=apply.get("resultYAML", ""),
+        pods=tuple(_pod(pod, templates) for pod in pods),
+        applied=moment(mapping(apply, "status").get("lastApplyTime")),
+        deployed=deployed,
+        apply=mapping(apply, "spec"),
+        compose=compose,
+        server=server,
+        building_since=moment(mapping(status, "currentBuild").get("startTime")),
+        local_ports=tuple(filter(None, links)),
+        ignores_readiness=bool(
+            unready and cluster.get("podStatus") != "Completed" and status.get("runtimeStatus") == "ok"
+        ),
     )
+
+
+def _template_hash(template: Object | None) -> str | None:
+    return mapping(template, "metadata", "labels").get("tilt.dev/pod-template-hash")
 
 
 def _ready_since(status: Object) -> float:
@@ -262,7 +389,8 @@ def _ready_since(status: Object) -> float:
     return next((moment(condition.get("lastTransitionTime")) for condition in ready), 0)
 
 
-def _pod(pod: Object) -> Pod:
+def _pod(pod: Object, templates: set[str | None]) -> Pod:
+    """As Tilt has it, which is a moment behind the cluster."""
     return Pod(
         name=pod["name"],
         namespace=pod["namespace"],
@@ -270,8 +398,7 @@ def _pod(pod: Object) -> Pod:
         phase=pod.get("phase", ""),
         status=pod.get("status", ""),
         deleting=pod.get("deleting", False),
-        owned=bool(pod.get("owner")),
-        template=pod.get("podTemplateSpecHash", ""),
+        current=(pod.get("podTemplateSpecHash") or None) in {*templates, None},
         containers=tuple(map(_container, pod.get("containers") or [])),
         errors=tuple(pod.get("errors") or ()),
         ready_since=_ready_since(pod),

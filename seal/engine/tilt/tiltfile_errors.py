@@ -1,8 +1,12 @@
 """Tilt's account of a Tiltfile that failed, as one of Seal's errors."""
 
+import re
+from collections.abc import Iterable
+
 from seal.engine.errors import SealError
 from seal.engine.tilt.extension import extension_url
 
+_UNUSED = ("Image not used in any", "We could not find any deployment", "No Kubernetes configs with images")
 _REMOTE_CONTEXT_FIX = (
     "If you mean to deploy there, pass `-- --allowed_k8s_contexts NAME`, and register the extension with "
     "url=os.getenv('SEAL_EXTENSION_URL') or str(local('seal extension-url', quiet=True, echo_off=True)).strip()"
@@ -21,6 +25,21 @@ def tiltfile_error(complaint: str) -> SealError:
         message, fix = message.partition("\n")[0], _REMOTE_CONTEXT_FIX
     at = f" at {place.partition(': in ')[0]}" if place else ""
     return SealError("config", f"The Tiltfile failed{at}: {message}", fix or "Correct it, then try again.")
+
+
+def unused_image(warnings: Iterable[str]) -> SealError | None:
+    """Tilt only warns of an image that no manifest names, and builds nothing: the pods run some other image."""
+    for warning in warnings:
+        if warning.startswith(_UNUSED):
+            name = match[1] if (match := re.search(r"✕ (\S+)", warning)) else "IMAGE"
+            named = f"the image {name}" if match else "an image"
+            message = f"The Tiltfile builds {named}, and nothing that it deploys runs it or is built on it."
+            fix = (
+                "Give the manifests the same image name, with no published image pinned in its place. "
+                f"If it is meant to be unused, add update_settings(suppress_unused_image_warnings=['{name}'])."
+            )
+            return SealError("config", message, fix)
+    return None
 
 
 def _is_project_frame(line: str) -> bool:

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from seal.engine.errors import SealError
+from seal.engine.manifests.objects import mapping
 from seal.engine.tilt.api import Object, looks
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import Build, Resource, State, builds_of, unmet_dependencies
+from seal.engine.tilt.state import Build, Resource, State, builds_of, is_disabled, unmet_dependencies
 
-# Tilt's build reasons. After a trigger by hand it first deletes the resource's objects, and a Service
+# The build reason to give Tilt. After a trigger by hand it first deletes the resource's objects, and a Service
 # that is made again has a new address, which a proxy in front of it may never look up.
-CONFIG_CHANGED, BY_HAND = 2, 32
+CONFIG_CHANGED = 2
 _SHORTEST_LOOK_SECONDS = 0.01
 _WATCH_SECONDS = 5
 
@@ -24,6 +25,9 @@ Found = TypeVar("Found")
 
 def run_resource(session: Session, name: str) -> Build:
     """Trigger a resource and give the build that began after that. An earlier one is never mistaken for it."""
+    if is_disabled(mapping(session.api.get("uiresources", name), "status")):
+        # A Tiltfile that lists the resources to enable knows nothing of Seal's.
+        enable_resource(session, name)
     asked = time.time()
     session.api.trigger(name, CONFIG_CHANGED)
 
@@ -43,11 +47,16 @@ def run_resource(session: Session, name: str) -> Build:
 
 
 def disable_resource(session: Session, name: str) -> None:
-    def disabled(status: Object) -> bool:
-        return bool(status.get("disableStatus", {}).get("state") == "Disabled")
+    _set_disabled(session, name, True)
 
-    session.api.patch("configmaps", f"{name}-disable", {"data": {"isDisabled": "true"}})
-    _await(session, "uiresources", name, disabled, _WATCH_SECONDS)
+
+def enable_resource(session: Session, name: str) -> None:
+    _set_disabled(session, name, False)
+
+
+def _set_disabled(session: Session, name: str, disabled: bool) -> None:
+    session.api.patch("configmaps", f"{name}-disable", {"data": {"isDisabled": str(disabled).lower()}})
+    _await(session, "uiresources", name, lambda status: is_disabled(status) is disabled, _WATCH_SECONDS)
 
 
 def mark_images_changed(session: Session, state: State, resource: Resource) -> None:

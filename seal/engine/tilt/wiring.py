@@ -12,11 +12,15 @@ from typing import Any
 GATE_VARIABLE = "SEAL_GATE"
 OWN_PREFIX = "seal_"
 VERDICT_RESOURCE = "seal_outcomes"
+ALONE_RESOURCE = "seal_gate"
 HOLD_RESOURCE = "seal_gate_hold"
 
 
 def driving_gate() -> dict[str, Any] | None:
-    """From the `seal ci` that started this Tilt and drives it: its `id`, and the `groups` that it will run."""
+    """From the `seal ci` that started this Tilt and drives it: the `groups` that it will run.
+
+    `enabled` lists the resources to enable, if the Tiltfile leaves some out.
+    """
     text = os.environ.get(GATE_VARIABLE)
     return dict(json.loads(text)) if text else None
 

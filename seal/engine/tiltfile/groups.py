@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from seal.engine.cluster.leftovers import project_label
+from seal.engine.cluster.leftovers import Marks
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import SealError
 from seal.engine.project import Project
@@ -29,7 +29,8 @@ def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
         plan["warnings"].append(f"{error.message} {error.fix}")
         return plan
     wanted = (driving_gate() or {}).get("groups", [])
-    label = project_label(project)
+    # Two checkouts with a namespace each may still have their runners in the same one.
+    owner = Marks(project).of_project if settings.namespace else Marks(project).of_checkout
     for runner in runners:
         group: dict[str, Any] = {"name": runner.name, "resource": runner_resource(runner.name), "build": None}
         if runner.in_cluster:
@@ -40,7 +41,7 @@ def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
                     f"The group `{runner.name}` cannot run: {fault}. `seal check` says more."
                 )
                 continue
-            deployment = runner_deployment(runner.name, label, settings)
+            deployment = runner_deployment(runner.name, owner, settings)
             workload = deployment["metadata"]["name"]
             group |= {"build": build, "yaml": json.dumps(deployment), "workload": workload}
         plan["groups"].append(group | {"starts": runner.name in wanted})

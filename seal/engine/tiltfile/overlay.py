@@ -1,13 +1,15 @@
 """An overlay as a session deploys it: filled, and marked as this project's."""
 
-import hashlib
 import os
+from pathlib import Path
 from typing import Any
 
-from seal.engine.cluster.leftovers import GATE_LABEL, PROJECT_LABEL, project_label
+from seal.engine.cluster.leftovers import CHECKOUT_LABEL, Marks
+from seal.engine.cluster.workloads import GRACE_SECONDS
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.errors import SealError
 from seal.engine.manifests.fill import fill, services_to_fill
+from seal.engine.manifests.inputs import kustomize_inputs
 from seal.engine.manifests.objects import Object, dump_objects, parse_objects
 from seal.engine.manifests.overlays import overlay_names
 from seal.engine.manifests.workloads import containers, pod_template
@@ -15,12 +17,6 @@ from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.images import same_repository
 from seal.engine.tilt.keeper import KEEPER_VARIABLE
 from seal.engine.tilt.secrets import resolve_in_session
-from seal.engine.tilt.wiring import driving_gate
-
-# A run waits for a service's old pod to end. Most development servers ignore SIGTERM as a container's first
-# process, and would hold each rebuild for Kubernetes' default of 30 s.
-DEVELOPMENT_GRACE_SECONDS = 2
-CHECKOUT_ANNOTATION = "seal-test.dev/checkout"
 
 
 def refuse_unknown_overlay(project: Project, name: str) -> None:
@@ -31,8 +27,8 @@ def refuse_unknown_overlay(project: Project, name: str) -> None:
         raise SealError("config", f"There is no overlay `{name}` in {where}/.", fix)
 
 
-def deployable(project: Project, built: str, developed: list[str]) -> dict[str, Any]:
-    """`built` is what kustomize printed, and `developed` the images that are rebuilt as people edit.
+def deployable(project: Project, directory: str, built: str, developed: list[str]) -> dict[str, Any]:
+    """`built` is what kustomize printed for `directory`, and `developed` the images that are rebuilt as people edit.
 
     Without a keeper, as under a bare `tilt`, nothing is filled.
     """
@@ -44,11 +40,10 @@ def deployable(project: Project, built: str, developed: list[str]) -> dict[str, 
         resolved, _ = resolve_in_session(project, keeper, list(env_files.values()))
         values = {name: resolved[path] for name, path in env_files.items()}
     fill(project, objects, values, _digest_key(project))
-    gate, label = driving_gate(), project_label(project)
-    checkout = hashlib.sha256(os.fsencode(project.root)).hexdigest()[:16]
+    marks = Marks(project)
     namespaces = set()
     for obj in objects:
-        _metadata(obj, "labels").update({PROJECT_LABEL: label, **({GATE_LABEL: gate["id"]} if gate else {})})
+        _metadata(obj, "labels").update(marks.labels())
         if template := pod_template(obj):
             namespaces.add(obj["metadata"].get("namespace"))
             if any(
@@ -57,17 +52,21 @@ def deployable(project: Project, built: str, developed: list[str]) -> dict[str, 
                 for image in developed
             ):
                 # Two checkouts that build the same image must not both sync into one pod.
-                _metadata(template, "annotations")[CHECKOUT_ANNOTATION] = checkout
+                _metadata(template, "annotations")[CHECKOUT_LABEL] = marks.of_checkout
                 if obj["kind"] == "Deployment":
-                    template["spec"].setdefault("terminationGracePeriodSeconds", DEVELOPMENT_GRACE_SECONDS)
-            if gate:
-                # A gate tests no pod, and trusts no finished Job, that was there before it.
-                _metadata(template, "annotations")[GATE_LABEL] = gate["id"]
+                    template["spec"].setdefault("terminationGracePeriodSeconds", GRACE_SECONDS)
     return {
         "yaml": dump_objects(objects),
         "filled": services,
         "namespace": namespaces.pop() if len(namespaces) == 1 else None,
-        "watch": [str(path) for path in (*env_files.values(), project.root / "seal-credentials-config.json")],
+        "watch": [
+            str(path)
+            for path in (
+                *env_files.values(),
+                project.root / "seal-credentials-config.json",
+                *kustomize_inputs(Path(directory)),
+            )
+        ],
     }
 
 

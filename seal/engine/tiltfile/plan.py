@@ -20,12 +20,14 @@ def session_plan(project: Project, command_line: Sequence[str], subcommand: str)
         session = find_session(project, os.getppid())
         arguments = session.arguments() if session else arguments
     flags = parse_flags(arguments, saved_flags(project))
-    driven = driving_gate() is not None
+    driven = driving_gate()
     asked = bool(os.environ.get("SEAL_CI")) if flags.run_outcomes is None else flags.run_outcomes
     return {
         "flags": asdict(flags),
         "project_parses": bool(flags.given) and parses_its_own_flags(project),
         "gate": "driven" if driven else "alone" if asked else None,
+        "enabled": driven["enabled"] if driven else None,
+        "root": str(project.root),
         "keeper": os.environ.get(KEEPER_VARIABLE) or None,
         "generated": [str(project.root / WORKSPACE), str(project.results_dir)],
     }

@@ -20,12 +20,18 @@ def publish_image(session: Session, name: str) -> str:
             "config", f"The image `{name}` was not built.", "Deploy it in the overlay that you publish from."
         )
     # Tilt pushes to the cluster's registry, or to `default_registry()`, when there is one.
-    registry = service.registry or built.local.rpartition("/")[0]
+    host, slash, _ = name.partition("/")
+    # A name such as ghcr.io/acme/api says where it belongs.
+    own_registry = (
+        name.rpartition("/")[0] if slash and ("." in host or ":" in host or host == "localhost") else None
+    )
+    registry = service.registry or own_registry or built.local.rpartition("/")[0]
     if not registry:
         raise SealError(
             "config", f"`{name}` has no registry to be pushed to.", "Pass `registry=` to `seal_service()`."
         )
-    target = f"{registry.rstrip('/')}/{name}:{os.environ['SEAL_BUILD_ID']}-{os.environ['SEAL_IMAGE_TAG']}"
+    repository = f"{registry.rstrip('/')}/{name.rpartition('/')[2] if own_registry else name}"
+    target = f"{repository}:{os.environ['SEAL_BUILD_ID']}-{os.environ['SEAL_IMAGE_TAG']}"
     for arguments in (("tag", built.local, target), ("push", target)):
         done = session.docker(*arguments, timeout=_PUSH_SECONDS)
         if done.returncode:

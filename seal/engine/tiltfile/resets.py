@@ -6,11 +6,10 @@ from pathlib import Path
 
 from seal.engine import process
 from seal.engine.errors import SealError
-from seal.engine.manifests.objects import parse_objects
 from seal.engine.project import Project
 from seal.engine.runners.streams import following
+from seal.engine.tilt.discovery import env_file_of
 from seal.engine.tilt.images import image_target
-from seal.engine.tilt.launching import env_file_of
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import LONG_LIVED, State
@@ -25,7 +24,6 @@ def run_reset(project: Project, session: Session, name: str, say: Callable[[str]
     reset = next(reset for reset in state.wiring.resets if reset.name == name)
     env_file = env_file_of(project, Path(reset.directory).resolve())
     values, scrubber = resolve_in_session(project, state.wiring.keeper, [env_file])
-    cluster = session.cluster
     environment = {**os.environ, **values[env_file], **session.variables()}
     last: list[str] = []
     with following(reset.command, RESET_SECONDS, cwd=reset.directory, env=environment) as output:
@@ -41,7 +39,7 @@ def run_reset(project: Project, session: Session, name: str, say: Callable[[str]
         )
     for workload in _workloads(state, name):
         # Asked of the cluster, because Tilt hears of a restart that the script began only a moment later.
-        waited = cluster.ask(
+        waited = session.cluster.ask(
             "rollout", "status", *workload, f"--timeout={session.readiness_seconds}s", timeout=RESET_SECONDS
         )
         if waited.returncode and b"only available for RollingUpdate" not in waited.stderr:
@@ -59,6 +57,6 @@ def _workloads(state: State, name: str) -> list[tuple[str, str]]:
         (f"{obj['kind']}/{obj['metadata']['name']}", f"--namespace={obj['metadata'].get('namespace', '')}")
         for resource in own or resources
         if resource.long_lived and not resource.disabled
-        for obj in parse_objects(resource.manifests)
+        for obj in resource.deployed
         if obj["kind"].lower() in LONG_LIVED
     ]

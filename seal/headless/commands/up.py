@@ -22,11 +22,12 @@ def command(ctx: typer.Context) -> NoReturn:
     from seal.engine import process
     from seal.engine.checks.outcome_tree import findings
     from seal.engine.project import find_project
-    from seal.engine.tilt.launching import prepare_up
+    from seal.engine.tilt.launching import prepare_up, with_tiltfile
     from seal.engine.tree.model import read_tree
 
     credentials_env, arguments = take_credentials_env(ctx.args)
     project = find_project(needs_tilt=True)
+    arguments = with_tiltfile(project, arguments)
     environment = prepare_up(project, arguments, credentials_env)
     for finding in findings(read_tree(project)):
         output.note(("warning: ", "yellow"), f"{finding.place}: {finding.message}")

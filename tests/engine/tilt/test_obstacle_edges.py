@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from seal.engine.manifests.annotations import VALUES_DIGEST
-from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.cluster.workloads import Workload
+from seal.engine.tilt.obstacles import Situation
+from seal.engine.tilt.remedies import Remedy
 from seal.engine.tilt.state import TILTFILE, Build, Image, LiveUpdate, State, Watch
 from seal.engine.tilt.watched_files import Edit
 from seal.engine.tilt.wiring import Service, Wiring
@@ -16,6 +17,7 @@ from tests.engine.tilt.test_obstacles import (
     CONTAINER,
     CRASHING,
     EDITED,
+    IMAGE,
     LOCAL,
     NOW,
     STARTED,
@@ -28,7 +30,7 @@ WATCH = Watch("image:api", "image:api", (), (), STARTED, 0)
 STATE = State(
     {TILTFILE: replace(LOCAL, name=TILTFILE, starts_itself=False, updates_itself=False), "api": API},
     [WATCH],
-    {"image:api": Image(BUILT, "registry/api:one", "registry/api:one")},
+    {"image:api": Image(BUILT, IMAGE, IMAGE)},
     {},
     Wiring(services=[Service("api", "", None, True, None, None, None, [])]),
 )
@@ -69,9 +71,12 @@ CASES = {
         {"event": EDITED, "synced": {}, "image_built": NOW, "pods": (pod(created=NOW),)},
         None,
     ),
-    "a pod that failed": ({"runtime": "error", "pods": (pod(phase="Failed"),)}, Remedy.GIVE_UP),
+    "a pod that failed": (
+        {"workloads": (Workload("Pod api", "failed"),), "pods": (pod(phase="Failed"),)},
+        Remedy.GIVE_UP,
+    ),
     "a pod that failed, and is tried again": (
-        {"runtime": "pending", "pods": (pod(phase="Failed"),)},
+        {"workloads": (Workload("Deployment api", "starting"),), "pods": (pod(phase="Failed"),)},
         Remedy.AWAIT_READY,
     ),
     "a local server that is starting": ({"targets": (), "runtime": "pending"}, Remedy.AWAIT_READY),
@@ -124,15 +129,14 @@ def test_a_local_step_is_run_again_after_an_edit():
     ]
 
 
-def test_a_gate_trusts_no_earlier_pod_of_an_image_that_it_builds():
-    old = replace(API, pods=(pod(created=STARTED - 5),))
-    assert found(situation(old, watches=[])) == [("api", Remedy.REPLACE_PODS)]
-    assert found(situation(replace(old, targets=("k8s:api",)), watches=[])) == []
-
-
-def test_only_a_pod_that_reads_filled_values_can_have_raced_them():
-    assert remedies(replace(LOCAL, name="uncategorized", applied=BUILT + 5)) == []
-    assert remedies(manifests=f"{API.manifests}{VALUES_DIGEST}: x\n") == []
+@pytest.mark.parametrize("name", ["api", "db", "seal_outcome_tests_ui"])
+def test_a_gate_trusts_no_earlier_pod(name):
+    old = situation(
+        replace(API, name=name, targets=(f"k8s:{name}",), pods=(pod(created=STARTED - 5),)), watches=[]
+    )
+    old = replace(old, named=frozenset({name}))
+    assert found(replace(old, is_gate=True)) == [(name, Remedy.REPLACE_PODS)]
+    assert found(old) == []
 
 
 def test_two_services_that_both_crash_do_not_wait_for_each_other():

@@ -4,16 +4,19 @@ from dataclasses import replace
 
 import pytest
 
+from seal.engine.cluster.drift import Drift
 from seal.engine.cluster.kubectl import Container, Pod
-from seal.engine.manifests.annotations import VALUES_DIGEST
+from seal.engine.cluster.workloads import Workload
 from seal.engine.tilt.disturbances import disturbances
-from seal.engine.tilt.obstacles import Remedy, Situation
+from seal.engine.tilt.obstacles import Situation
+from seal.engine.tilt.remedies import Remedy
 from seal.engine.tilt.state import (
     TILTFILE,
     Build,
     Image,
     LiveUpdate,
     Resource,
+    Server,
     State,
     Watch,
     unmet_dependencies,
@@ -22,9 +25,17 @@ from seal.engine.tilt.watched_files import Edit
 from seal.engine.tilt.wiring import Service, Wiring
 
 STARTED, BUILT, EDITED, NOW = 100, 110, 120, 130
-CONTAINER = Container("api", "c1", "registry/api:one", True, 0, None)
-POD = Pod("api-1", "default", BUILT + 1, "Running", "Running", False, True, "aaa", (CONTAINER,), ())
+IMAGE = "registry/api:tilt-one"
+CONTAINER = Container("api", "c1", IMAGE, True, 0, None, started=BUILT + 1)
+POD = Pod("api-1", "default", BUILT + 1, "Running", "Running", False, True, (CONTAINER,), (), BUILT + 2)
 BUILD = Build(BUILT, BUILT + 1, None, synced=False)
+
+
+def running(image, kind="Deployment", group="apps/v1"):
+    pod = {"spec": {"containers": [{"name": "api", "image": image}]}}
+    return ({"apiVersion": group, "kind": kind, "metadata": {"name": "api"}, "spec": {"template": pod}},)
+
+
 API = Resource(
     name="api",
     targets=("image:api", "k8s:api"),
@@ -39,11 +50,12 @@ API = Resource(
     runtime="ok",
     ready_since=BUILT + 2,
     pods=(POD,),
-    shown_pod="api-1",
     applied=BUILT + 1,
-    manifests="image: registry/api:one\ntilt.dev/pod-template-hash: aaa\n",
+    deployed=running(IMAGE),
+    apply={"imageMaps": ["api"]},
+    workloads=(Workload("Deployment api", "ready"),),
 )
-LOCAL = replace(API, targets=(), runtime="not_applicable", pods=(), shown_pod=None, manifests="")
+LOCAL = replace(API, targets=(), runtime="not_applicable", pods=(), deployed=(), apply={}, workloads=())
 SYNC = Build(EDITED + 0.1, EDITED + 1, None, synced=True)
 
 
@@ -56,6 +68,8 @@ def situation(
     image_built=BUILT,
     named=(),
     replaced=None,
+    unwatched=None,
+    is_gate=False,
     **changes,
 ):
     tiltfile = replace(LOCAL, name=TILTFILE, builds=(replace(BUILD, started=STARTED),))
@@ -63,12 +77,19 @@ def situation(
     state = State(
         resources,
         [Watch("image:api", "image:api", (), (), STARTED, event)],
-        {"image:api": Image(image_built, "registry/api:one", "registry/api:one")},
+        {"image:api": Image(image_built, IMAGE, IMAGE, "api")},
         {} if synced is None else {("api", "image:api"): LiveUpdate(False, synced)},
         Wiring(services=[Service("api", "", None, settled, None, None, None, [])]),
     )
     return Situation(
-        state, {"image:api": edit} if edit else {}, frozenset(named), STARTED, NOW, replaced=replaced or {}
+        state,
+        {"image:api": edit} if edit else {},
+        frozenset(named),
+        STARTED,
+        NOW,
+        replaced=replaced or {},
+        unwatched={"api": unwatched} if unwatched else {},
+        is_gate=is_gate,
     )
 
 
@@ -83,8 +104,13 @@ def pod(**changes):
 UNREADY = (replace(CONTAINER, ready=False),)
 CRASHING = {
     "runtime": "pending",
-    "pods": (pod(containers=(replace(UNREADY[0], restarts=2, trouble="Error"),)),),
+    "pods": (pod(containers=(replace(UNREADY[0], restarts=2, trouble="Error", started=EDITED),)),),
 }
+BY_COMMAND = {"apply": {"imageMaps": ["api"], "applyCmd": {}}}
+OPERATED = BY_COMMAND | {"deployed": ({"apiVersion": "acme.dev/v1", "kind": "App"},), "workloads": ()}
+OLD_IMAGE, OTHER_IMAGE = (
+    pod(containers=(replace(CONTAINER, image=image),)) for image in ("registry/api:v0", "other")
+)
 CASES = {
     "serving": ({}, None),
     "building": ({"building": True}, Remedy.WAIT),
@@ -138,14 +164,10 @@ CASES = {
     "a pod of an earlier session": ({"synced": {}, "pods": (pod(created=STARTED - 5),)}, Remedy.REPLACE_PODS),
     "such a pod that nothing syncs into": ({"pods": (pod(created=STARTED - 5),)}, None),
     "built and not applied": ({"applied": BUILT - 1}, Remedy.TRIGGER),
-    "applied with the image before": ({"manifests": API.manifests.replace("one", "zero")}, Remedy.TRIGGER),
-    "a label that looks like an image": (
-        {"manifests": API.manifests.replace("image: ", "name: ") + "registry/api: x"},
-        None,
-    ),
-    "Tilt still shows the old pod": ({"pods": (pod(template="old"),)}, Remedy.AWAIT_READY),
+    "applied with the image before": ({"deployed": running("registry/api:tilt-zero")}, Remedy.TRIGGER),
+    "Tilt still shows the old pod": ({"pods": (pod(current=False),)}, Remedy.AWAIT_READY),
     "the old pod is still ending": ({"pods": (POD, pod(name="api-0", deleting=True))}, Remedy.AWAIT_READY),
-    "an old pod has ended": ({"pods": (POD, pod(name="api-0", template="old", phase="Failed"))}, None),
+    "an old pod has ended": ({"pods": (POD, pod(name="api-0", current=False, phase="Failed"))}, None),
     "another replica is not ready": (
         {"pods": (POD, pod(name="api-2", containers=UNREADY))},
         Remedy.AWAIT_READY,
@@ -155,6 +177,48 @@ CASES = {
     "its image cannot be pulled": (
         {"runtime": "error", "pods": (pod(status="ErrImagePull"),)},
         Remedy.GIVE_UP,
+    ),
+    "no pod, as it has no replicas or is a CronJob": (
+        {"runtime": "pending", "pods": (), "workloads": ()},
+        None,
+    ),
+    "a custom resource with no pod yet": (OPERATED | {"runtime": "pending", "pods": ()}, Remedy.AWAIT_READY),
+    "a custom resource whose pod runs the image before": (
+        OPERATED | {"pods": (OLD_IMAGE,)},
+        Remedy.AWAIT_READY,
+    ),
+    "a custom resource whose pod runs some other image": (
+        OPERATED | {"pods": (OTHER_IMAGE,)},
+        Remedy.AWAIT_READY,
+    ),
+    "a command that deploys some other image": (
+        BY_COMMAND | {"deployed": running("acme/api:v1")},
+        Remedy.GIVE_UP,
+    ),
+    "a pod given another tag by hand": ({"pods": (OLD_IMAGE,)}, Remedy.GIVE_UP),
+    "a pod whose image came through a mirror": (
+        {"pods": (pod(containers=(replace(CONTAINER, image=f"mirror/{IMAGE}"),)),)},
+        None,
+    ),
+    "an object that someone changed": ({"drifts": (Drift("Deployment api was changed"),)}, Remedy.REDEPLOY),
+    "a Job that is gone, with no word": (
+        {"workloads": (Workload("Job api", "vanished", True),)},
+        Remedy.TRIGGER,
+    ),
+    "a Job that failed, and is gone": ({"workloads": (Workload("Job api", "failed", True),)}, Remedy.GIVE_UP),
+    "a Job at work": ({"workloads": (Workload("Job api", "working", True),)}, Remedy.WAIT),
+    "readiness that Tilt ignores": (
+        {"ignores_readiness": True, "applied": NOW, "pods": (pod(containers=UNREADY),)},
+        Remedy.AWAIT_READY,
+    ),
+    "an edit that only a command reads": (
+        BY_COMMAND | {"unwatched": Edit("a", EDITED, True)},
+        Remedy.TRIGGER,
+    ),
+    "such an edit before it ran": (BY_COMMAND | {"unwatched": Edit("a", STARTED, True)}, None),
+    "a server from before its last update": (
+        {"targets": (), "server": Server(("serve",), STARTED, False)},
+        Remedy.AWAIT_READY,
     ),
     "disabled": ({"disabled": True, "building": True}, None),
 }
@@ -168,9 +232,11 @@ def test_a_state_has_its_remedy(changes, remedy):
 def test_a_crash_loop_is_final_only_once_it_has_crashed_with_all_else_up():
     database = replace(API, name="db", targets=("k8s:db",))
     assert remedies(database, **CRASHING) == [Remedy.GIVE_UP]
-    assert remedies(replace(database, ready_since=NOW), **CRASHING) == [Remedy.AWAIT_READY]
+    assert remedies(replace(database, pods=(pod(ready_since=NOW),)), **CRASHING) == [Remedy.AWAIT_READY]
+    assert remedies(replace(database, building=True), **CRASHING) == [Remedy.AWAIT_READY, Remedy.WAIT]
     assert (
-        remedies(replace(database, ready_since=0, runtime="pending"), **CRASHING) == [Remedy.AWAIT_READY] * 2
+        remedies(replace(database, pods=(pod(ready_since=0, containers=UNREADY),)), **CRASHING)
+        == [Remedy.AWAIT_READY] * 2
     )
 
 
@@ -200,11 +266,9 @@ def test_only_resource_deps_count_as_waiting_for_something():
 
 
 def test_a_pod_that_started_before_its_secret_was_applied_is_replaced():
-    manifests = f"{API.manifests}{VALUES_DIGEST}: x\n"
-    secrets = replace(LOCAL, name="uncategorized", applied=BUILT + 5)
-    assert remedies(secrets, manifests=manifests) == [Remedy.REPLACE_PODS]
-    assert remedies(replace(secrets, applied=BUILT), manifests=manifests) == []
-    assert remedies(secrets, manifests=manifests, pods=(pod(created=BUILT + 6),)) == []
+    (obstacle,) = situation(pods=(pod(outdated_by="Secret api-env"),)).obstacles()
+    assert obstacle.remedy is Remedy.REPLACE_PODS
+    assert obstacle.what == "a fresh pod of api (Secret api-env has changed)"
 
 
 def test_a_rolling_update_is_noticed_although_tilt_stayed_ready_throughout():
@@ -216,9 +280,10 @@ def test_a_rolling_update_is_noticed_although_tilt_stayed_ready_throughout():
     [(0, 1, Remedy.GIVE_UP), (6, 1, Remedy.AWAIT_READY), (6, 2, Remedy.GIVE_UP)],
 )
 def test_a_job_gets_one_of_its_retries(limit, failed, remedy):
-    pods = tuple(pod(name=f"api-{n + 1}", phase="Failed") for n in range(failed))
-    manifests = f"{API.manifests}spec:\n  backoffLimit: {limit}\n"
-    assert remedies(runtime="error", pods=pods, manifests=manifests, objects=(("api", "job"),)) == [remedy]
+    tries = {"phase": "Failed", "keeps_running": False, "owner": "Job api"}
+    pods = tuple(pod(name=f"api-{n + 1}", **tries) for n in range(failed))
+    job = Workload("Job api", "failed" if failed > limit else "starting", is_job=True)
+    assert remedies(runtime="error", pods=pods, workloads=(job,)) == [remedy]
 
 
 @pytest.mark.parametrize(("loaded", "remedy"), [(NOW - 1, Remedy.WAIT), (EDITED, Remedy.GIVE_UP)])

@@ -2,9 +2,9 @@
 #
 # stdin:  a line "<size of the archive> <exports, in base64>", the archive, then any line (or the end) to stop
 # stdout: one message a line, the last being "end"
-# stderr: what the runner prints
+# stderr: what the runner prints, and then $last_line
 #
-# The archive's job.sh sets $names, $addresses, $stand_in and $directory, and "$@" to the runner's command.
+# The archive's job.sh sets "$@" to the runner's command, and the variables that `_Attempt.run` lists.
 box="/seal/start --library-path /seal/lib /seal/busybox"
 results=/outcome-results work=/seal/work
 
@@ -16,6 +16,34 @@ $box mkdir $work
 $box head -c "$size" | $box tar -x -C $work || exit
 . $work/job.sh
 set -f
+
+# in_image NAME: set $program to that program of the image. This shell would take a bare name for an applet.
+in_image() {
+  program=$1 IFS=:
+  for place in $PATH; do
+    case $1 in */*) break ;; esac
+    [ -f "$place/$1" ] && [ -x "$place/$1" ] && program=$place/$1 && break
+  done
+  unset IFS
+  [ "$program" != "$1" ]
+}
+
+# answering SECONDS ADDRESS...: set $answered to those that accept a connection in that time.
+answering() {
+  seconds=$1 answered=
+  shift
+  $box mkfifo $work/answers.$seconds
+  exec 5<>$work/answers.$seconds
+  for address; do
+    { $box nc "${address%:*}" "${address##*:}" -e $box true && echo "$address" || echo; } </dev/null >&5 2>/dev/null &
+  done
+  for _; do
+    read -r -t "$seconds" address <&5 || break
+    answered="$answered $address"
+  done
+}
+
+[ -z "$routes" ] || . $work/localhost/start.sh
 
 if [ "$stand_in" ]; then
   $box nc -ll -p "$stand_in" -e $box sh $work/answer.sh </dev/null >/dev/null 2>&1 &
@@ -66,19 +94,13 @@ $box stat -c 'began %y' $work/bell
 ) >/dev/null 2>&1 &
 (
   (
-    # This shell would take a bare name for one of its own applets before looking in the image.
-    program=$1 IFS=:
-    for place in $PATH; do
-      case $1 in */*) break ;; esac
-      [ -f "$place/$1" ] && [ -x "$place/$1" ] && program=$place/$1 && break
-    done
-    unset IFS
+    in_image "$1"
     shift
     set -- "$program" "$@"
     cd "${directory:-.}" || exit
     eval "$(echo "$exports" | $box base64 -d)"
     exec "$@"
-  ) </dev/null >&2 3>&- 4<&-
+  ) </dev/null >&2 3>&- 4<&- 5>&- 6>&-
   echo $? >$work/exit
   echo >&3
 ) >/dev/null &
@@ -99,4 +121,9 @@ look again
 [ -e $results/done ] && echo done
 [ -s $work/visits ] && echo visited
 $box tar -c -C $results . 2>/dev/null | $box base64 -w 60000 | $box sed 's/^/data /'
+[ -z "$servers" ] || { answering 0.2 $servers; echo "answered $answered"; }
 echo end
+# The first may follow a line that is too long to keep.
+printf '%s\n' "$last_line" "$last_line" >&2
+# kubectl can drop the end of what a command prints if the command ends first.
+read -r -t 60 _ <&4

@@ -1,0 +1,213 @@
+"""Whether an application answers yet. Without a readiness probe, a pod counts as ready before it does."""
+
+import contextlib
+import http.client
+import socket
+import ssl
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from seal.engine.cluster.api import USUAL_KINDS
+from seal.engine.cluster.inside import listening_ports
+from seal.engine.cluster.kubectl import Pod
+from seal.engine.cluster.leftovers import short_digest
+from seal.engine.manifests.objects import mapping, mappings
+from seal.engine.targets.routes import (
+    Address,
+    Route,
+    behind_service,
+    every_route,
+    forwarded_ports,
+    port_forwards,
+)
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import State
+
+# What is up, by its own probe or its own list of ports, has little left to do before it answers.
+_UP_SECONDS = 5
+_UNDECLARED_PORT_SECONDS = 15
+_UNPROBED_SECONDS = 30
+_UNPROBED_SERVER_SECONDS = 60
+_FIX = "Correct `base_url` in `register_outcome_runner()`"
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    what: str
+    """What a run waits for."""
+    patience: float
+    cause: str = ""
+    fix: str = ""
+
+
+class Listening:
+    """`reach` gives a port of this machine that leads to a route. What has answered once is not asked again."""
+
+    def __init__(self, session: Session, state: State, reach: Callable[[Route], int]) -> None:
+        self._session, self._state, self._reach = session, state, reach
+
+    def of_servers(self) -> Silence | None:
+        """A new pod with no probe that listens on none of the ports that lead to it."""
+        routes = every_route(self._state)
+        for route in routes:
+            pod = route.pod
+            unprobed = all(container.probed_port is None for container in pod.containers)
+            if (
+                unprobed
+                and time.time() < pod.started + _UNPROBED_SECONDS
+                and not self._knows(pod.name, _life(pod))
+            ):
+                ports = listening_ports(self._session.cluster, pod)
+                if ports is not None and ports.isdisjoint(other.port for other in routes if other.pod == pod):
+                    return Silence(f"{route.resource} to listen on port {route.port}", _UNPROBED_SECONDS)
+                self._note(pod.name, _life(pod))
+        return None
+
+    def of_address(self, address: Address, namespace: str) -> Silence | None:
+        """`namespace` is that of the runners' pods."""
+        if address.is_local:
+            route = port_forwards(self._state).get(address.port)
+            return self._of_route(address, route) if route else self._of_this_machine(address)
+        named = address.service(namespace) if self._state.live else None
+        return self._of_service(address, *named) if named else None
+
+    def _of_route(self, address: Address, route: Route) -> Silence | None:
+        pod, key = route.pod, f"{route.pod.name}.{route.port}"
+        if any(container.probed_port == route.port for container in pod.containers) or self._knows(
+            key, _life(pod)
+        ):
+            return None
+        ports = listening_ports(self._session.cluster, pod)
+        if route.port in ports if ports is not None else _answers(address, self._reach(route)):
+            self._note(key, _life(pod))
+            return None
+        declared = {port for container in pod.containers for _, port in container.ports}
+        patience = self._session.readiness_seconds
+        if all(container.probed_port is not None for container in pod.containers):
+            patience = _UP_SECONDS
+        elif ports or (declared and route.port not in declared):
+            patience = min(
+                patience, _UNDECLARED_PORT_SECONDS if route.port not in declared else _UNPROBED_SERVER_SECONDS
+            )
+        instead = f" It listens on {', '.join(map(str, sorted(ports)))}." if ports else ""
+        cause = f"It leads to port {route.port} of {pod.name}, where nothing listens.{instead}"
+        fix = f"Lead it to the port that {route.resource} serves, or give a slow server a readiness probe."
+        return Silence(f"{route.resource} to answer on port {route.port}", patience, cause, fix)
+
+    def _of_service(self, address: Address, name: str, namespace: str) -> Silence | None:
+        assert self._state.live
+        like = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": namespace}}
+        what, service = f"the Service {name}", self._state.live.find(like)
+        if service is None:
+            # `shop.example` may as well be a host outside the cluster.
+            in_cluster = "." not in address.host or self._state.live.api.get(
+                USUAL_KINDS["Namespace"].path(None, namespace)
+            )
+            if not (in_cluster and self._state.live.sees(like)) or _resolves(address.host):
+                return None
+            return Silence(
+                what, 0, f"The namespace {namespace} has no Service {name}.", f"{_FIX}{self._offers()}."
+            )
+        spec = mapping(service, "spec")
+        ports = [each["port"] for each in mappings(spec, "ports")]
+        if spec.get("type") == "ExternalName" or spec.get("clusterIP") == "None" or not spec.get("selector"):
+            return None
+        if address.port not in ports:
+            return Silence(
+                what, 0, f"The Service {name} has only port {', '.join(map(str, ports))}.", f"{_FIX}."
+            )
+        if route := next(behind_service(self._state, service, address.port), None):
+            return self._of_route(address, route)
+        if any(
+            spec["selector"].items() <= mapping(p.live, "metadata", "labels").items()
+            for p in self._state.pods
+        ):
+            return None
+        ours = any(
+            each["metadata"] == service["metadata"] or each["metadata"]["name"] == name
+            for r in self._state.resources.values()
+            for each in r.services
+        )
+        fix = f"Make its selector match the labels of a pod, or {_FIX[0].lower()}{_FIX[1:]}."
+        return Silence(what, 0, f"The Service {name} selects no running pod.", fix) if ours else None
+
+    def _of_this_machine(self, address: Address) -> Silence | None:
+        resources = self._state.resources.values()
+        what = f"localhost:{address.port} to answer"
+        if idle := next((r.name for r in resources if address.port in forwarded_ports(r)), None):
+            fix = f"Have {idle} run, by naming it in `resource_deps` of `register_outcome_runner()`."
+            return Silence(what, 0, f"It is the port-forward of {idle}, which has no running pod.", fix)
+        servers = [(r.server.probed, r.server.started) for r in resources if r.server and r.server.started]
+        servers += [
+            (c.probed_port is not None, c.started)
+            for r in resources
+            for p in r.containers
+            for c in p.containers
+        ]
+        key, life = f"localhost.{address.port}", short_digest(str(servers))
+        if (servers and self._knows(key, life)) or _answers(address, address.port):
+            self._note(key, life)
+            return None
+        slow = not all(probed for probed, _ in servers)
+        patience = min(self._session.readiness_seconds, _UNPROBED_SERVER_SECONDS) if slow else _UP_SECONDS
+        known = {port for resource in resources for port in resource.local_ports}
+        patience = (
+            min(patience, _UNDECLARED_PORT_SECONDS) if known and address.port not in known else patience
+        )
+        cause = (
+            "Nothing answers there."
+            if address.port in known
+            else "No port-forward or server of the session has that port."
+        )
+        more = " Give a slow server a readiness probe." if slow else ""
+        return Silence(what, patience if servers else 1, cause, f"{_FIX}{self._offers()}.{more}")
+
+    def _offers(self) -> str:
+        resources = self._state.resources.values()
+        ports = sorted({port for r in resources for port in (*r.local_ports, *forwarded_ports(r))})
+        return (
+            f": the session has {', '.join(f'http://localhost:{port}' for port in ports)}"
+            if ports
+            else ", or add a port-forward"
+        )
+
+    def _knows(self, key: str, life: str) -> bool:
+        return self._state.memory.get(f"answers.{key}") == life
+
+    def _note(self, key: str, life: str) -> None:
+        if not self._knows(key, life):
+            self._session.remember(self._state, f"answers.{key}", life)
+
+
+def _life(pod: Pod) -> str:
+    return f"{pod.started} {pod.restarts}"
+
+
+def _resolves(host: str) -> bool:
+    with contextlib.suppress(OSError):
+        return "." in host and bool(socket.getaddrinfo(host, None))
+    return False
+
+
+def _answers(address: Address, port: int) -> bool:
+    """A forward accepts every connection, so only a reply shows that a server is behind it."""
+    connection = http.client.HTTPConnection("localhost", port, timeout=2)
+    if address.parts.scheme == "https":
+        # A development certificate is signed by nobody, and nothing is sent but this question.
+        connection = http.client.HTTPSConnection(
+            "localhost", port, timeout=2, context=ssl._create_unverified_context()
+        )
+    with contextlib.closing(connection):
+        try:
+            connection.connect()
+            if address.parts.scheme in ("http", "https"):
+                connection.request("HEAD", address.parts.path or "/")
+                connection.getresponse()
+        except TimeoutError:
+            return True
+        except OSError:
+            return False
+        except (http.client.HTTPException, ValueError):
+            return True
+    return True

@@ -1,0 +1,104 @@
+"""Where a session's addresses lead: its port-forwards and its Services."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import SplitResult, urlsplit
+
+from seal.engine.cluster.kubectl import Pod
+from seal.engine.errors import SealError
+from seal.engine.manifests.objects import Object, mapping, mappings
+from seal.engine.tilt.intruders import selects
+from seal.engine.tilt.state import Resource, State
+
+_THIS_MACHINE = re.compile(r"(.+\.)?localhost|127\.0\.0\.1|0\.0\.0\.0|::1")
+_SERVICE_HOST = re.compile(r"([a-z0-9-]+)(?:\.([a-z0-9-]+)(?:\.svc(?:\..+)?)?)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """A port of a pod that something leads to."""
+
+    resource: str
+    pod: Pod
+    port: int
+
+    @property
+    def address(self) -> str:
+        return f"{self.pod.address}:{self.port}"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    parts: SplitResult
+    host: str
+    port: int
+
+    @staticmethod
+    def of(url: str) -> "Address":
+        try:
+            parts = urlsplit(url if "//" in url else f"//{url}")
+            return Address(
+                parts, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+            )
+        except ValueError as error:
+            fix = "Write `base_url` in `register_outcome_runner()` like http://localhost:8080."
+            raise SealError("config", f"`{url}` is no address: {error}.", fix) from None
+
+    @property
+    def is_local(self) -> bool:
+        return bool(_THIS_MACHINE.fullmatch(self.host))
+
+    def service(self, namespace: str) -> tuple[str, str] | None:
+        """The name and namespace of the Service that a pod in `namespace` could take it for."""
+        match = None if self.is_local else _SERVICE_HOST.fullmatch(self.host)
+        return (match[1], match[2] or namespace) if match else None
+
+    def at(self, host: str, port: int) -> str:
+        credentials, at, _ = self.parts.netloc.rpartition("@")
+        url = self.parts._replace(netloc=f"{credentials}{at}{host}:{port}").geturl()
+        return url.removeprefix("//")
+
+
+def port_forwards(state: State) -> dict[int, Route]:
+    """By local port, as the Tiltfile asks for them, whether or not Tilt could take that port on this machine."""
+    routes = {}
+    for resource in state.resources.values():
+        if pod := max(serving_pods(resource), key=lambda pod: (pod.created, pod.name), default=None):
+            declared = [port for container in pod.containers for _, port in container.ports]
+            for local, given in forwarded_ports(resource).items():
+                # With no container port given, Tilt takes the first that the pod declares.
+                routes[local] = Route(
+                    resource.name, pod, given or (local if local in declared else [*declared, local][0])
+                )
+    return routes
+
+
+def forwarded_ports(resource: Resource) -> dict[int, int]:
+    forwards = mappings(mapping(resource.apply, "portForwardTemplateSpec"), "forwards")
+    return {each["localPort"]: each.get("containerPort", 0) for each in forwards if each.get("localPort")}
+
+
+def behind_service(state: State, service: Object, port: int | None = None) -> Iterator[Route]:
+    """Each of the session's pods that `service` leads to, at `port` or at each of its TCP ports."""
+    entries = [
+        each for each in mappings(mapping(service, "spec"), "ports") if each.get("protocol", "TCP") == "TCP"
+    ]
+    wanted = [each.get("targetPort") or each["port"] for each in entries if port in (None, each["port"])]
+    for resource in state.resources.values():
+        for pod in (pod for pod in serving_pods(resource) if selects(service, pod)):
+            named = {name: number for container in pod.containers for name, number in container.ports}
+            numbers = (named.get(target) if isinstance(target, str) else target for target in wanted)
+            yield from (Route(resource.name, pod, number) for number in numbers if number)
+
+
+def every_route(state: State) -> list[Route]:
+    services = (service for resource in state.resources.values() for service in resource.services)
+    return [
+        *port_forwards(state).values(),
+        *(r for service in services for r in behind_service(state, service)),
+    ]
+
+
+def serving_pods(resource: Resource) -> list[Pod]:
+    return [] if resource.disabled else [pod for pod in resource.split_pods()[0] if pod.phase == "Running"]

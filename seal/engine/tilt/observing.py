@@ -1,0 +1,143 @@
+"""A session's state with what really runs in place of Tilt's account, which lags and has gaps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from urllib.parse import quote
+
+from seal.engine.cluster.api import USUAL_KINDS, Query
+from seal.engine.cluster.drift import Drift, Span, data_changed, find_drift
+from seal.engine.cluster.kubectl import Pod, moment
+from seal.engine.cluster.leftovers import CHECKOUT_LABEL, label, short_digest
+from seal.engine.cluster.live import Live, uid_of
+from seal.engine.cluster.workloads import (
+    Progress,
+    Workload,
+    is_idle,
+    is_workload,
+    made_by,
+    pod_of,
+    workload_of,
+)
+from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of, title_of
+from seal.engine.manifests.workloads import pod_reads
+from seal.engine.tilt.compose import with_containers
+from seal.engine.tilt.session import Session
+from seal.engine.tilt.state import Resource, State
+from seal.engine.tilt.wiring import OWN_PREFIX
+
+# A gate looks for leftovers of every kind. A round has time for those that could serve a test.
+SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap", "Secret")
+_JOB_ENDINGS: dict[str, Progress] = {
+    "Completed": "ready",
+    "BackoffLimitExceeded": "failed",
+    "DeadlineExceeded": "failed",
+    "PodFailurePolicy": "failed",
+}
+
+
+def observe(session: Session, state: State) -> State:
+    state = with_containers(state)
+    deploying = [
+        resource for resource in state.resources.values() if resource.deployed and not resource.disabled
+    ]
+    if not deploying:
+        return state
+    live = Live(
+        session.cluster_api, (obj for resource in deploying for obj in resource.deployed), SERVING_KINDS
+    )
+    observer = _Observer(session, state, live)
+    seen = {resource.name: observer.resource(resource) for resource in deploying}
+    return replace(state, resources=state.resources | seen, live=live, pods=observer.pods)
+
+
+class _Observer:
+    def __init__(self, session: Session, state: State, live: Live) -> None:
+        self._session, self._state, self._live = session, state, live
+        self._configs = {
+            (obj["kind"], namespace_of(obj), name_of(obj)): (found, resource)
+            for resource in state.resources.values()
+            for obj in resource.deployed
+            if obj["kind"] in ("Secret", "ConfigMap") and (found := live.find(obj))
+        }
+        self.pods = tuple(self._with_config(pod_of(pod, live.owners(pod))) for pod in live.pods())
+
+    def resource(self, resource: Resource) -> Resource:
+        found = [(obj, self._live.find(obj)) for obj in resource.deployed if self._live.sees(obj)]
+        uids = {uid_of(live) for _, live in found if live}
+        # Tilt also knows the pods that `extra_pod_selectors` give a resource.
+        selected = {(pod.namespace, pod.name) for pod in resource.pods}
+        own = [pod for pod in self.pods if uids & made_by(pod) or (pod.namespace, pod.name) in selected]
+        pods = tuple(pod for pod in own if not any(map(is_idle, (pod.live, *pod.owners))))
+        workloads, drifts = [], []
+        for obj, live in found:
+            if live is None and obj["kind"] == "Job":
+                workloads.append(self._vanished(obj))
+                continue
+            if live and is_workload(live) and not is_idle(live):
+                workloads.append(workload_of(live, [pod for pod in pods if uid_of(live) in made_by(pod)]))
+            if drift := self._drift(resource, obj, live):
+                drifts.append(drift)
+        return replace(resource, pods=pods, workloads=tuple(workloads), drifts=tuple(drifts))
+
+    def _drift(self, resource: Resource, applied: Object, live: Object | None) -> Drift | None:
+        # A hook is there to be removed, and a command may print an object without asking the server for it.
+        if "helm.sh/hook" in mapping(applied, "metadata", "annotations") or (live and not uid_of(applied)):
+            return None
+        drift = find_drift(applied, live, by_command=resource.by_command, own_steps=self._own_steps(resource))
+        synced_into = any(name == resource.name for name, _ in self._state.live_updates)
+        another_checkouts = live and label(live, CHECKOUT_LABEL) not in (
+            None,
+            self._session.marks.of_checkout,
+        )
+        if live and not drift and synced_into and another_checkouts and is_workload(live):
+            return Drift(f"{title_of(live)} was used by another checkout", live, by_hand=(("spec",),))
+        return drift
+
+    def _own_steps(self, resource: Resource) -> list[Span]:
+        """When the Tiltfile's own commands ran. They may go on to change what Tilt applied."""
+        steps = [
+            other
+            for other in self._state.resources.values()
+            if not other.name.startswith(OWN_PREFIX)
+            and (other.is_local or (other is resource and other.by_command))
+        ]
+        spans = [
+            (build.started, build.finished) for step in steps for build in step.builds if not build.synced
+        ]
+        return spans + [(step.building_since, float("inf")) for step in steps if step.building_since]
+
+    def _vanished(self, job: Object) -> Workload:
+        """Its TTL removes a Job that failed too, and only its events tell the two apart."""
+        key = f"job.{uid_of(job)}"
+        if key not in self._state.memory:
+            about = f"fieldSelector={quote(f'involvedObject.uid={uid_of(job)}')}"
+            (events,) = self._live.api.lists([Query(USUAL_KINDS["Event"], namespace_of(job), about)])
+            if endings := [event["reason"] for event in events or [] if event.get("reason") in _JOB_ENDINGS]:
+                # The cluster keeps events for an hour.
+                self._session.remember(self._state, key, endings[0])
+        return Workload(
+            title_of(job), _JOB_ENDINGS.get(self._state.memory.get(key, ""), "vanished"), is_job=True
+        )
+
+    def _with_config(self, pod: Pod) -> Pod:
+        starts: Sequence[float] = [c.started for c in (*pod.first_steps, *pod.containers) if c.started]
+        for read in pod_reads(pod.live) if starts else ():
+            if found := self._configs.get((read.kind, pod.namespace, read.name)):
+                config, resource = found
+                changed = max(data_changed(config), self._keys_changed(config, resource))
+                # Times are to the second. A gate applies each thing once, and its Secrets before its workloads.
+                tied = changed == min(starts) and not self._session.is_ci
+                if tied or max(changed, moment(config["metadata"]["creationTimestamp"])) > min(starts):
+                    return replace(pod, outdated_by=title_of(config))
+        return pod
+
+    def _keys_changed(self, config: Object, resource: Resource) -> float:
+        """The server notes no time for a change that only removes keys, as one by Helm 3 may."""
+        if not resource.by_command:
+            return 0
+        key, keys = f"keys.{uid_of(config)}", short_digest("\0".join(sorted(mapping(config, "data"))))
+        known, _, since = self._state.memory.get(key, "").partition(" ")
+        if known != keys:
+            since = str(int(resource.applied) if known else 0)
+            self._session.remember(self._state, key, f"{keys} {since}")
+        return float(since)
