@@ -6,11 +6,11 @@ import tarfile
 
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import MAX_TEXT_BYTES, read_text
 from seal.engine.record.results import Results
 from seal.engine.runners import pod_archives
 from seal.engine.runners.interface import MAX_FILE_BYTES, Remark
-from seal.engine.text import MAX_TEXT_BYTES, read_text
 from seal.engine.tree.model import MAX_DEPTH
 from tests.faults import capped
 

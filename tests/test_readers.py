@@ -11,9 +11,10 @@ from pathlib import Path
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from seal.engine.config_file import line_of
+from seal.common.config_file import line_of
+from seal.common.errors import SealError
+from seal.common.text import printable
 from seal.engine.credentials.env_file import parse_dotenv
-from seal.engine.errors import SealError
 from seal.engine.git.codeowners import CodeOwners
 from seal.engine.git.codeowners_syntax import github_rules, gitlab_rules
 from seal.engine.manifests.objects import dump_objects, parse_objects
@@ -22,7 +23,6 @@ from seal.engine.record.results import Results
 from seal.engine.runners.interface import Evidence
 from seal.engine.runners.pod_archives import unpack_results
 from seal.engine.runners.tap_reader import TapReader
-from seal.engine.text import printable
 from seal.engine.tree.model import headline_of
 from seal.engine.verdicts import Verdict
 from tests.faults import TIMES

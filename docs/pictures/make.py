@@ -12,8 +12,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from seal.common.process import SEAL
 from seal.demo.story import ROUND, STEPS, isolate, write_shop
-from seal.engine.process import SEAL
 from seal.engine.project import Project, find_project
 from seal.tui.app import SealApp
 from seal.tui.feed import Feed

@@ -3,8 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
+from seal.common.errors import SealError
 from seal.demo.story import ROUND, STEPS
-from seal.engine.errors import SealError
 
 if TYPE_CHECKING:
     from seal.tui.app import SealApp

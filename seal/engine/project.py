@@ -5,8 +5,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.errors import SealError
-from seal.engine.text import read_text
+from seal.common.errors import SealError
+from seal.common.text import read_text
 
 WORKSPACE = ".workspace/seal"
 TREE_CONFIG = "seal-test-config.json"

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless import output
 
 COMMANDS = {

@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import Any
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import Project, find_project
 from seal.headless import output
 

@@ -1,6 +1,6 @@
 """`seal tui`, free of Typer."""
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import find_project
 from seal.headless import output
 from seal.tui.launch import open_dashboard

@@ -5,11 +5,11 @@ from itertools import groupby
 
 from typing_extensions import TypedDict
 
+from seal.common.text import some
 from seal.engine.insight.loop import Cycle, Loop, Round
 from seal.engine.insight.words import Stop
 from seal.engine.record.queries import Run
 from seal.engine.record.store import RunStatus
-from seal.engine.text import some
 from seal.engine.verdicts import RunKind
 from seal.headless import output
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
 
-from seal.engine.signals import Signalled
+from seal.common.signals import Signalled
 
 
 def main() -> NoReturn:
@@ -54,7 +54,7 @@ def run_command(arguments: list[str]) -> int:
         print(extension_url())
         return 0
 
-    from seal.engine.errors import SealError
+    from seal.common.errors import SealError
     from seal.headless import output
 
     try:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 CREDENTIALS_FLAG = "--credentials_env"
 

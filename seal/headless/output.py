@@ -9,8 +9,8 @@ from typing import NotRequired, TextIO
 
 from typing_extensions import TypedDict
 
-from seal.engine.errors import ErrorKind, SealError
-from seal.engine.text import printable
+from seal.common.errors import ErrorKind, SealError
+from seal.common.text import printable
 
 SCHEMA = 1
 

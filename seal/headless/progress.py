@@ -7,6 +7,7 @@ import time
 from types import TracebackType
 from typing import Self
 
+from seal.common.text import printable
 from seal.engine.events import (
     Event,
     Notice,
@@ -16,7 +17,6 @@ from seal.engine.events import (
     VerdictReached,
     Waiting,
 )
-from seal.engine.text import printable
 from seal.headless import output
 from seal.headless.verdicts import style_of
 

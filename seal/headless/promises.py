@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.history import RECENT_RUNS, History, read_unsteady
 from seal.engine.insight.quarantines import Quarantine, read_quarantines
 from seal.engine.tree.model import Outcome, Tree

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from seal.common.text import some
 from seal.engine.insight.review import NOTHING_CHANGED, Review
 from seal.engine.insight.review_files import ShownFile
-from seal.engine.text import some
 from seal.headless import markdown
 from seal.headless.review_text import STATES
 from seal.headless.verdicts import full_label

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.words import Stop
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report

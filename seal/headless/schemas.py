@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from seal.engine.config_file import ConfigModel
+from seal.common.config_file import ConfigModel
+from seal.common.errors import SealError
 from seal.engine.credentials.config import CredentialsConfig
-from seal.engine.errors import SealError
 from seal.engine.tree.config import TreeConfig
 from seal.headless.app import COMMANDS, OUTCOME_COMMANDS
 from seal.headless.output import SCHEMA, Envelope

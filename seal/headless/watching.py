@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.project import Project
 from seal.engine.runs.edits import Edits
-from seal.engine.text import some
 from seal.headless import output
 
 

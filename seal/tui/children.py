@@ -11,10 +11,10 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from seal.common import process
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.common.streaming import ScrubbedStream
-from seal.engine import process
-from seal.engine.errors import SealError
 
 KEPT_LINES = 5000
 _LONGEST_LINE = 2000

@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from seal.common.signals import Signalled
 from seal.engine.project import Project
-from seal.engine.signals import Signalled
 from seal.tui.feed import Feed
 
 if TYPE_CHECKING:

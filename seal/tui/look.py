@@ -10,9 +10,9 @@ from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 from textual.theme import Theme
 
+from seal.common.text import printable
 from seal.engine.insight.board import Board
 from seal.engine.record import sheets
-from seal.engine.text import printable
 from seal.engine.verdicts import Result, Verdict
 
 MUTED, FAINT, ACCENT = "bright_black", "black", "blue"

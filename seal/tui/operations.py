@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from seal.engine import process
-from seal.engine.text import some
+from seal.common import process
+from seal.common.text import some
 from seal.engine.tree.model import Outcome
 from seal.tui import look
 from seal.tui.actions import Cannot

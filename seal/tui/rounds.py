@@ -2,13 +2,13 @@
 
 from rich.text import Text
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.insight.loop import Loop, Round
 from seal.engine.insight.round_diff import read_diff
 from seal.engine.project import Project
 from seal.engine.record.queries import Run
 from seal.engine.record.sheets import RED
-from seal.engine.text import some
 from seal.headless.loop import reasons_to_stop
 from seal.tui import code, look
 from seal.tui.look import FAINT, MUTED, apart, plain, prose

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.runners.frameworks import FRAMEWORKS, PLAYWRIGHT_VERSION
 from tests.engine.runners.programs import Group, write_files
 

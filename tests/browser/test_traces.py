@@ -12,8 +12,8 @@ import zipfile
 
 import pytest
 
+from seal.common import process
 from seal.common.scrub import Scrubber, Unscrubbable
-from seal.engine import process
 from tests.browser.test_playwright_program import MODULES, spec
 from tests.engine.runners.programs import Group
 

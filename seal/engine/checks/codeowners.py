@@ -5,11 +5,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 
-from seal.engine.errors import Finding, FindingsError
+from seal.common.errors import Finding, FindingsError
+from seal.common.text import some
 from seal.engine.git.codeowners import LOCATIONS, CodeOwners, directory_pattern, read_codeowners
 from seal.engine.git.codeowners_syntax import Rule
 from seal.engine.git.placement import Placement, place
-from seal.engine.text import some
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.model import QUARANTINE, Tree, files_under
 

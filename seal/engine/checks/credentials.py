@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from seal.common.errors import Finding
 from seal.engine.credentials.declared import inspect_config
 from seal.engine.credentials.env_file import EnvFile, env_paths, read_env_file
 from seal.engine.credentials.references import find_references
 from seal.engine.credentials.resolve import asked_environment
-from seal.engine.errors import Finding
 from seal.engine.project import Project
 from seal.engine.tilt.tiltfiles import Tiltfiles
 

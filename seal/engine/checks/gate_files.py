@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
+from seal.common.errors import SealError
 from seal.engine.checks.named_files import NamedFiles
 from seal.engine.credentials.config import CONFIG_NAME as CREDENTIALS_CONFIG
-from seal.engine.errors import SealError
 from seal.engine.git import pipelines
 from seal.engine.git.codeowners import LOCATIONS, directory_pattern, read_codeowners
 from seal.engine.git.codeowners_globs import Progress

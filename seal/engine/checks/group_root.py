@@ -5,9 +5,9 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.checks.javascript import SOURCE, Script, read_script
-from seal.engine.errors import SealError
-from seal.engine.text import read_text
 from seal.engine.tree.collected import is_collected
 from seal.engine.tree.model import Group
 from seal.engine.tree.requirements import REQUIREMENTS, requirement_files

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from seal.common.errors import Finding, FindingsError, SealError
+from seal.common.text import read_text, some
 from seal.engine.checks import group_root, translations, tree_runners
 from seal.engine.checks.translations import Fault
-from seal.engine.errors import Finding, FindingsError, SealError
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
-from seal.engine.text import read_text, some
 from seal.engine.tree.collected import COLLECTED_NAMES, is_collected
 from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
 from seal.engine.tree.editing import as_name

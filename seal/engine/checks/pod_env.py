@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from seal.common.errors import Finding
 from seal.engine.credentials.env_file import Entry, EnvFile
-from seal.engine.errors import Finding
 from seal.engine.manifests.claims import FILL_FROM, KEYS, annotation, find_claims, holds_data
 from seal.engine.manifests.objects import Object, mappings, namespace_of, title_of
 from seal.engine.manifests.sources import Source, Sources

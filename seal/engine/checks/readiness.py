@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from seal.engine.errors import Finding
+from seal.common.errors import Finding
 from seal.engine.manifests.objects import Object, mapping, mappings, title_of
 from seal.engine.manifests.workloads import pod_template
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from seal.engine.errors import Finding, Rule, SealError
+from seal.common.errors import Finding, Rule, SealError
 from seal.engine.manifests.overlays import build_overlay, overlay_names
 from seal.engine.project import Project
 from seal.engine.tilt.tiltfiles import SELECT, Tiltfiles, read_tiltfiles

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator
 
+from seal.common.config_file import line_of
+from seal.common.process import FIRST_LINE_FIX, first_line_fault
+from seal.common.text import read_text
 from seal.engine.checks.translations import Fault
-from seal.engine.config_file import line_of
-from seal.engine.process import FIRST_LINE_FIX, first_line_fault
-from seal.engine.text import read_text
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import Tree, is_leaving

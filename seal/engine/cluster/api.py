@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, name_of
 
 _TIMEOUT_SECONDS = 20

@@ -5,9 +5,9 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster
-from seal.engine.errors import SealError
 
 _LISTENING = re.compile(r"Forwarding from 127\.0\.0\.1:(\d+)")
 

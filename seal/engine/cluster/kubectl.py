@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 
 # Tilt deploys unasked to a cluster whose name in the kubeconfig starts like a local one's.
 LOCAL_CLUSTER = re.compile(

@@ -13,9 +13,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from seal.common.errors import SealError
 from seal.engine.cluster.api import ClusterApi, Query
 from seal.engine.cluster.live import is_deleting
-from seal.engine.errors import SealError
 from seal.engine.git.repo import find_repository
 from seal.engine.manifests.objects import Object, group_of, mapping, name_of
 from seal.engine.project import Project

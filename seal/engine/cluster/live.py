@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
+from seal.common.errors import SealError
 from seal.engine.cluster.api import USUAL_KINDS, ClusterApi, Kind, Query
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of
 
 # Helm keeps each revision of a release, chart and all, in a Secret.

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 
+from seal.common.text import printable
 from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.cluster.tracebacks import Frame, find_tracebacks
-from seal.engine.text import printable
 
 MAX_LINES = 50_000
 _TRACEBACK_LINES = 500

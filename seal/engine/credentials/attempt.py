@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
+from seal.common.text import MAX_TEXT_BYTES
 from seal.engine.credentials.forms import BadAnswer, Call
-from seal.engine.errors import SealError
-from seal.engine.text import MAX_TEXT_BYTES
 
 # A provider that has written to stderr and is still running this much later may be asking something.
 _PROMPT_SECONDS = 0.5

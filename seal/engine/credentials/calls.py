@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.credentials.attempt import Attempt
 from seal.engine.credentials.config import CONFIG_NAME
 from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.credentials.forms import BadAnswer, Call
 from seal.engine.credentials.references import Reference
-from seal.engine.errors import SealError
-from seal.engine.text import some
 
 _MOST_TO_SCRUB = 256 * 1024
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from seal.engine.config_file import ConfigModel
+from seal.common.config_file import ConfigModel
 from seal.engine.credentials.templates import Form
 
 CONFIG_NAME = "seal-credentials-config.json"

@@ -5,14 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 
-from seal.engine.config_file import line_of, load_config
+from seal.common.config_file import line_of, load_config
+from seal.common.errors import Finding, FindingsError
+from seal.common.text import read_text
 from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
 from seal.engine.credentials.env_file import MANIFESTS_SCHEME
 from seal.engine.credentials.slips import SCHEME
 from seal.engine.credentials.templates import FORM_PLACEHOLDERS, placeholders
-from seal.engine.errors import Finding, FindingsError
 from seal.engine.project import Project
-from seal.engine.text import read_text
 
 _COMMON_NAMES = ("env", "service")
 _RESERVED_NAMES = (*_COMMON_NAMES, "item", "env_file", "command")

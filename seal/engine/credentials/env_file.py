@@ -6,10 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from seal.common.errors import Finding, SealError
+from seal.common.text import read_text, some
 from seal.engine.credentials.slips import apparent_scheme
-from seal.engine.errors import Finding, SealError
 from seal.engine.project import Project
-from seal.engine.text import read_text, some
 
 ENV_NAME = ".env"
 MANIFESTS_SCHEME = "k8s"

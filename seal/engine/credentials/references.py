@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seal.common.errors import Finding
 from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig, Provider
 from seal.engine.credentials.env_file import MANIFESTS_SCHEME, Entry, EnvFile
 from seal.engine.credentials.slips import slip_in, visible
 from seal.engine.credentials.templates import FORM_PLACEHOLDERS, filled, placeholders
-from seal.engine.errors import Finding
 
 EVERYDAY_SCHEMES = frozenset(
     {"http", "https", "ws", "wss", "postgres", "postgresql", "mysql", "redis", "rediss", "amqp", "amqps"}

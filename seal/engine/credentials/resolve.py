@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from seal.common.errors import Finding, FindingsError
 from seal.engine.credentials.env_file import EnvFile, read_env_file
-from seal.engine.errors import Finding, FindingsError
 from seal.engine.project import Project
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.repo import Repository
 
 _DEFAULT_BRANCHES = {

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.git.codeowners_globs import ANY_DEPTH, Progress, examples
 from seal.engine.git.codeowners_syntax import Rule, github_rules, gitlab_rules
 from seal.engine.git.repo import find_repository
-from seal.engine.text import read_text
 
 Platform = Literal["GitHub", "GitLab"]
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.git.repo import find_repository
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024

@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from seal.engine.errors import SealError
-from seal.engine.text import read_text
+from seal.common.errors import SealError
+from seal.common.text import read_text
 
 GITLAB_FILE = ".gitlab-ci.yml"
 _PIPELINE_FILES = (

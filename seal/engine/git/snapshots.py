@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote_to_bytes
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.git.leavings import is_code
 from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, path_of, span_of
 from seal.engine.git.repo import find_repository

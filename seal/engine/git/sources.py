@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.git.leavings import TOOL_DIRECTORY, is_leaving
 from seal.engine.git.listing import LINK, Listing, entry_on_disk, list_files, path_of, span_of, span_under
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.project import Project
-from seal.engine.text import read_text
 
 
 def name_from(root: Path, location: Path) -> bytes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.history import read_unsteady
 from seal.engine.insight.loop import Loop, read_loop, read_strips
 from seal.engine.insight.quarantines import Quarantine, read_quarantines

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import jinja2
 
+from seal.common.errors import SealError
+from seal.common.text import printable
 from seal.engine.checks.group_root import LOCK_FILES
 from seal.engine.credentials.env_file import ENV_NAME, read_env_file
-from seal.engine.errors import SealError
 from seal.engine.insight.fences import fenced
 from seal.engine.insight.review_files import ShownFile, helper_files, runner_files, show_file
-from seal.engine.text import printable
 from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree
 

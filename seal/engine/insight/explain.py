@@ -3,7 +3,8 @@
 import shlex
 from functools import cached_property
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.insight.explain_evidence import EvidenceFiles
 from seal.engine.insight.explain_failure import Failure
 from seal.engine.insight.explain_packet import Explanation, Section, clip, fit
@@ -12,7 +13,6 @@ from seal.engine.insight.explain_sources import Sources
 from seal.engine.insight.loop import Loop
 from seal.engine.record.reading import read_results
 from seal.engine.record.results import FIRST_RUN
-from seal.engine.text import some
 from seal.engine.tree.model import PROMPT, Outcome, Tree
 from seal.engine.verdicts import Result, Verdict
 

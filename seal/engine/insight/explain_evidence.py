@@ -4,10 +4,10 @@ import contextlib
 import os
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import printable, read_text
 from seal.engine.project import Project
 from seal.engine.record.results import Results
-from seal.engine.text import printable, read_text
 from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.verdicts import Result
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from seal.engine.text import printable
+from seal.common.text import printable
 from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Result
 

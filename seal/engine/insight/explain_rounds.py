@@ -1,6 +1,6 @@
 """What the record knows of how a promise came to be red."""
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.loop import Loop, read_loop
 from seal.engine.project import Project
 from seal.engine.record.results import Results

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.git.listing import path_of, span_under
 from seal.engine.git.sources import location_of
 from seal.engine.project import Project

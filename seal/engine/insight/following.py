@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.ahead import Ahead
 from seal.engine.insight.board import UNREADABLE, Board, outline, with_history, with_verdicts
 from seal.engine.insight.file_events import watch_project

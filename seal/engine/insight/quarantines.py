@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from seal.engine import process
+from seal.common import process
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.record import queries

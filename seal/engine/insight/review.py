@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.insight.review_diffs import Differ, FileDiff
 from seal.engine.insight.review_files import HelperUse, ShownFile, runner_files, show_file
 from seal.engine.insight.review_gate import GateChanges

@@ -7,7 +7,7 @@ import stat
 from dataclasses import dataclass
 from functools import cached_property
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.repo import split_paths
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values

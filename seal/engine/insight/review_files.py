@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from seal.common.text import printable
 from seal.engine.checks.tree_runners import stays_inside
 from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.git.snapshots import holds_secrets
-from seal.engine.text import printable
 from seal.engine.tree.model import HELPERS, Group, Outcome, Tree
 
 MAX_SHOWN_BYTES = 256 * 1024

@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 
-from seal.engine.errors import FindingsError
+from seal.common.errors import FindingsError
 from seal.engine.insight.review_diffs import Differ
 from seal.engine.insight.review_files import HelperUse, show_file
 from seal.engine.tree.config import CONFIG_NAME

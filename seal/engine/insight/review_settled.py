@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from seal.common.errors import Finding, FindingsError, SealError
+from seal.common.text import some
 from seal.engine.checks import outcome_tree
-from seal.engine.errors import Finding, FindingsError, SealError
 from seal.engine.git.codeowners import CodeOwners, read_codeowners
 from seal.engine.git.placement import place
 from seal.engine.insight.review_files import show_file
 from seal.engine.record.reading import read_results
 from seal.engine.record.store import Vetting, open_record
-from seal.engine.text import some
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import HELPERS, PROMPT, QUARANTINE, Outcome, Tree

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.snapshots import Snapshots, holds_secrets
 from seal.engine.insight.loop import Loop
 from seal.engine.project import Project

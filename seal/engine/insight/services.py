@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.errors import SealError
 from seal.engine.insight.board import sentence
 from seal.engine.project import Project
 from seal.engine.record.queries import last_resets

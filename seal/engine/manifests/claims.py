@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from seal.common.errors import Finding
+from seal.common.text import some
 from seal.engine.credentials.env_file import EnvFile, read_env_file, service_env_path, service_names
-from seal.engine.errors import Finding
 from seal.engine.manifests.objects import Object, group_of, mapping, title_of
 from seal.engine.project import Project
-from seal.engine.text import some
 
 FILL_FROM = "seal-test.dev/fill-from"
 KEYS = "seal-test.dev/keys"

@@ -5,7 +5,7 @@ import hmac
 import json
 from collections.abc import Mapping, Sequence
 
-from seal.engine.errors import FindingsError
+from seal.common.errors import FindingsError
 from seal.engine.manifests.claims import FILL_FROM, annotation, find_claims, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of
 from seal.engine.manifests.workloads import pod_reads, pod_template

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.manifests.objects import parse_objects
 from seal.engine.manifests.overlays import kustomization_in
-from seal.engine.text import read_text
 
 # What these hold is no path, although it may look like one.
 _NO_PATHS = (

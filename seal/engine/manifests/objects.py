@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 Object = dict[str, Any]
 

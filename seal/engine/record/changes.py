@@ -5,7 +5,7 @@ import json
 import threading
 from dataclasses import asdict
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.git.listing import Listing
 from seal.engine.git.snapshots import Snapshots

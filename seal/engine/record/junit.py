@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from junitparser import TestCase
 
-from seal.engine.text import printable, some
+from seal.common.text import printable, some
 
 MAX_REPORT_BYTES = 64 * 1024 * 1024
 

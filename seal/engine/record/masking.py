@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 
 from seal.common.scrub import MASK, Scrubber
+from seal.common.text import read_bounded
 from seal.engine.git.snapshots import MAX_FILE_BYTES, Snapshots
 from seal.engine.project import Project
-from seal.engine.text import read_bounded
 
 MEMORY_NAME = "secret-lines"
 # A lone brace from a secret of many lines gives nothing away, and is in every other file.

@@ -2,7 +2,7 @@
 
 import os
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.project import TREE_CONFIG, Project
 

@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.errors import SealError
 from seal.engine.events import Event, OutcomeStarted, ResetFinished, VerdictReached, Waiting
 from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.project import Project

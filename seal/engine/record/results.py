@@ -19,10 +19,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_bounded
 from seal.engine.git.fingerprint import Application
 from seal.engine.project import make_untracked
-from seal.engine.text import read_bounded
 from seal.engine.tree.model import MAX_DEPTH
 from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, RunKind, Verdict
 

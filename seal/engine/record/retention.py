@@ -7,7 +7,7 @@ current loop with the round before it. A branch that was deleted has no current 
 import contextlib
 import json
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.repo import find_repository
 from seal.engine.git.snapshots import Snapshots
 from seal.engine.project import Project

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.record.sheets import RED, mark_of
 from seal.engine.verdicts import Result, RunKind

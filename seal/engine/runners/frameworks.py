@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.runners.build_access import BuildAccess, has_buildkit, referenced_in
 from seal.engine.tree.model import text_or_nothing
 from seal.engine.tree.requirements import REQUIREMENTS, is_outside, requirement_files

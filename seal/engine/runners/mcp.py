@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from seal.engine import process
+from seal.common import process
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages
 from seal.engine.runners.streams import following
 from seal.engine.tree.config import MCP_CONFIG

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster, Pod
-from seal.engine.errors import SealError
 from seal.engine.record.results import RUNNER_LOG
 from seal.engine.runners.interface import (
     MAX_GROUP_BYTES,

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.runners.interface import MAX_FILE_BYTES, Evidence, Remark
 from seal.engine.verdicts import PASSED_FILE
 

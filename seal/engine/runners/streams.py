@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any
 
-from seal.engine import process
+from seal.common import process
 from seal.engine.runners.interface import MAX_LINE_BYTES
 
 _EXIT_CHECK_SECONDS = 0.1

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+from seal.common.text import printable, some
 from seal.engine.record.results import RUNNER_LOG
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages, Remark
 from seal.engine.runners.streams import following
 from seal.engine.runners.tap_reader import Point, TapReader
-from seal.engine.text import printable, some
 from seal.engine.verdicts import Verdict
 
 _MOST_UNKNOWN_NAMES = 100

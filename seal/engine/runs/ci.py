@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from seal.common.errors import FindingsError, SealError
+from seal.common.text import some
 from seal.engine.checks.rules import check_project
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import FindingsError, SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
@@ -21,7 +22,6 @@ from seal.engine.runs.gate import Inherited, gate_request, open_gate, pass_gate
 from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
 from seal.engine.targets.session import SessionTarget
 from seal.engine.targets.wiring_faults import refuse_unregistered
-from seal.engine.text import some
 from seal.engine.tilt.api import SessionEnded, SessionSilent
 from seal.engine.tilt.child import running_tilt, stop_tilt
 from seal.engine.tilt.clearing import clear_the_way

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.record.lock import holding
 from seal.engine.runners.frameworks import FRAMEWORKS

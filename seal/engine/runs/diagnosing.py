@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.events import Event, Listener, Notice, Waiting
 from seal.engine.git.fingerprint import scope_of, take_fingerprint
 from seal.engine.insight.diagnosis import Diagnosis, Order, diagnose
@@ -11,7 +12,6 @@ from seal.engine.runs.environment import open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment
 from seal.engine.runs.interference import looking_out
-from seal.engine.text import some
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, read_tree
 from seal.engine.tree.selection import require_translated

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import SealError
 from seal.engine.events import Listener
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.targets.base import BASE_URL, Target

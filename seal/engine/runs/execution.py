@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from seal.common.errors import SealError
 from seal.common.scrub import Unscrubbable
-from seal.engine.errors import SealError
+from seal.common.text import printable
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
 from seal.engine.record.reading import result_of
 from seal.engine.record.results import Results, Stamp
 from seal.engine.runners.interface import Concluded, Evidence, Remark
 from seal.engine.runs.environment import Environment
-from seal.engine.text import printable
 from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Verdict
 

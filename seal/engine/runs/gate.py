@@ -6,7 +6,8 @@ Tilt is held open meanwhile by a resource that waits for `seal_outcomes`, which 
 import contextlib
 import os
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.events import Listener, Waiting
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
@@ -15,7 +16,6 @@ from seal.engine.runs.environment import Environment, cluster_groups
 from seal.engine.runs.shards import asked_shard
 from seal.engine.runs.suite import Request, Run, begin_run
 from seal.engine.targets.session import SessionTarget
-from seal.engine.text import some
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.intruders import refuse_leftovers
 from seal.engine.tilt.session import Session

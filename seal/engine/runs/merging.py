@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.record.overlap import refuse_overlap
 from seal.engine.record.reading import NO_STAMP, Judge
 from seal.engine.record.results import FIRST_RUN, RUNNER_LOG, Results, RunFile
 from seal.engine.runs.shards import Shard, parse_shard
-from seal.engine.text import some
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Report, Result, Verdict
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.tree.model import Outcome
 
 

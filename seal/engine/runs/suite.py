@@ -6,7 +6,8 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, VerdictReached, Waiting, both
 from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
@@ -19,7 +20,6 @@ from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.interference import looking_out
 from seal.engine.runs.shards import Shard
-from seal.engine.text import some
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import PROMPT, Outcome, Tree, read_tree
 from seal.engine.tree.selection import select_outcomes

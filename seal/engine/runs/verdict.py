@@ -5,8 +5,8 @@ import hashlib
 import os
 from dataclasses import replace
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.errors import SealError
 from seal.engine.events import Listener
 from seal.engine.git.fingerprint import take_fingerprint
 from seal.engine.project import Project

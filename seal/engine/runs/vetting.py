@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seal.common.text import MAX_TEXT_BYTES
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
 from seal.engine.record.reading import Judge
@@ -18,7 +19,6 @@ from seal.engine.runs.experiments import begin_experiment
 from seal.engine.runs.stand_ins import answering_empty, answering_nothing
 from seal.engine.targets.base import BASE_URL
 from seal.engine.targets.opening import open_target
-from seal.engine.text import MAX_TEXT_BYTES
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Verdict

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, name_of
 from seal.engine.manifests.workloads import image_of
 from seal.engine.setup.application import servers, service_ports, tcp_ports

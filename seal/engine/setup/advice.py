@@ -5,9 +5,9 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 
+from seal.common.errors import Finding, SealError
 from seal.engine.checks.credentials import env_paths_read
 from seal.engine.checks.rules import check_project, uses_overlays
-from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.project import Project
 from seal.engine.setup.ci_jobs import JOB_PATHS, runs_the_gate

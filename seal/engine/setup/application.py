@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, parse_objects
 from seal.engine.manifests.overlays import build_overlay, read_kustomization
 from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import Project
-from seal.engine.text import read_text
 
 DEFAULT_OVERLAY = "dev"
 _FOR_DEVELOPMENT = (DEFAULT_OVERLAY, "development", "local", "tilt", "kind", "test", "ci", "base")

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.setup.suggestions import Suggestion
 
 

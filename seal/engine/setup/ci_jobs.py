@@ -9,15 +9,15 @@ from pathlib import Path
 import jinja2
 
 from seal import install
+from seal.common.errors import SealError
+from seal.common.text import printable
 from seal.engine.credentials.usage import provider_uses
-from seal.engine.errors import SealError
 from seal.engine.git import pipelines
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.job_needs import find_needs
 from seal.engine.setup.machine import TILT_VERSION
 from seal.engine.setup.ownership import REQUIRED_CHECK
-from seal.engine.text import printable
 from seal.engine.tree.model import read_tree
 
 JOB_PATHS = {"github": ".github/workflows/seal.yml", "gitlab": pipelines.GITLAB_FILE}

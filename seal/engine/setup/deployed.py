@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.manifests.objects import Object, mapping, name_of, parse_objects
 from seal.engine.manifests.overlays import overlay_names
 from seal.engine.manifests.workloads import image_of
 from seal.engine.project import Project
 from seal.engine.setup import addresses, application
 from seal.engine.setup.addresses import Address
-from seal.engine.text import read_text
 from seal.engine.tilt.tiltfiles import BY_KEYWORD, SELECT, Call, Tiltfiles, literals
 
 DOCKER_BUILDS = ("docker_build", "docker_build_with_restart", "seal_service")

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from seal import install
+from seal.common.errors import Finding, SealError
+from seal.common.text import some
 from seal.engine.checks import readiness
 from seal.engine.checks.rules import RULES, check_project, rule_states, uses_overlays
 from seal.engine.credentials.env_file import ENV_NAME, read_env_file
-from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project
@@ -23,7 +24,6 @@ from seal.engine.setup.job_needs import find_needs
 from seal.engine.setup.machine import Probe, Status
 from seal.engine.setup.ownership import find_owner
 from seal.engine.setup.suggestions import Draft, Suggestion
-from seal.engine.text import some
 from seal.engine.tilt.flags import parse_flags, saved_flags
 from seal.engine.tilt.tiltfiles import REGISTER, Tiltfiles, literals, read_tiltfiles
 from seal.engine.tree.model import Group, Tree, read_tree

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings, parse_objects
 from seal.engine.manifests.workloads import image_of
 from seal.engine.project import Project

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import some
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.project import Project
 from seal.engine.setup import addresses, changes, new_tiltfile, wiring_fixes
@@ -22,7 +23,6 @@ from seal.engine.setup.ownership import find_owner, first_codeowners
 from seal.engine.setup.scaffold import as_json
 from seal.engine.setup.suggestions import Draft, Suggestion
 from seal.engine.setup.survey import compose_file, survey, tiltfiles_below
-from seal.engine.text import some
 from seal.engine.tilt.tiltfiles import REGISTER, TILTFILE, Tiltfiles, read_tiltfiles
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.model import files_under

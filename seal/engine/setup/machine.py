@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import mapping, mappings
 from seal.engine.project import Project
 from seal.engine.setup.suggestions import Suggestion

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from seal.common.text import read_text
 from seal.engine.manifests.objects import Object, name_of, parse_objects
 from seal.engine.manifests.overlays import build_overlay, chart_homes
 from seal.engine.manifests.workloads import image_of
@@ -14,7 +15,6 @@ from seal.engine.setup import addresses, application, scaffold
 from seal.engine.setup.deployed import Build, Deployed, add_compose_file
 from seal.engine.setup.scaffold import Service, starlark
 from seal.engine.setup.survey import Survey
-from seal.engine.text import read_text
 from seal.engine.tilt.tiltfiles import SELECT, TILTFILE
 from seal.engine.tree.editing import as_name
 

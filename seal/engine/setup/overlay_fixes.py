@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import yaml
 
+from seal.common.errors import Finding
 from seal.engine.checks import pod_env, readiness
 from seal.engine.credentials.env_file import EnvFile
-from seal.engine.errors import Finding
 from seal.engine.manifests.claims import FILL_FROM, annotation, holds_data, read_services
 from seal.engine.manifests.objects import Object, mapping, mappings, name_of, namespace_of, title_of
 from seal.engine.manifests.overlays import kustomization_in, overlay_names, read_kustomization

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from seal.common.errors import Finding, SealError
+from seal.common.text import some
 from seal.engine.checks.gate_files import OWNERS, GateFile, gate_files
-from seal.engine.errors import Finding, SealError
 from seal.engine.git.codeowners import CodeOwners, directory_pattern, read_codeowners
 from seal.engine.git.codeowners_syntax import Rule, github_rules, gitlab_rules
 from seal.engine.git.pipelines import GITLAB_FILE, SHARED_WORKFLOW, gitlab_settings, splits_pipelines
@@ -15,7 +16,6 @@ from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.setup.suggestions import Draft, Suggestion
-from seal.engine.text import some
 from seal.engine.tree.model import files_under
 
 PLACEHOLDER = "@your-org/your-team"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from seal.engine.text import read_text
+from seal.common.text import read_text
 
 Kind = Literal[
     "tool", "cluster", "project", "tiltfile", "manifests", "credentials", "outcomes", "codeowners", "platform"

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.manifests.objects import group_of, parse_objects
 from seal.engine.manifests.overlays import KUSTOMIZATION_NAMES
 from seal.engine.project import TREE_CONFIG, Project
 from seal.engine.setup.application import read_manifest
-from seal.engine.text import read_text
 from seal.engine.tilt.tiltfiles import TILTFILE
 
 _DEEPEST = 4

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import Project
 from seal.engine.setup import scaffold
 from seal.engine.setup.deployed import Build

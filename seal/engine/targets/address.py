@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.interface import Job, Messages
 from seal.engine.targets.base import BASE_URL, Target, Values

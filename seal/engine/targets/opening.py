@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.targets.address import AddressTarget, needs_a_cluster
 from seal.engine.targets.base import Target

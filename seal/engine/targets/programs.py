@@ -4,9 +4,9 @@ import json
 import os
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.runners.interface import Job
 from seal.engine.runners.pod import Program

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterable
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.manifests.objects import mappings
 from seal.engine.targets.routes import Address, Route, behind_service, port_forwards
 from seal.engine.tilt.api import looks

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import SplitResult, urlsplit
 
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings
 from seal.engine.tilt.intruders import selects
 from seal.engine.tilt.state import Resource, State

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.errors import SealError
 from seal.engine.events import Listener, ResetFinished, Waiting
 from seal.engine.record.results import read_start
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.wiring import OWN_PREFIX, Wiring
 from seal.engine.tree.model import Tree

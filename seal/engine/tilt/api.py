@@ -17,7 +17,7 @@ from urllib.parse import quote, urlsplit
 
 import yaml
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 DEFAULT_PORT = 10350
 _PREFIX = "/apis/tilt.dev/v1alpha1"

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from seal.common.errors import SealError
 from seal.engine.cluster.api import ClusterUnreachable
 from seal.engine.cluster.kubectl import Cluster
 from seal.engine.cluster.logs import last_words, warnings
-from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
 from seal.engine.tilt.api import looks
 from seal.engine.tilt.intruders import Rival, find_intruder, mark_deployed, refuse_rivals, rivals

@@ -9,9 +9,9 @@ import termios
 import tty
 from collections.abc import Iterator, Sequence
 
-from seal.engine import process
+from seal.common import process
+from seal.common.signals import Signalled
 from seal.engine.project import Project
-from seal.engine.signals import Signalled
 from seal.engine.tilt.keeper import KEEPER_VARIABLE
 
 _SHUTDOWN_SECONDS = 20

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.drift import Drift
 from seal.engine.cluster.kubectl import Container, Pod, moment
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings
 from seal.engine.tilt.state import Resource, State
 

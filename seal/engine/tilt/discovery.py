@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings
 from seal.engine.project import Project
 from seal.engine.tilt.flags import resource_names, tilt_option, tiltfile_arguments

@@ -6,8 +6,8 @@ from dataclasses import replace
 from types import TracebackType
 from typing import Self
 
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster
-from seal.engine.errors import SealError
 from seal.engine.tilt.api import Object
 from seal.engine.tilt.catching_up import explain_obstacle
 from seal.engine.tilt.obstacles import Situation

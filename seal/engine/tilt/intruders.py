@@ -5,6 +5,7 @@ import ssl
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.cluster.leftovers import (
     RESOURCE_LABEL,
@@ -16,7 +17,6 @@ from seal.engine.cluster.leftovers import (
 )
 from seal.engine.cluster.live import uid_of
 from seal.engine.cluster.workloads import is_idle, is_workload
-from seal.engine.errors import SealError
 from seal.engine.manifests.objects import Object, mapping, mappings, namespace_of, title_of
 from seal.engine.tilt.api import Api, SessionEnded, addresses
 from seal.engine.tilt.observing import SERVING_KINDS

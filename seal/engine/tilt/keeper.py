@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NoReturn
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 KEEPER_VARIABLE = "SEAL_KEEPER"
 _PARENT_CHECK_SECONDS = 0.1

@@ -8,9 +8,9 @@ import socket
 from collections.abc import Sequence
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.errors import SealError
 from seal.engine.project import TREE_CONFIG, Project, make_untracked
 from seal.engine.tilt.discovery import Discovery, discover
 from seal.engine.tilt.extension import extension_url

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 
 import yaml
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.manifests.objects import mapping, mappings, name_of, parse_objects
-from seal.engine.text import read_text
 from seal.engine.tilt.api import Object
 from seal.engine.tilt.dockerfile import Copy, Stage, read_dockerfile
 from seal.engine.tilt.images import image_target, untagged

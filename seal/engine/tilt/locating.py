@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from seal.common.errors import SealError
+from seal.common.text import printable, read_text
 from seal.engine.cluster.tracebacks import Frame, is_library
-from seal.engine.errors import SealError
 from seal.engine.git.repo import find_repository
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.project import Project
-from seal.engine.text import printable, read_text
 from seal.engine.tilt.dockerfile import Copy, below
 from seal.engine.tilt.layout import Origin
 from seal.engine.tree.model import files_under

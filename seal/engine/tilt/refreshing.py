@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from seal.common.errors import SealError
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.errors import SealError
 from seal.engine.events import Listener
 from seal.engine.project import Project
 from seal.engine.tilt.catching_up import CatchUp

@@ -10,9 +10,9 @@ import signal
 import sys
 import time
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.common.streaming import ScrubbedStream
-from seal.engine.errors import SealError
 from seal.engine.tilt.keeper import ask_keeper
 
 _STDIN = 0

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.keeper import ask_keeper

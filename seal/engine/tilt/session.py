@@ -9,11 +9,11 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
-from seal.engine import process
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.cluster.api import ClusterApi, is_listening, start_proxy
 from seal.engine.cluster.kubectl import LOCAL_CLUSTER, Cluster, moment
 from seal.engine.cluster.leftovers import Marks
-from seal.engine.errors import SealError
 from seal.engine.events import Listener, Waiting
 from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project, make_untracked

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.session import Session

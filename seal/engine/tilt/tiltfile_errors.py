@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.tilt.extension import extension_url
 
 _UNUSED = ("Image not used in any", "We could not find any deployment", "No Kubernetes configs with images")

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.project import Project
-from seal.engine.text import read_text
 
 TILTFILE = "Tiltfile"
 EXTENSION = "ext://seal"

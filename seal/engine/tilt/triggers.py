@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.manifests.objects import mapping
 from seal.engine.tilt.api import Object, looks
 from seal.engine.tilt.session import Session

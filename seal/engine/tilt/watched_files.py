@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from seal.engine import process
+from seal.common import process
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.tilt.api import Object
 from seal.engine.tilt.state import Watch

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from seal.common.errors import SealError
 from seal.engine.cluster.leftovers import Marks
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.pod_manifest import PodSettings, runner_deployment, runner_image

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from seal.common.errors import SealError
 from seal.engine.cluster.leftovers import CHECKOUT_LABEL, Marks
 from seal.engine.cluster.workloads import GRACE_SECONDS
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.errors import SealError
 from seal.engine.manifests.fill import fill, services_to_fill
 from seal.engine.manifests.inputs import kustomize_inputs
 from seal.engine.manifests.objects import Object, dump_objects, parse_objects

@@ -2,8 +2,8 @@
 
 import os
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.session import Session
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from seal.engine import process
-from seal.engine.errors import SealError
+from seal.common import process
+from seal.common.errors import SealError
 from seal.engine.project import Project
 from seal.engine.runners.streams import following
 from seal.engine.tilt.discovery import env_file_of

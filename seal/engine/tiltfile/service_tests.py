@@ -8,11 +8,11 @@ import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
+from seal.common import process
+from seal.common.errors import SealError
 from seal.common.scrub import Scrubber, Unscrubbable
 from seal.common.streaming import ScrubbedStream
-from seal.engine import process
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.record.junit import read_reports
 from seal.engine.record.overlap import refuse_overlap

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from seal.engine.config_file import ConfigModel
+from seal.common.config_file import ConfigModel
 from seal.engine.project import TREE_CONFIG
 
 CONFIG_NAME = TREE_CONFIG

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.errors import FindingsError, SealError
+from seal.common.errors import FindingsError, SealError
+from seal.common.text import printable
 from seal.engine.project import Project, find_project
-from seal.engine.text import printable
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of
 
 NEEDS_APPROVAL = "A code owner must approve this change before it merges."

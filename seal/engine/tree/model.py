@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.project import Project
-from seal.engine.text import read_text
 
 if TYPE_CHECKING:
     from seal.engine.tree.config import RunnerConfig, TreeConfig
@@ -98,7 +98,7 @@ class Tree:
     @cached_property
     def config(self) -> "TreeConfig":
         """Raises `FindingsError` when the file is broken."""
-        from seal.engine.config_file import load_config
+        from seal.common.config_file import load_config
         from seal.engine.tree.config import CONFIG_NAME, TreeConfig
 
         path = self.directory / CONFIG_NAME

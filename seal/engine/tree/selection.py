@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Sequence
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.tree.model import Outcome, Tree
 
 MOST_LISTED = 60

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.base import Base, find_base
 from seal.engine.git.placement import Placement, place
 from seal.engine.git.repo import Repository, find_repository, split_paths

@@ -1,6 +1,6 @@
 from typing_extensions import TypedDict
 
-from seal.engine.errors import Finding, Rule
+from seal.common.errors import Finding, Rule
 from seal.headless import output
 from seal.headless.options import AsJson, CredentialsEnv, K8sDir, OutcomesDir
 

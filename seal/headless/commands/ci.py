@@ -1,6 +1,6 @@
 import typer
 
-from seal.engine.errors import FindingsError, SealError
+from seal.common.errors import FindingsError, SealError
 from seal.headless import output
 from seal.headless.options import take_credentials_env
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless import output
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ def command(
 
 
 def _print_loop(project: "Project") -> int:
+    from seal.common import process
     from seal.demo.story import ROUND, STEPS
-    from seal.engine import process
 
     def seal_outcomes(*words: str) -> tuple[int, str]:
         done = process.run([*process.SEAL, "outcomes", *words], cwd=project.root)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typing_extensions import TypedDict
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.project import Project
 from seal.headless import output
 from seal.headless.options import AsJson, Owner

@@ -2,7 +2,7 @@ import os
 
 import typer
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless.options import CREDENTIALS_FLAG, take_credentials_env
 
 _USAGE = f"Write `seal run [{CREDENTIALS_FLAG} ENV] -- COMMAND [ARGS]...`."
@@ -22,9 +22,9 @@ def command(ctx: typer.Context) -> int:
     """
     from pathlib import Path
 
+    from seal.common.process import become
     from seal.engine.credentials.env_file import env_path_around
     from seal.engine.credentials.resolve import Credentials
-    from seal.engine.process import become
     from seal.engine.project import find_project
 
     environment, words = _split(ctx.args)

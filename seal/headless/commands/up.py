@@ -19,7 +19,7 @@ def command(ctx: typer.Context) -> NoReturn:
       seal up --stream --port 10360
       seal up --credentials_env staging -- --k8s_overlay staging
     """
-    from seal.engine import process
+    from seal.common import process
     from seal.engine.checks.outcome_tree import findings
     from seal.engine.project import find_project
     from seal.engine.tilt.launching import prepare_up, with_tiltfile

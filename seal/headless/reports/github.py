@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from seal.engine.errors import FindingsError, SealError
+from seal.common.errors import FindingsError, SealError
+from seal.common.text import printable
 from seal.engine.git.repo import find_repository
 from seal.engine.project import find_project
-from seal.engine.text import printable
 from seal.engine.tree.model import PROMPT, Tree
 from seal.engine.verdicts import Report
 from seal.headless import markdown, output

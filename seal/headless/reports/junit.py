@@ -3,7 +3,7 @@
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from seal.engine.text import printable
+from seal.common.text import printable
 from seal.engine.verdicts import Verdict
 from seal.headless.explanations import as_text
 from seal.headless.reports.contents import Contents, Entry

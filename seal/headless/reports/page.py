@@ -6,9 +6,9 @@ from pathlib import Path
 
 import jinja2
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
+from seal.common.text import printable
 from seal.engine.record.results import read_start
-from seal.engine.text import printable
 from seal.headless.loop import reasons_to_stop
 from seal.headless.reports.contents import HEADINGS, Contents, Entry
 

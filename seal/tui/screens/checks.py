@@ -7,8 +7,8 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
+from seal.common.errors import Finding
 from seal.engine.checks.rules import check_project, rule_states
-from seal.engine.errors import Finding
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.insight.review_files import as_text
 from seal.engine.project import Project

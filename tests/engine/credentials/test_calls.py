@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from tests.projects import SEAL
 from tests.stores import calls, resolve, with_store
 from tests.waiting import eventually

@@ -1,8 +1,8 @@
 import pytest
 
+from seal.common.errors import SealError
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.credentials.usage import provider_uses
-from seal.engine.errors import SealError
 from tests.stores import ARGUMENTS, CONFIG, calls, provider, resolve, with_store
 
 

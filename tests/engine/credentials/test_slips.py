@@ -1,6 +1,6 @@
 import pytest
 
-from seal.engine.errors import FindingsError
+from seal.common.errors import FindingsError
 from tests.stores import calls, resolve, with_store
 
 SLIPS = [

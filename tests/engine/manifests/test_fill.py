@@ -2,7 +2,7 @@ import copy
 
 import pytest
 
-from seal.engine.errors import FindingsError
+from seal.common.errors import FindingsError
 from seal.engine.manifests.fill import VALUES_DIGEST, fill, services_to_fill
 from seal.engine.manifests.workloads import pod_template
 from tests.manifests import config_map, container, one_key, secret, whole, workload

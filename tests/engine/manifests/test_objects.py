@@ -1,6 +1,6 @@
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.manifests.objects import dump_objects, parse_objects
 from seal.engine.manifests.overlays import build_overlay, overlay_names
 from tests.manifests import config_map, resource, with_overlay

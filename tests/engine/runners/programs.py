@@ -12,7 +12,7 @@ from pathlib import Path
 
 from junitparser import JUnitXml
 
-from seal.engine import process
+from seal.common import process
 from seal.engine.runners.frameworks import FRAMEWORKS
 
 

@@ -3,7 +3,7 @@ import tarfile
 
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.record.results import Results
 from seal.engine.runners.interface import Evidence, Remark
 from seal.engine.runners.pod_archives import pack_job, unpack_results

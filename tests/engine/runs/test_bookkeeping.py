@@ -2,7 +2,7 @@
 
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.git.fingerprint import take_fingerprint
 from seal.engine.record.overlap import refuse_overlap
 

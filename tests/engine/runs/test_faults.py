@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from seal.common.signals import Signalled
 from seal.engine.record.store import MIGRATIONS
-from seal.engine.signals import Signalled
 from tests.faults import TIMES, capped, processes_with
 from tests.projects import Checkout
 from tests.stores import CONFIG

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from seal.common.signals import Signalled
 from seal.engine.setup import init
-from seal.engine.signals import Signalled
 from tests.adopting import deployment, files_of
 from tests.projects import Checkout
 

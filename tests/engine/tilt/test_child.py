@@ -12,7 +12,7 @@ SECRET = "tide/pool+4417-xK9q"
 GATE = f"""
 import os, signal
 from seal.engine.project import find_project
-from seal.engine.signals import Signalled
+from seal.common.signals import Signalled
 from seal.engine.tilt.child import running_tilt
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
 def unwind(number, frame):

@@ -1,6 +1,6 @@
 import pytest
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from seal.engine.errors import Finding, FindingsError, SealError
+from seal.common.errors import Finding, FindingsError, SealError
 from seal.engine.record.reading import read_results
 from seal.engine.verdicts import Report, Result, Verdict
 from seal.headless.reports.github import publish, publish_error

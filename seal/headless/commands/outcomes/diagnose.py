@@ -48,9 +48,9 @@ def command(
       seal outcomes diagnose api/items/deleting-is-permanent
       seal outcomes diagnose --runs 50 ui/list/an-item-survives-a-reload
     """
+    from seal.common.text import some
     from seal.engine.project import find_project
     from seal.engine.runs.diagnosing import run_diagnosis
-    from seal.engine.text import some
     from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome
     from seal.headless.progress import Progress

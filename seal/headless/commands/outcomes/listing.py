@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir
 from seal.headless.promises_json import PromisesDocument, promises_document

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from typing_extensions import TypedDict
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slug
 from seal.headless.verdicts import PromiseDocument, promise_document

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typing_extensions import TypedDict
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Since, complete_slug
 from seal.headless.review_json import ReviewDocument, outcome_documents, review_document

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Slugs
 from seal.headless.progress import Progress
 from seal.headless.rounds import RunDocument, conclude

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from seal.engine.errors import Finding, FindingsError, Rule, SealError
-from seal.engine.text import read_text
+from seal.common.errors import Finding, FindingsError, Rule, SealError
+from seal.common.text import read_text
 
 MOST_FINDINGS = 50
 

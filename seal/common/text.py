@@ -5,7 +5,7 @@ import os
 import re
 import stat
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 MAX_TEXT_BYTES = 4 * 1024 * 1024
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from seal.engine.errors import SealError
+from seal.common.errors import SealError
 
 # How to start this very Seal. `-P` keeps a project's own files, such as a `seal/`, off the import path.
 SEAL = (sys.executable, "-P", "-m", "seal")
