@@ -90,6 +90,8 @@ def test_a_repository_as_it_is_becomes_a_gate_that_can_fail(directory, files):
     red = directory.edit("www/cgi-bin/index.cgi", "404", "500").ci()
     assert red.code == 1
     assert "/: 500" in red.out + red.err
+    if "compose.yaml" in files:
+        subprocess.run(["docker-compose", "down"], cwd=directory.root, check=True)
 
 
 def write(checkout, files, port=None):

@@ -17,13 +17,12 @@ from seal.engine.setup import addresses
 from seal.engine.setup.addresses import Address
 from seal.engine.setup.deployed import Build, Deployed
 from seal.engine.tilt.extension import extension_url
+from seal.engine.tilt.state import MANUAL_AT_START
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.tiltfiles import REGISTER
 from seal.engine.tilt.wiring import OWN_PREFIX, read_wiring
 
 _EVALUATION_SECONDS = 900
-# Tilt's numbers for the trigger modes with `auto_init=False`.
-_NOT_STARTED = (2, 3)
 
 
 def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
@@ -38,7 +37,7 @@ def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
         found.images |= {image_of({"image": image.get("selector")}) for image in images}
         found.builds += [build for image in images for build in _builds(image)]
         found.uses_cluster |= "PodReadinessMode" in target
-        if (not enabled or name in enabled) and manifest.get("TriggerMode") not in _NOT_STARTED:
+        if (not enabled or name in enabled) and manifest.get("TriggerMode") not in MANUAL_AT_START:
             objects = parse_objects(target.get("yaml") or "")
             found.objects += objects
             found.ports += _ports(name, target, objects, bool(images))
@@ -56,6 +55,7 @@ def require_wired(project: Project, arguments: Sequence[str]) -> None:
 
 def _evaluate(project: Project, arguments: Sequence[str]) -> Object:
     environment = {
+        "IS_BUILD_OR_TEST": "1",
         "SEAL_CLI": shlex.join(process.SEAL),
         "SEAL_EXTENSION_URL": extension_url(),
         "PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(process.SEAL[0])]),
