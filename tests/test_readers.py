@@ -21,8 +21,8 @@ from seal.engine.manifests.objects import dump_objects, parse_objects
 from seal.engine.record.junit import read_reports
 from seal.engine.record.results import Results
 from seal.engine.runners.interface import Evidence
-from seal.engine.runners.pod_archives import unpack_results
-from seal.engine.runners.tap_reader import TapReader
+from seal.engine.runners.pod.archives import unpack_results
+from seal.engine.runners.tap.reader import TapReader
 from seal.engine.tree.model import headline_of
 from seal.engine.verdicts import Verdict
 from tests.faults import TIMES

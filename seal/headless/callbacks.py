@@ -38,7 +38,7 @@ def _reply(project: Project, question: str, given: dict[str, Any]) -> dict[str, 
 
         return session_plan(project, given["command_line"], given["subcommand"])
     if question == "groups":
-        from seal.engine.runners.pod_manifest import PodSettings
+        from seal.engine.runners.pod.manifest import PodSettings
         from seal.engine.tiltfile.groups import groups_plan
 
         return groups_plan(project, PodSettings(**given["pod"]))

@@ -111,7 +111,7 @@ class Operations:
         self.session = self._spawn(["up", "--stream", *_port_flag()], only_stderr=True)
 
     def do_brief(self) -> None:
-        from seal.engine.insight.brief import translation_brief
+        from seal.engine.runs.brief import translation_brief
 
         outcome = self._outcome()
         self._app.copy_to_clipboard(translation_brief(self._feed.board.tree, outcome, outcome.translated))

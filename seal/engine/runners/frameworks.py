@@ -10,9 +10,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+<<<<<<< HEAD
 from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.runners.build_access import BuildAccess, has_buildkit, referenced_in
+=======
+from seal.engine import process
+from seal.engine.errors import SealError
+from seal.engine.runners.pod.build_access import BuildAccess, has_buildkit, referenced_in
+>>>>>>> 1bc8933 (Give each runner type, and each place to run, a folder)
 from seal.engine.tree.model import text_or_nothing
 from seal.engine.tree.requirements import REQUIREMENTS, is_outside, requirement_files
 
@@ -21,7 +27,7 @@ PLAYWRIGHT_VERSION = "1.66.1"
 # The first in which programs/playwright/install.cjs can ask where the browsers are.
 OLDEST_PLAYWRIGHT = "1.62.0"
 
-_PROGRAMS = Path(__file__).parent / "programs"
+_PROGRAMS = Path(__file__).parent
 _HOME = "/opt/seal"
 
 
@@ -78,7 +84,7 @@ class Framework(ABC):
 
 
 class Pytest(Framework):
-    program_dir = _PROGRAMS / "pytest"
+    program_dir = _PROGRAMS / "pytest/program"
     default_base = "python:3.13-slim"
     ca_variables = ("PIP_CERT", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
     settings_name = "pip.conf"
@@ -142,7 +148,7 @@ class Pytest(Framework):
 
 
 class Playwright(Framework):
-    program_dir = _PROGRAMS / "playwright"
+    program_dir = _PROGRAMS / "playwright/program"
     default_base = "node:22-bookworm-slim"
     ca_variables = ("NODE_EXTRA_CA_CERTS", "npm_config_cafile", "NPM_CONFIG_CAFILE")
     settings_name = ".npmrc"

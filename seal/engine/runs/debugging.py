@@ -15,9 +15,9 @@ from seal.common.errors import SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.record.lock import holding
 from seal.engine.runners.frameworks import FRAMEWORKS
-from seal.engine.runners.mcp import grader_command, grader_environment
-from seal.engine.runners.streams import Output
-from seal.engine.runners.tap import all_held
+from seal.engine.runners.host.streams import Output
+from seal.engine.runners.mcp.running import grader_command, grader_environment
+from seal.engine.runners.tap.running import all_held
 from seal.engine.runs.environment import Environment, runner_of
 from seal.engine.targets.base import BASE_URL
 from seal.engine.targets.opening import open_target

@@ -55,10 +55,10 @@ class Environment:
             return self.target.run_in_pod(job)
         self.target.await_routing()
         if job.config.runner_type == "mcp":
-            from seal.engine.runners.mcp import run_mcp
+            from seal.engine.runners.mcp.running import run_mcp
 
             return run_mcp(root, job)
-        from seal.engine.runners.tap import run_tap
+        from seal.engine.runners.tap.running import run_tap
 
         return run_tap(root, job)
 

@@ -12,7 +12,7 @@ from seal.engine.record.reading import Judge
 from seal.engine.record.results import Results, read_start
 from seal.engine.record.store import Vetting
 from seal.engine.runners.interface import Messages, Visited
-from seal.engine.runners.pod import STAND_IN_PORT
+from seal.engine.runners.pod.running import STAND_IN_PORT
 from seal.engine.runs.environment import Environment, cluster_groups, runner_of
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment

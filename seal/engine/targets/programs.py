@@ -9,8 +9,8 @@ from seal.common.errors import SealError
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.project import Project, make_untracked
 from seal.engine.runners.interface import Job
-from seal.engine.runners.pod import Program
-from seal.engine.runners.pod_manifest import RESULTS, WORK
+from seal.engine.runners.pod.manifest import RESULTS, WORK
+from seal.engine.runners.pod.running import Program
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.wiring import Runners
 from seal.engine.tree.model import Group, files_under

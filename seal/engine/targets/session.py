@@ -13,7 +13,7 @@ from seal.engine.cluster.kubectl import Pod
 from seal.engine.events import Listener, ResetFinished, Waiting
 from seal.engine.record.results import read_start
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
-from seal.engine.runners.pod import Connection, Network, run_in_pod
+from seal.engine.runners.pod.running import Connection, Network, run_in_pod
 from seal.engine.targets.answering import Listening, Silence
 from seal.engine.targets.base import BASE_URL, Target, Values
 from seal.engine.targets.programs import custom_program, framework_program, group_files

@@ -8,7 +8,7 @@ from seal.engine.cluster.leftovers import Marks
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.project import Project
 from seal.engine.runners.frameworks import FRAMEWORKS
-from seal.engine.runners.pod_manifest import PodSettings, runner_deployment, runner_image
+from seal.engine.runners.pod.manifest import PodSettings, runner_deployment, runner_image
 from seal.engine.tilt.wiring import driving_gate, runner_resource
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.model import NAME, QUARANTINE, Tree, read_tree

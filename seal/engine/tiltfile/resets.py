@@ -7,7 +7,7 @@ from pathlib import Path
 from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.project import Project
-from seal.engine.runners.streams import following
+from seal.engine.runners.host.streams import following
 from seal.engine.tilt.discovery import env_file_of
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.secrets import resolve_in_session

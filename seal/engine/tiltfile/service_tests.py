@@ -16,8 +16,8 @@ from seal.engine.cluster.kubectl import Pod
 from seal.engine.project import Project, make_untracked
 from seal.engine.record.junit import read_reports
 from seal.engine.record.overlap import refuse_overlap
+from seal.engine.runners.host.streams import following
 from seal.engine.runners.interface import MAX_FILE_BYTES, MAX_GROUP_BYTES, Log
-from seal.engine.runners.streams import following
 from seal.engine.tilt.catching_up import CatchUp
 from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors

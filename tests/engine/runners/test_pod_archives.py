@@ -6,7 +6,7 @@ import pytest
 from seal.common.errors import SealError
 from seal.engine.record.results import Results
 from seal.engine.runners.interface import Evidence, Remark
-from seal.engine.runners.pod_archives import pack_job, unpack_results
+from seal.engine.runners.pod.archives import pack_job, unpack_results
 
 
 def archive_of(members):

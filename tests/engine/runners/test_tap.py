@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seal.engine.runners.tap_reader import TapReader
+from seal.engine.runners.tap.reader import TapReader
 from seal.engine.verdicts import Verdict
 
 PASS, FAIL, NONE = "PASS", "FAIL", "no verdict"

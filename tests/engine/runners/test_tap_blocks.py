@@ -2,7 +2,7 @@
 
 import pytest
 
-from seal.engine.runners.tap_reader import TapReader
+from seal.engine.runners.tap.reader import TapReader
 
 
 @pytest.mark.parametrize(

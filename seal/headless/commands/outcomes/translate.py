@@ -27,8 +27,8 @@ def command(
       seal outcomes translate ui/cart/totals-add-up > brief.md
       seal outcomes translate --rewrite ui/cart/totals-add-up
     """
-    from seal.engine.insight.brief import translation_brief
     from seal.engine.project import find_project
+    from seal.engine.runs.brief import translation_brief
     from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome
 

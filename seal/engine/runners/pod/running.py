@@ -1,4 +1,4 @@
-"""Running a group in its idle pod, over one `kubectl exec`. The pod's half is `programs/supervise.sh`."""
+"""Running a group in its idle pod, over one `kubectl exec`. The pod's half is `supervise.sh`."""
 
 import base64
 import contextlib
@@ -14,6 +14,7 @@ from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.record.results import RUNNER_LOG
+from seal.engine.runners.host.streams import Output
 from seal.engine.runners.interface import (
     MAX_GROUP_BYTES,
     Concluded,
@@ -25,12 +26,11 @@ from seal.engine.runners.interface import (
     Remark,
     Visited,
 )
-from seal.engine.runners.pod_archives import pack_job, unpack_results
-from seal.engine.runners.pod_manifest import BUSYBOX, CONTAINER
-from seal.engine.runners.streams import Output
+from seal.engine.runners.pod.archives import pack_job, unpack_results
+from seal.engine.runners.pod.manifest import BUSYBOX, CONTAINER
 from seal.engine.verdicts import Verdict, verdict_in
 
-PROGRAMS = Path(__file__).with_name("programs")
+PROGRAMS = Path(__file__).parent
 STAND_IN_PORT = 18089
 _TUNNEL_PORT = 18088
 _LAST_LINE = b"seal-runner-ended"
@@ -90,7 +90,7 @@ class Connection:
 
     def carry(self, ports: Mapping[int, int]) -> None:
         """Until this closes, lead each of the pod's `ports` to its port on this machine."""
-        from seal.engine.runners.tunnel import tunnelled
+        from seal.engine.runners.pod.tunnel import tunnelled
 
         self._stack.enter_context(tunnelled(self.cluster, self.pod, _TUNNEL_PORT, ports))
 

@@ -1,4 +1,4 @@
-# Runs one group's runner inside its idle pod, under busybox. The engine's half is runners/pod.py.
+# Runs one group's runner inside its idle pod, under busybox. The engine's half is runners/pod/running.py.
 #
 # stdin:  a line "<size of the archive> <exports, in base64>", the archive, then any line (or the end) to stop
 # stdout: one message a line, the last being "end"

@@ -1,4 +1,4 @@
-# One connection of the tunnel to Seal's machine. The other half is runners/tunnel.py.
+# One connection of the tunnel to Seal's machine. The other half is runners/pod/tunnel.py.
 box="/seal/start --library-path /seal/lib /seal/busybox" calls=/seal/work/calls
 
 if [ "$1" ]; then

@@ -43,7 +43,7 @@ def translation_brief(tree: Tree, outcome: Outcome, rewrite: bool = False) -> st
         own.append(runner.dockerfile_path)
     neighbour, tree_name = _neighbour(tree, outcome), project.relative(tree.directory)
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("brief_templates")),
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1] / "runners"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )

@@ -1,0 +1,1 @@
+"""Running a group on this machine."""

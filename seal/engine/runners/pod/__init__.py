@@ -1,0 +1,1 @@
+"""Running a group in its idle pod in the cluster."""
