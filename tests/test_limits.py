@@ -10,11 +10,7 @@ from seal.common.errors import SealError
 from seal.common.text import MAX_TEXT_BYTES, read_text
 from seal.engine.record.results import Results
 from seal.engine.runners.interface import MAX_FILE_BYTES, Remark
-<<<<<<< HEAD
-=======
 from seal.engine.runners.pod import archives as pod_archives
-from seal.engine.text import MAX_TEXT_BYTES, read_text
->>>>>>> 1bc8933 (Give each runner type, and each place to run, a folder)
 from seal.engine.tree.model import MAX_DEPTH
 from tests.faults import capped
 

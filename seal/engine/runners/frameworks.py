@@ -10,15 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-<<<<<<< HEAD
 from seal.common import process
 from seal.common.errors import SealError
-from seal.engine.runners.build_access import BuildAccess, has_buildkit, referenced_in
-=======
-from seal.engine import process
-from seal.engine.errors import SealError
 from seal.engine.runners.pod.build_access import BuildAccess, has_buildkit, referenced_in
->>>>>>> 1bc8933 (Give each runner type, and each place to run, a folder)
 from seal.engine.tree.model import text_or_nothing
 from seal.engine.tree.requirements import REQUIREMENTS, is_outside, requirement_files
 

@@ -7,12 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-<<<<<<< HEAD:seal/engine/runners/mcp.py
 from seal.common import process
-=======
-from seal.engine import process
 from seal.engine.runners.host.streams import following
->>>>>>> 1bc8933 (Give each runner type, and each place to run, a folder):seal/engine/runners/mcp/running.py
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages
 from seal.engine.tree.config import MCP_CONFIG
 from seal.engine.verdicts import Verdict

@@ -11,13 +11,7 @@ from seal.common.text import printable, some
 from seal.engine.record.results import RUNNER_LOG
 from seal.engine.runners.host.streams import following
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages, Remark
-<<<<<<< HEAD:seal/engine/runners/tap.py
-from seal.engine.runners.streams import following
-from seal.engine.runners.tap_reader import Point, TapReader
-=======
 from seal.engine.runners.tap.reader import Point, TapReader
-from seal.engine.text import printable, some
->>>>>>> 1bc8933 (Give each runner type, and each place to run, a folder):seal/engine/runners/tap/running.py
 from seal.engine.verdicts import Verdict
 
 _MOST_UNKNOWN_NAMES = 100
