@@ -8,7 +8,7 @@ import pytest
 
 from seal.common.errors import SealError
 from seal.common.text import MAX_TEXT_BYTES, read_text
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 from seal.engine.runners.interface import MAX_FILE_BYTES, Remark
 from seal.engine.runners.pod import archives as pod_archives
 from seal.engine.tree.model import MAX_DEPTH

@@ -18,8 +18,8 @@ from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.git.codeowners import CodeOwners
 from seal.engine.git.codeowners_syntax import github_rules, gitlab_rules
 from seal.engine.manifests.objects import dump_objects, parse_objects
-from seal.engine.record.junit import read_reports
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
+from seal.engine.results.junit import read_reports
 from seal.engine.runners.interface import Evidence
 from seal.engine.runners.pod.archives import unpack_results
 from seal.engine.runners.tap.reader import TapReader

@@ -4,8 +4,8 @@ from collections import Counter
 
 from typing_extensions import TypedDict
 
-from seal.engine.insight.history import Flip, History
-from seal.engine.insight.words import Cause
+from seal.engine.history.timeline import Flip, History
+from seal.engine.history.words import Cause
 from seal.engine.record.queries import Observation
 from seal.engine.verdicts import RunKind, Verdict
 from seal.headless import output

@@ -6,8 +6,8 @@ from itertools import groupby
 from typing_extensions import TypedDict
 
 from seal.common.text import some
-from seal.engine.insight.loop import Cycle, Loop, Round
-from seal.engine.insight.words import Stop
+from seal.engine.history.loop import Cycle, Loop, Round
+from seal.engine.history.words import Stop
 from seal.engine.record.queries import Run
 from seal.engine.record.store import RunStatus
 from seal.engine.verdicts import RunKind

@@ -3,7 +3,7 @@
 import re
 
 from seal.common.text import printable
-from seal.engine.insight.fences import fenced, longest_backticks
+from seal.engine.fences import fenced, longest_backticks
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+=/]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.")
 # The platforms find mentions and references after Markdown is rendered, so a backslash does not stop them.

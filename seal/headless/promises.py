@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from seal.common.errors import SealError
-from seal.engine.insight.history import RECENT_RUNS, History, read_unsteady
-from seal.engine.insight.quarantines import Quarantine, read_quarantines
+from seal.engine.history.quarantines import Quarantine, read_quarantines
+from seal.engine.history.timeline import RECENT_RUNS, History, read_unsteady
 from seal.engine.tree.model import Outcome, Tree
 from seal.headless import output
 from seal.headless.history import count_flips

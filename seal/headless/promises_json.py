@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from typing_extensions import TypedDict
 
-from seal.engine.insight.words import Cause
+from seal.engine.history.words import Cause
 from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Verdict
 from seal.headless.verdicts import PromiseDocument, promise_document
 
 if TYPE_CHECKING:
-    from seal.engine.insight.history import History
-    from seal.engine.insight.quarantines import Quarantine
+    from seal.engine.history.quarantines import Quarantine
+    from seal.engine.history.timeline import History
 
 
 class UnsteadyDocument(TypedDict):

@@ -8,8 +8,8 @@ from seal.engine.tree.model import Tree
 from seal.headless.verdicts import VerdictDocument, verdict_document
 
 if TYPE_CHECKING:
-    from seal.engine.insight.review import Review
-    from seal.engine.insight.review_files import ShownFile
+    from seal.engine.review.files import ShownFile
+    from seal.engine.review.items import Review
 
 
 class FileDocument(TypedDict):

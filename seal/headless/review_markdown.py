@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from seal.common.text import some
-from seal.engine.insight.review import NOTHING_CHANGED, Review
-from seal.engine.insight.review_files import ShownFile
+from seal.engine.review.files import ShownFile
+from seal.engine.review.items import NOTHING_CHANGED, Review
 from seal.headless import markdown
 from seal.headless.review_text import STATES
 from seal.headless.verdicts import full_label

@@ -4,8 +4,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from seal.common.text import printable
-from seal.engine.insight.review import LEFT_TO_JUDGE, Review
-from seal.engine.insight.review_files import ShownFile
+from seal.engine.review.files import ShownFile
+from seal.engine.review.items import LEFT_TO_JUDGE, Review
 from seal.headless import output
 
 if TYPE_CHECKING:

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from seal.common.errors import SealError
-from seal.engine.insight.words import Stop
+from seal.engine.history.words import Stop
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
 from seal.headless import output
 from seal.headless.verdicts import ReportDocument, explain_red, report_document, show_report
 
 if TYPE_CHECKING:
-    from seal.engine.insight.loop import Loop
+    from seal.engine.history.loop import Loop
 
 
 class RunDocument(ReportDocument):
@@ -41,7 +41,7 @@ def conclude(tree: Tree, report: Report, *, as_json: bool, was_round: bool) -> i
 
 def _loop(tree: Tree) -> "Loop | None":
     """A loop that cannot be read must not cost the report its verdicts."""
-    from seal.engine.insight.loop import read_loop
+    from seal.engine.history.loop import read_loop
 
     try:
         return read_loop(tree.project)

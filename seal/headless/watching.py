@@ -6,8 +6,8 @@ from typing import NoReturn
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.edits.waiting import Edits
 from seal.engine.project import Project
-from seal.engine.runs.edits import Edits
 from seal.headless import output
 
 

@@ -20,7 +20,7 @@ from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from seal.engine.insight.board import UNREADABLE, sentence
+from seal.engine.dashboard.board import UNREADABLE, sentence
 from seal.tui import bars, look
 from seal.tui.actions import ACTIONS, SCREENS, Cannot, key_name
 from seal.tui.feed import Feed

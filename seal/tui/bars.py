@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from seal.common.text import some
-from seal.engine.insight.board import Board
-from seal.engine.insight.loop import Loop
+from seal.engine.dashboard.board import Board
+from seal.engine.history.loop import Loop
 from seal.engine.record.queries import Run
 from seal.tui import look
 from seal.tui.actions import ACTIONS, SCREENS, key_name

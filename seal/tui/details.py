@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from seal.engine.insight.board import Board
+from seal.engine.dashboard.board import Board
 from seal.engine.verdicts import Result
 from seal.tui import code, look
 from seal.tui.look import MUTED, plain, prose
 from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, verbatim
 
 if TYPE_CHECKING:
-    from seal.engine.insight.dossier import Dossier
+    from seal.engine.dashboard.details import Dossier
     from seal.engine.insight.explain_packet import Place, Section
 
 _MOST_FLIPS = 5
@@ -40,7 +40,7 @@ def first_lines(board: Board, slug: str) -> list[Line]:
 
 
 def read_details(board: Board, slug: str, *, with_record: bool) -> Details:
-    from seal.engine.insight.dossier import read_dossier
+    from seal.engine.dashboard.details import read_dossier
     from seal.engine.insight.explain import Explainer
 
     outcome, result = board.tree.outcomes[slug], board.results[slug]

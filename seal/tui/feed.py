@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from seal.engine.insight.board import Board
-from seal.engine.insight.following import Follower
+from seal.engine.dashboard.board import Board
+from seal.engine.dashboard.following import Follower
 from seal.engine.project import Project, find_project
 from seal.engine.tree.model import Tree
 
 if TYPE_CHECKING:
-    from seal.engine.insight.services import SessionStatus
+    from seal.engine.dashboard.services import SessionStatus
 
 _LAST_READ_SECONDS = 3
 
@@ -49,7 +49,7 @@ class Feed:
             self._sessions = self._start(self._follow_session)
 
     def _follow_session(self) -> None:
-        from seal.engine.insight.services import follow_session
+        from seal.engine.dashboard.services import follow_session
 
         follow_session(self.project, self._take_session, self._stop)
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from textual.theme import Theme
 
 from seal.common.text import printable
-from seal.engine.insight.board import Board
+from seal.engine.dashboard.board import Board
 from seal.engine.record import sheets
 from seal.engine.verdicts import Result, Verdict
 

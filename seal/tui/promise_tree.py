@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from seal.engine.insight.board import STRIP_ROUNDS, Board
+from seal.engine.dashboard.board import STRIP_ROUNDS, Board
 from seal.engine.verdicts import Report
 from seal.tui import look
 from seal.tui.look import MUTED, apart, fit, plain

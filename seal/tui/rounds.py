@@ -4,8 +4,8 @@ from rich.text import Text
 
 from seal.common.errors import SealError
 from seal.common.text import some
-from seal.engine.insight.loop import Loop, Round
-from seal.engine.insight.round_diff import read_diff
+from seal.engine.history.loop import Loop, Round
+from seal.engine.history.round_diff import read_diff
 from seal.engine.project import Project
 from seal.engine.record.queries import Run
 from seal.engine.record.sheets import RED

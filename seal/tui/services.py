@@ -10,7 +10,7 @@ from seal.tui.look import MUTED, fit, plain, prose
 from seal.tui.widgets.page import Line, labelled, section, verbatim
 
 if TYPE_CHECKING:
-    from seal.engine.insight.services import ServiceStatus, SessionStatus
+    from seal.engine.dashboard.services import ServiceStatus, SessionStatus
 
 _COLUMNS = ("name", "state", "ready", "restarts", "build", "tests", "reset", "pod")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seal.engine.record.reading import reproduced
+from seal.engine.results.reading import reproduced
 from seal.engine.verdicts import Report, Result, Verdict
 
 PASS, FAIL, NONE, UNTRANSLATED = Verdict.PASS, Verdict.FAIL, Verdict.NONE, Verdict.UNTRANSLATED

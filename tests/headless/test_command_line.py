@@ -115,9 +115,10 @@ def test_a_green_round_loads_nothing_that_explains_or_lists(checkout):
     ran = checkout.spawn("outcomes", "run", "--all", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("| ")[2].strip() for line in ran.err.splitlines()}
     assert ran.code == 0
-    assert {name for name in loaded if name.startswith("seal.engine.insight.")} == {
-        "seal.engine.insight.words"
-    }
+    folders = tuple(
+        f"seal.engine.{name}." for name in ("explain", "review", "history", "dashboard", "insight")
+    )
+    assert {name for name in loaded if name.startswith(folders)} == {"seal.engine.history.words"}
 
 
 def test_a_closed_pipe_is_no_traceback(checkout):

@@ -91,7 +91,7 @@ async def test_a_reset_asks_first_and_a_command_that_cannot_work_says_why(checko
     checkout.write({"Tiltfile": "", "services/web/Dockerfile": ""}).promises(
         {"api/a/passes": "true"}
     ).commit()
-    monkeypatch.setattr("seal.engine.insight.services.follow_session", lambda *nothing: None)
+    monkeypatch.setattr("seal.engine.dashboard.services.follow_session", lambda *nothing: None)
     async with dashboard(checkout.project) as tui:
         await tui.press("R")
         await tui.sees("Reset?", "--reset api/a/passes")

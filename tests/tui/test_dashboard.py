@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from seal.engine.project import find_project
-from seal.engine.record.results import Results
 from seal.engine.record.store import Vetting, open_record
+from seal.engine.results.directory import Results
 from seal.engine.tree.digest import Digests
 from tests.tui.driver import dashboard, gated, piloted
 

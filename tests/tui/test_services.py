@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Container, Pod
-from seal.engine.insight import services
+from seal.engine.dashboard import services
 from seal.engine.record.store import open_record
 from seal.engine.tilt.state import Build, Resource, State
 from seal.engine.tilt.wiring import Reset, Service, Wiring

@@ -5,14 +5,14 @@ from functools import cached_property
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.history.loop import Loop
 from seal.engine.insight.explain_evidence import EvidenceFiles
 from seal.engine.insight.explain_failure import Failure
 from seal.engine.insight.explain_packet import Explanation, Section, clip, fit
 from seal.engine.insight.explain_rounds import describe_breaking, loop_behind
 from seal.engine.insight.explain_sources import Sources
-from seal.engine.insight.loop import Loop
-from seal.engine.record.reading import read_results
-from seal.engine.record.results import FIRST_RUN
+from seal.engine.results.directory import FIRST_RUN
+from seal.engine.results.reading import read_results
 from seal.engine.tree.model import PROMPT, Outcome, Tree
 from seal.engine.verdicts import Result, Verdict
 

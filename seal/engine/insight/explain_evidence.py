@@ -7,7 +7,7 @@ from pathlib import Path
 from seal.common.errors import SealError
 from seal.common.text import printable, read_text
 from seal.engine.project import Project
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.verdicts import Result
 

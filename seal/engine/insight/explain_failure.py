@@ -13,7 +13,7 @@ from seal.engine.insight.explain_grade import describe_grade
 from seal.engine.insight.explain_packet import Place, Section, clip
 from seal.engine.insight.explain_page import PageErrors
 from seal.engine.insight.explain_sources import Sources
-from seal.engine.record.results import RUNNER_LOG
+from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.tree.model import Outcome
 
 _MOST_SERVICES = 5
@@ -91,7 +91,7 @@ class Failure:
         path = self._files.directory / "junit.xml"
         if "junit.xml" not in self._files.names or path.stat().st_size > 2 * EDGE_BYTES:
             return []
-        from seal.engine.record.junit import read_reports
+        from seal.engine.results.junit import read_reports
 
         text = "\n\n".join(f"FAILED {test.name}\n{test.message}" for test in read_reports([path]).failures)
         return [self._assertion(text)] if text else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from seal.engine.record.results import read_start
+from seal.engine.results.directory import read_start
 
 MAX_REPORT_BYTES = 4 * 1024 * 1024
 _MOST_EVIDENCE = 3

@@ -1,9 +1,9 @@
 """What the record knows of how a promise came to be red."""
 
 from seal.common.errors import SealError
-from seal.engine.insight.loop import Loop, read_loop
+from seal.engine.history.loop import Loop, read_loop
 from seal.engine.project import Project
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 
 _MOST_FILES = 10
 

@@ -1,1 +1,1 @@
-"""What runs leave behind: results decide a verdict, the record remembers it."""
+"""The record, which remembers every run and decides nothing."""

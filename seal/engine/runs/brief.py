@@ -10,8 +10,8 @@ from seal.common.errors import SealError
 from seal.common.text import printable
 from seal.engine.checks.group_root import LOCK_FILES
 from seal.engine.credentials.env_file import ENV_NAME, read_env_file
-from seal.engine.insight.fences import fenced
-from seal.engine.insight.review_files import ShownFile, helper_files, runner_files, show_file
+from seal.engine.fences import fenced
+from seal.engine.review.files import ShownFile, helper_files, runner_files, show_file
 from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree
 

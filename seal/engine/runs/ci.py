@@ -16,7 +16,7 @@ from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Listener, Notice
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.project import Project
-from seal.engine.record.overlap import refuse_overlap
+from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import Inherited, gate_request, open_gate, pass_gate
 from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout

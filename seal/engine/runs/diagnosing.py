@@ -5,13 +5,13 @@ from itertools import count, takewhile
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.edits.interference import looking_out
 from seal.engine.events import Event, Listener, Notice, Waiting
+from seal.engine.explain.diagnosis import Diagnosis, Order, diagnose
 from seal.engine.git.fingerprint import scope_of, take_fingerprint
-from seal.engine.insight.diagnosis import Diagnosis, Order, diagnose
 from seal.engine.runs.environment import open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment
-from seal.engine.runs.interference import looking_out
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, read_tree
 from seal.engine.tree.selection import require_translated

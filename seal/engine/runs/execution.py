@@ -10,8 +10,8 @@ from seal.common.errors import SealError
 from seal.common.scrub import Unscrubbable
 from seal.common.text import printable
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
-from seal.engine.record.reading import result_of
-from seal.engine.record.results import Results, Stamp
+from seal.engine.results.directory import Results, Stamp
+from seal.engine.results.reading import result_of
 from seal.engine.runners.interface import Concluded, Evidence, Remark
 from seal.engine.runs.environment import Environment
 from seal.engine.tree.model import Outcome

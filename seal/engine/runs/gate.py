@@ -13,7 +13,6 @@ from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
 from seal.engine.runs.environment import Environment, cluster_groups
-from seal.engine.runs.shards import asked_shard
 from seal.engine.runs.suite import Request, Run, begin_run
 from seal.engine.targets.session import SessionTarget
 from seal.engine.tilt.api import SessionEnded
@@ -23,6 +22,7 @@ from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.triggers import disable_resource, run_resource
 from seal.engine.tilt.wiring import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tree.model import Tree
+from seal.engine.tree.shards import asked_shard
 from seal.engine.verdicts import Report
 
 

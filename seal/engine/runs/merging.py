@@ -10,11 +10,11 @@ from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.text import some
-from seal.engine.record.overlap import refuse_overlap
-from seal.engine.record.reading import NO_STAMP, Judge
-from seal.engine.record.results import FIRST_RUN, RUNNER_LOG, Results, RunFile
-from seal.engine.runs.shards import Shard, parse_shard
+from seal.engine.results.directory import FIRST_RUN, RUNNER_LOG, Results, RunFile
+from seal.engine.results.overlap import refuse_overlap
+from seal.engine.results.reading import NO_STAMP, Judge
 from seal.engine.tree.model import Outcome, Tree
+from seal.engine.tree.shards import Shard, parse_shard
 from seal.engine.verdicts import Report, Result, Verdict
 
 

@@ -8,21 +8,21 @@ from dataclasses import dataclass, replace
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.edits.interference import looking_out
 from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, VerdictReached, Waiting, both
 from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
-from seal.engine.record.overlap import refuse_overlap
-from seal.engine.record.reading import Judge, read_results, reproduced, result_of
 from seal.engine.record.recorder import Recorder, recording
-from seal.engine.record.results import FIRST_RUN, Results, RunFile, Stamp
+from seal.engine.results.directory import FIRST_RUN, Results, RunFile, Stamp
+from seal.engine.results.overlap import refuse_overlap
+from seal.engine.results.reading import Judge, read_results, reproduced, result_of
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
-from seal.engine.runs.interference import looking_out
-from seal.engine.runs.shards import Shard
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import PROMPT, Outcome, Tree, read_tree
 from seal.engine.tree.selection import select_outcomes
+from seal.engine.tree.shards import Shard
 from seal.engine.verdicts import Report, Result, RunKind, Verdict
 
 

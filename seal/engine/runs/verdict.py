@@ -11,10 +11,10 @@ from seal.engine.events import Listener
 from seal.engine.git.fingerprint import take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
-from seal.engine.record.overlap import refuse_overlap
-from seal.engine.record.reading import read_results
 from seal.engine.record.recorder import Recorder, recording
 from seal.engine.record.store import open_record
+from seal.engine.results.overlap import refuse_overlap
+from seal.engine.results.reading import read_results
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import PASSED_FILE, Report, Verdict

@@ -8,17 +8,17 @@ from dataclasses import replace
 from seal.common.text import MAX_TEXT_BYTES
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
-from seal.engine.record.reading import Judge
-from seal.engine.record.results import Results, read_start
 from seal.engine.record.store import Vetting
+from seal.engine.results.directory import Results, read_start
+from seal.engine.results.reading import Judge
 from seal.engine.runners.interface import Messages, Visited
 from seal.engine.runners.pod.running import STAND_IN_PORT
 from seal.engine.runs.environment import Environment, cluster_groups, runner_of
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.runs.experiments import begin_experiment
-from seal.engine.runs.stand_ins import answering_empty, answering_nothing
 from seal.engine.targets.base import BASE_URL
 from seal.engine.targets.opening import open_target
+from seal.engine.targets.stub_servers import answering_empty, answering_nothing
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Verdict

@@ -11,7 +11,7 @@ from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.events import Listener, ResetFinished, Waiting
-from seal.engine.record.results import read_start
+from seal.engine.results.directory import read_start
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod.running import Connection, Network, run_in_pod
 from seal.engine.targets.answering import Listening, Silence

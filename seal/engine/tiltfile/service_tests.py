@@ -14,8 +14,8 @@ from seal.common.scrub import Scrubber, Unscrubbable
 from seal.common.streaming import ScrubbedStream
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.project import Project, make_untracked
-from seal.engine.record.junit import read_reports
-from seal.engine.record.overlap import refuse_overlap
+from seal.engine.results.junit import read_reports
+from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runners.host.streams import following
 from seal.engine.runners.interface import MAX_FILE_BYTES, MAX_GROUP_BYTES, Log
 from seal.engine.tilt.catching_up import CatchUp

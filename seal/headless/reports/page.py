@@ -8,7 +8,7 @@ import jinja2
 
 from seal.common.errors import SealError
 from seal.common.text import printable
-from seal.engine.record.results import read_start
+from seal.engine.results.directory import read_start
 from seal.headless.loop import reasons_to_stop
 from seal.headless.reports.contents import HEADINGS, Contents, Entry
 

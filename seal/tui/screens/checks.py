@@ -10,9 +10,9 @@ from textual.app import ComposeResult
 from seal.common.errors import Finding
 from seal.engine.checks.rules import check_project, rule_states
 from seal.engine.git.snapshots import holds_secrets
-from seal.engine.insight.review_files import as_text
 from seal.engine.project import Project
-from seal.engine.record.results import read_start
+from seal.engine.results.directory import read_start
+from seal.engine.review.files import as_text
 from seal.tui import code, look
 from seal.tui.actions import Cannot
 from seal.tui.look import MUTED, fit, plain, prose

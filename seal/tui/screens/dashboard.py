@@ -20,7 +20,7 @@ from seal.tui.widgets.page import Line, Page
 from seal.tui.widgets.rows import Rows
 
 if TYPE_CHECKING:
-    from seal.engine.insight.services import ServiceStatus
+    from seal.engine.dashboard.services import ServiceStatus
 
 _ROOMY = 30
 _NO_PROMISES = (
@@ -144,7 +144,7 @@ class DashboardView(View):
     def do_logs(self) -> None:
         if not self._on_services:
             return super().do_logs()
-        from seal.engine.insight.services import SessionScrubber
+        from seal.engine.dashboard.services import SessionScrubber
         from seal.tui.screens.logs import LogScreen
 
         feed, service = self.seal.feed, self._services().get(self.services.selected or "")

@@ -6,7 +6,7 @@ from functools import partial
 from rich.text import Text
 from textual.app import ComposeResult
 
-from seal.engine.insight.loop import Round
+from seal.engine.history.loop import Round
 from seal.engine.record.sheets import FAILING, RED, strips
 from seal.tui import look, rounds
 from seal.tui.actions import Cannot

@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
-from seal.engine.insight.quarantines import ROUNDS_TO_LIFT, Quarantine
+from seal.engine.history.quarantines import ROUNDS_TO_LIFT, Quarantine
 from seal.engine.record.sheets import mark_of
 from seal.engine.tree.model import QUARANTINE
 from seal.headless.promises import age_of

@@ -9,10 +9,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from seal.engine.insight.review import LEFT_TO_JUDGE, NOTHING_CHANGED, Review, Reviews
-from seal.engine.insight.review_files import ShownFile
-from seal.engine.insight.review_reach import ReviewItem
 from seal.engine.record.marks import read_marks, set_mark
+from seal.engine.review.files import ShownFile
+from seal.engine.review.items import LEFT_TO_JUDGE, NOTHING_CHANGED, Review, Reviews
+from seal.engine.review.reach import ReviewItem
 from seal.engine.tree.model import PROMPT, Tree
 from seal.tui import code, look
 from seal.tui.actions import Cannot

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from textual.containers import Container
 
-from seal.engine.insight.board import UNREADABLE, Board, sentence
+from seal.engine.dashboard.board import UNREADABLE, Board, sentence
 from seal.engine.tree.model import PROMPT, Outcome
 from seal.tui.actions import Cannot
 from seal.tui.children import Tail
@@ -171,8 +171,8 @@ class View(Container):
             self.enter()
 
     def do_logs(self) -> None:
-        from seal.engine.insight.dossier import end_of_evidence
-        from seal.engine.record.results import RUNNER_LOG, Results
+        from seal.engine.dashboard.details import end_of_evidence
+        from seal.engine.results.directory import RUNNER_LOG, Results
         from seal.tui.screens.logs import LogScreen
 
         outcome = self.outcome()

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from seal.engine.record.results import FORMAT
 from seal.engine.record.store import MIGRATIONS
+from seal.engine.results.directory import FORMAT
 
 FIXTURES = Path(__file__).with_name("fixtures")
 RELEASED_MIGRATIONS = ["8dad9a73a191580f"]

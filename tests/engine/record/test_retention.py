@@ -2,7 +2,7 @@ import zlib
 
 import pytest
 
-from seal.engine.insight.loop import read_loop
+from seal.engine.history.loop import read_loop
 from seal.engine.record import retention
 from seal.engine.record.store import open_record
 from tests.records import add_rounds

@@ -4,7 +4,7 @@ import tarfile
 import pytest
 
 from seal.common.errors import SealError
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 from seal.engine.runners.interface import Evidence, Remark
 from seal.engine.runners.pod.archives import pack_job, unpack_results
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from seal.engine.insight.following import Follower
-from seal.engine.runs.edits import Edits
+from seal.engine.dashboard.following import Follower
+from seal.engine.edits.waiting import Edits
 from seal.engine.targets.address import AddressTarget
 from tests.projects import Checkout
 from tests.waiting import eventually

@@ -4,7 +4,7 @@ import pytest
 
 from seal.common.errors import SealError
 from seal.engine.git.fingerprint import take_fingerprint
-from seal.engine.record.overlap import refuse_overlap
+from seal.engine.results.overlap import refuse_overlap
 
 ONE, TWO = "g/e/one", "g/e/two"
 RESULTS = "tests-results/outcomes"

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from seal.engine.insight.diagnosis import diagnose
+from seal.engine.explain.diagnosis import diagnose
 from tests.engine.runners.test_tap import wait_for
 
 THIRTY = [f"p{number:02}" for number in range(30)]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from seal.engine.events import OutcomeStarted, VerdictReached
-from seal.engine.record.reading import read_results
+from seal.engine.results.reading import read_results
 from seal.engine.runners.interface import Concluded, Evidence
 from seal.engine.runs.environment import Environment
 from seal.engine.runs.suite import Request, begin_run

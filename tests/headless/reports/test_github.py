@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from seal.common.errors import Finding, FindingsError, SealError
-from seal.engine.record.reading import read_results
+from seal.engine.results.reading import read_results
 from seal.engine.verdicts import Report, Result, Verdict
 from seal.headless.reports.github import publish, publish_error
 from tests.evidence import SLUG, STORE, TRACEBACK, leave

@@ -13,7 +13,7 @@ from pathlib import Path
 from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster, Pod
-from seal.engine.record.results import RUNNER_LOG
+from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.runners.host.streams import Output
 from seal.engine.runners.interface import (
     MAX_GROUP_BYTES,

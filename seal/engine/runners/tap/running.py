@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from seal.common.text import printable, some
-from seal.engine.record.results import RUNNER_LOG
+from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.runners.host.streams import following
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages, Remark
 from seal.engine.runners.tap.reader import Point, TapReader

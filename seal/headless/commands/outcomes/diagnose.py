@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from typing_extensions import TypedDict
 
-from seal.engine.insight.diagnosis import DEFAULT_RUNS, Kind
+from seal.engine.explain.diagnosis import DEFAULT_RUNS, Kind
 from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, Slug
 

@@ -15,7 +15,7 @@ def command(slug: Slug, outcomes_dir: OutcomesDir = None, as_json: AsJson = Fals
       seal outcomes history ui/todo-list/an-item-survives-a-reload
       seal outcomes history api/items/deleting-is-permanent --json
     """
-    from seal.engine.insight.history import read_history
+    from seal.engine.history.timeline import read_history
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome

@@ -36,13 +36,13 @@ def command(
       seal outcomes loop           the rounds, and the budget left
       seal outcomes loop --diff 3  the edits between rounds 2 and 3
     """
-    from seal.engine.insight.loop import read_loop
+    from seal.engine.history.loop import read_loop
     from seal.engine.project import find_project
 
     project = find_project(outcomes_dir=outcomes_dir)
     loop = read_loop(project, or_last=diff is not None)
     if diff is not None:
-        from seal.engine.insight.round_diff import read_diff
+        from seal.engine.history.round_diff import read_diff
 
         edits = read_diff(project, loop, diff)
         if as_json:

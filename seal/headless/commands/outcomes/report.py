@@ -50,8 +50,8 @@ def command(
     """
     from seal.engine.insight.explain_evidence import require_results
     from seal.engine.project import find_project
-    from seal.engine.record.overlap import refuse_overlap
-    from seal.engine.record.reading import read_results
+    from seal.engine.results.overlap import refuse_overlap
+    from seal.engine.results.reading import read_results
     from seal.engine.tree.model import read_tree
     from seal.headless.reports.contents import Contents
 
@@ -82,7 +82,7 @@ def command(
 
 
 def _refuse_to_overwrite(project: Project, out: Path) -> None:
-    from seal.engine.record.results import Results
+    from seal.engine.results.directory import Results
 
     kept = {"the outcome tree": project.outcomes_dir, "the results": Results(project.results_dir).directory}
     for what, directory in kept.items():

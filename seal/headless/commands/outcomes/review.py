@@ -51,8 +51,8 @@ def command(
       seal outcomes review --touched                    step through what this change reaches
       seal outcomes review --touched --format markdown  a comment for the pull request
     """
-    from seal.engine.insight.review import NOTHING_CHANGED, Reviews
     from seal.engine.project import find_project
+    from seal.engine.review.items import NOTHING_CHANGED, Reviews
     from seal.engine.tree.model import read_tree
 
     if sum((as_json, form is not None, interactive)) > 1:

@@ -67,8 +67,8 @@ def command(
             tree, report, added_round = read_suite(project, progress)
         return conclude(tree, report, as_json=as_json, was_round=added_round)
 
-    from seal.engine.runs.shards import asked_shard
     from seal.engine.runs.suite import Request, run_suite
+    from seal.engine.tree.shards import asked_shard
 
     share = None if slugs or failed else asked_shard(shard)
     request = Request(slugs or (), failed, share, reset, confirm, repeat)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from seal.engine.record.reading import read_results
+from seal.engine.results.reading import read_results
 from seal.headless.explanations import preview_failures
 from tests.engine.runners.programs import Group
 from tests.evidence import PNG, SLUG, STORE, TRACEBACK, leave, run_suite

@@ -5,7 +5,7 @@ import pytest
 from junitparser import JUnitXml
 from markdown_it import MarkdownIt
 
-from seal.engine.record.junit import read_reports
+from seal.engine.results.junit import read_reports
 from tests.evidence import PNG, SLUG, TRACEBACK, UNRULY, leave, run_suite
 
 FORMATS = ("junit", "markdown", "html")

@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from seal.common.text import printable
-from seal.engine.insight.review_reach import REST_OF_TREE
 from seal.engine.record.store import Vetting, open_record
+from seal.engine.review.reach import REST_OF_TREE
 from seal.engine.tree.digest import Digests
 
 PAY, UNDO, JOIN = "api/cart/pay", "api/cart/undo", "web/account/join"

@@ -11,7 +11,7 @@ from seal.common.errors import SealError
 from seal.engine.git.listing import path_of, span_under
 from seal.engine.git.sources import location_of
 from seal.engine.project import Project
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 from seal.engine.tree.model import is_leaving
 
 _UNWATCHED_SECONDS = 3

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from seal.engine.insight.history import History, read_history
+from seal.engine.history.timeline import History, read_history
 from seal.engine.record.store import Vetting, open_record
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree

@@ -7,7 +7,7 @@ from watchfiles import watch
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
-from seal.engine.record.results import Results
+from seal.engine.results.directory import Results
 
 
 class Edits:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from seal.engine.runs.arrivals import hearing_arrivals
+from seal.engine.edits.arrivals import hearing_arrivals
 
 
 @pytest.mark.parametrize("platform", sorted({sys.platform, "darwin"}))

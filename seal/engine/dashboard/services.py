@@ -9,7 +9,7 @@ from typing import Literal
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.insight.board import sentence
+from seal.engine.dashboard.board import sentence
 from seal.engine.project import Project
 from seal.engine.record.queries import last_resets
 from seal.engine.record.store import open_record

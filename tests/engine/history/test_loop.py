@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from seal.engine.insight.loop import read_loop, read_strips
+from seal.engine.history.loop import read_loop, read_strips
 from seal.engine.record.lock import holding
 from seal.engine.record.queries import last_resets, latest_run, verdicts_of
 from seal.engine.record.store import open_record

@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from seal.common.errors import FindingsError
-from seal.engine.insight.review_diffs import Differ
-from seal.engine.insight.review_files import HelperUse, show_file
+from seal.engine.review.diffs import Differ
+from seal.engine.review.files import HelperUse, show_file
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.model import HELPERS, PROMPT, QUARANTINE, Outcome, Tree, headline_of
 from seal.engine.tree.touched import Touched

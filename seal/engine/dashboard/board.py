@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Literal
 
 from seal.common.errors import SealError
-from seal.engine.insight.history import read_unsteady
-from seal.engine.insight.loop import Loop, read_loop, read_strips
-from seal.engine.insight.quarantines import Quarantine, read_quarantines
+from seal.engine.history.loop import Loop, read_loop, read_strips
+from seal.engine.history.quarantines import Quarantine, read_quarantines
+from seal.engine.history.timeline import read_unsteady
 from seal.engine.project import Project
-from seal.engine.record.overlap import refuse_overlap
 from seal.engine.record.queries import Run, current_branch
-from seal.engine.record.reading import read_results
+from seal.engine.results.overlap import refuse_overlap
+from seal.engine.results.reading import read_results
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report, Result, Verdict
 

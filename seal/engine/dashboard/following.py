@@ -9,15 +9,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from seal.common.errors import SealError
-from seal.engine.insight.ahead import Ahead
-from seal.engine.insight.board import UNREADABLE, Board, outline, with_history, with_verdicts
-from seal.engine.insight.file_events import watch_project
+from seal.engine.dashboard.ahead import Ahead
+from seal.engine.dashboard.board import UNREADABLE, Board, outline, with_history, with_verdicts
+from seal.engine.dashboard.file_events import watch_project
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.lock import is_held
-from seal.engine.record.reading import Judge
-from seal.engine.record.results import Results
 from seal.engine.record.store import RECORD_NAME, Record, open_record
+from seal.engine.results.directory import Results
+from seal.engine.results.reading import Judge
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Result
 

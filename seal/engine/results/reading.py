@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from seal.common.text import some
 from seal.engine.git.fingerprint import Application, Fingerprint, Scope, take_fingerprint
-from seal.engine.record.results import FIRST_RUN, Results, Stamp, read_stamp, read_start
+from seal.engine.results.directory import FIRST_RUN, Results, Stamp, read_stamp, read_start
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import PASSED_FILE, Report, Result, Verdict, verdict_in

@@ -1,6 +1,6 @@
 import pytest
 
-from seal.engine.record.junit import MAX_REPORT_BYTES, FailedTest, read_reports
+from seal.engine.results.junit import MAX_REPORT_BYTES, FailedTest, read_reports
 
 GOOD = '<testcase classname="cart" name="pays"/>'
 

@@ -11,9 +11,9 @@ from seal.common.text import some
 from seal.engine.checks import outcome_tree
 from seal.engine.git.codeowners import CodeOwners, read_codeowners
 from seal.engine.git.placement import place
-from seal.engine.insight.review_files import show_file
-from seal.engine.record.reading import read_results
 from seal.engine.record.store import Vetting, open_record
+from seal.engine.results.reading import read_results
+from seal.engine.review.files import show_file
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import HELPERS, PROMPT, QUARANTINE, Outcome, Tree

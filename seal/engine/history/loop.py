@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from seal.engine.insight.words import Stop
+from seal.engine.history.words import Stop
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Run, current_branch

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from seal.engine.insight.words import Cause
+from seal.engine.history.words import Cause
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Observation

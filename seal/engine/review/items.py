@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from seal.common.errors import SealError
-from seal.engine.insight.review_diffs import Differ, FileDiff
-from seal.engine.insight.review_files import HelperUse, ShownFile, runner_files, show_file
-from seal.engine.insight.review_gate import GateChanges
-from seal.engine.insight.review_reach import REST_OF_TREE, STEERS_THE_GATE, Reach, ReviewItem
-from seal.engine.insight.review_settled import Settled, Settler
+from seal.engine.review.automatic_checks import Settled, Settler
+from seal.engine.review.diffs import Differ, FileDiff
+from seal.engine.review.files import HelperUse, ShownFile, runner_files, show_file
+from seal.engine.review.gate import GateChanges
+from seal.engine.review.reach import REST_OF_TREE, STEERS_THE_GATE, Reach, ReviewItem
 from seal.engine.tree.digest import digest_files
 from seal.engine.tree.model import PROMPT, QUARANTINE, Tree
 from seal.engine.tree.selection import find_outcome

@@ -2,7 +2,7 @@
 
 import pytest
 
-from seal.engine.record.junit import read_reports
+from seal.engine.results.junit import read_reports
 
 
 @pytest.mark.parametrize(

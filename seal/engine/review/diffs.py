@@ -10,7 +10,7 @@ from functools import cached_property
 from seal.common.errors import SealError
 from seal.engine.git.repo import split_paths
 from seal.engine.git.snapshots import holds_secrets
-from seal.engine.insight.review_files import MAX_SHOWN_BYTES, as_text, env_values
+from seal.engine.review.files import MAX_SHOWN_BYTES, as_text, env_values
 from seal.engine.tree.touched import Touched
 
 _KINDS = {"100644": "a plain file", "100755": "executable", "120000": "a link", "160000": "a submodule"}

@@ -11,12 +11,12 @@ from seal.common import process
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.common.text import some
+from seal.engine.edits.arrivals import Arrivals, hearing_arrivals
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint, written_since
 from seal.engine.git.leavings import is_code
 from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, list_files, path_of
 from seal.engine.git.sources import location_of, name_from, own_directories
 from seal.engine.record.masking import Masking
-from seal.engine.runs.arrivals import Arrivals, hearing_arrivals
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, is_leaving
 

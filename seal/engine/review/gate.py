@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from seal.engine.checks.gate_files import changed_gate_files
 from seal.engine.git.codeowners import read_codeowners
-from seal.engine.insight.review_diffs import Differ, FileDiff
-from seal.engine.insight.review_reach import STEERS_THE_GATE, ReviewItem
 from seal.engine.project import Project
+from seal.engine.review.diffs import Differ, FileDiff
+from seal.engine.review.reach import STEERS_THE_GATE, ReviewItem
 from seal.engine.tree.touched import Touched
 
 

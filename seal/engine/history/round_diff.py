@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from seal.common.errors import SealError
 from seal.engine.git.snapshots import Snapshots, holds_secrets
-from seal.engine.insight.loop import Loop
+from seal.engine.history.loop import Loop
 from seal.engine.project import Project
 
 

@@ -1,0 +1,1 @@
+"""What the dashboard shows, kept up to date. It draws nothing."""

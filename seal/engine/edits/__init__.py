@@ -1,0 +1,1 @@
+"""Noticing edits to the checkout, between runs and during one."""

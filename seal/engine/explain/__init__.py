@@ -1,0 +1,1 @@
+"""Why did this test fail?"""

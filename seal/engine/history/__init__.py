@@ -1,0 +1,1 @@
+"""What happened before? Verdicts over time, the fix loop and quarantines, read from the record."""

@@ -1,0 +1,1 @@
+"""The results directory, which decides every verdict."""

@@ -1,0 +1,1 @@
+"""Does this test keep its promise? What a reviewer needs to decide."""
