@@ -1,0 +1,67 @@
+"""examples/shop: a Helm chart, PostgreSQL, a migration Job and a Vite dev server."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.cluster.subjects import Subject, free_port, running, tear_down
+from tests.projects import REPOSITORY
+
+ADMIN = "api/admin/a-customer-is-no-admin"
+TOTALS = "api/cart/totals-include-tax-and-shipping"
+CHECKOUT = "ui/checkout/an-order-reaches-my-history"
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    root = tmp_path_factory.mktemp("shop") / "shop"
+    leavings = shutil.ignore_patterns(".workspace", "tests-results", "node_modules")
+    shop = Subject(shutil.copytree(REPOSITORY / "examples/shop", root, ignore=leavings)).commit()
+    shop.namespace = f"shop-{os.urandom(3).hex()}"
+    shop.kubectl("create", "namespace", shop.namespace)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SHOP_PORT", str(free_port()))
+        yield shop
+    tear_down(shop)
+
+
+def test_the_gate_is_green(shop):
+    ran = shop.ci(f"--namespace={shop.namespace}")
+    assert ran.code == 0 and "8 passed" in ran.out, ran.out + ran.err
+
+
+class TestUnderOneSession:
+    @pytest.fixture(scope="class", autouse=True)
+    def session(self, shop):
+        with running(shop, f"--namespace={shop.namespace}"):
+            yield
+
+    @pytest.fixture(autouse=True)
+    def edits_undone(self, shop):
+        yield
+        shop.restore()
+
+    def first_place(self, shop, slug):
+        ran = shop.round("--reset", slug)
+        assert ran.code == 1 and ran.verdicts[slug] == "FAIL", ran.out + ran.err
+        place = shop.seal("outcomes", "explain", slug, "--json").json["places"][0]
+        return place["path"], place["code"]
+
+    def test_a_round_is_green(self, shop):
+        ran = shop.round("--reset", "--all")
+        assert ran.code == 0 and list(ran.verdicts.values()) == ["PASS"] * 8, ran.out + ran.err
+
+    def test_an_edit_of_an_applied_migration_is_red(self, shop):
+        shop.edit("backend/migrations/001_accounts.sql", "DEFAULT false", "DEFAULT true")
+        assert self.first_place(shop, ADMIN)[0].startswith("outcomes/api/")
+
+    def test_a_bug_in_the_shared_library_is_explained_to_its_line(self, shop):
+        shop.edit("libs/pricing/__init__.py", 'line["price"]', 'line["cost"]')
+        path, code = self.first_place(shop, TOTALS)
+        assert path == "libs/pricing/__init__.py" and 'line["cost"]' in code
+
+    def test_a_bug_in_the_front_end_is_red(self, shop):
+        shop.edit("frontend/src/money.js", "dollars.format(", "dollars.formatted(")
+        self.first_place(shop, CHECKOUT)
+        assert "dollars.formatted is not a function" in shop.seal("outcomes", "explain", CHECKOUT).out
