@@ -38,7 +38,8 @@ image('lower', 'FROM python:3.11-slim', 'COPY layered /app')
 image('layered', 'FROM lower')
 image('synced', 'FROM python:3.11-slim', 'COPY . /all', 'RUN mv /all/synced /app',
       live_update=[sync('../apps/synced', '/app')])
-custom_build('custom', 'docker build -t $EXPECTED_REF ../apps/custom', ['../apps/custom'])
+custom_build('unwrapped', 'docker build -t $EXPECTED_REF ../apps/custom', ['../apps/custom'])
+image('custom', 'FROM unwrapped', 'COPY custom/Dockerfile /wrapper')
 for name in ['staged', 'layered', 'synced', 'custom']:
     k8s_yaml(blob({MANIFEST!r}.replace('NAME', name)))
     k8s_resource(name, port_forwards='%d:8080' % ports[name])

@@ -67,7 +67,9 @@ class _Sources:
             stage = stages.get(target) or self._compose_stage(compose)
             copies = [*stage.copies, *self._syncs[resource, target], *_mounts(compose)]
             roots = [local for _, local in (*copies, *stage.built_from) if local]
-            roots += [] if stage.copies else self._watched.get(target, [])
+            # Of a `custom_build`, its deps are all that is known.
+            unread = [name for name in stages if name in (target, *bases) and not stages[name]]
+            roots += [path for name in unread for path in self._watched.get(name, [])]
             workdir = str(compose.get("working_dir") or stage.workdir)
             yield Origin(list(dict.fromkeys(roots)), workdir, copies, stage.built_from + self._built_here)
 

@@ -57,10 +57,12 @@ class Locator:
         if installed := _INSTALLED.match(path):
             files = self._installed(roots, installed[1])
         else:
-            files = [file for o in origins if (file := _copied(o, path.lstrip("/") if served else path))]
-            if not files and not is_library(path):
-                unexplained = [o for o in origins if served or not _accounts_for(o, path)]
-                files = self._most_alike([root for o in unexplained for root in _roots(o, path)], path)
+            copied = [_copied(origin, path.lstrip("/") if served else path) for origin in origins]
+            files = [file for file in copied if file]
+            if not is_library(path) and not (served and files):
+                others = (origin for origin, file in zip(origins, copied, strict=True) if not file)
+                unexplained = [origin for origin in others if served or not _accounts_for(origin, path)]
+                files += self._most_alike([root for o in unexplained for root in _roots(o, path)], path)
         lines = {file: self.line(Path(file), frame.line) for file in files}
         found = [line for line in lines.values() if line]
         if len(lines) > 1:

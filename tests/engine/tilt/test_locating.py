@@ -113,6 +113,7 @@ def test_only_a_lines_text_can_choose_between_two_images(monorepo):
     both = [built(monorepo, f"FROM x\nCOPY {name} /app") for name in ("api", "worker")]
     assert locate(monorepo, both, "/app/main.py") is None
     assert locate(monorepo, both, "/app/main.py", code="worker/main.py") == "worker/main.py"
+    assert locate(monorepo, [both[0], Origin([str(monorepo / "worker")])], "/app/main.py") is None
 
 
 def test_a_saved_layout_serves_another_checkout_and_leads_nowhere_outside_it(monorepo, tmp_path):
