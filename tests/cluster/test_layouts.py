@@ -1,9 +1,9 @@
 """`explain` finds the line however the code got to where it runs."""
 
-import os
 import subprocess
 
-from tests.cluster.subjects import REGISTER, Subject, free_port, running, tear_down
+from tests.cluster.namespaces import own_namespace
+from tests.cluster.subjects import REGISTER, Subject, free_port, running
 
 SERVER = """import http.server, sys
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -26,7 +26,6 @@ WAYS = ("staged", "layered", "synced", "custom", "composed", "mounted", "served"
 def test_each_way_of_running_code_leads_back_to_its_own_copy_of_one_file(tmp_path):
     repository = Subject(tmp_path / "monorepo").write({f"apps/{way}/server.py": SERVER for way in WAYS})
     project = Subject(repository.root / "dev")
-    project.namespace = f"layouts-{os.urandom(3).hex()}"
     ports = {way: free_port() for way in WAYS}
     tiltfile = f"""{REGISTER}
 load('ext://seal', 'register_outcome_runner')
@@ -55,7 +54,7 @@ register_outcome_runner(base_url='http://localhost:%d' % ports['served'])
     }
     for way, service in compose.items():
         service |= {"command": command[way], "network_mode": "host", "stop_signal": "SIGKILL"}
-    repository.write({"compose.yaml": {"name": project.namespace, "services": compose}})
+    repository.write({"compose.yaml": {"services": compose}})
     dockerfile = f"FROM python:3.11-slim\nCOPY . /app\n{RUN}"
     repository.write({f"apps/{way}/Dockerfile": dockerfile for way in ("custom", "composed")})
     ask = "curl --silent --retry 20 --retry-delay 1 --retry-connrefused http://localhost:{}/ || ! sleep 0.5"
@@ -63,12 +62,10 @@ register_outcome_runner(base_url='http://localhost:%d' % ports['served'])
         {f"web/ways/{way}": ask.format(ports[way]) for way in WAYS}
     )
     repository.commit()
-    project.kubectl("create", "namespace", project.namespace)
     try:
-        with running(project, f"--namespace={project.namespace}"):
+        with own_namespace(project, tmp_path), running(project):
             ran = project.round()
     finally:
-        tear_down(project)
         subprocess.run(["docker-compose", "down"], cwd=repository.root, check=True, capture_output=True)
     assert set(ran.verdicts.values()) == {"FAIL"}, ran.out + ran.err
     for way in WAYS:

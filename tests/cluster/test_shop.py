@@ -1,11 +1,11 @@
 """examples/shop: a Helm chart, PostgreSQL, a migration Job and a Vite dev server."""
 
-import os
 import shutil
 
 import pytest
 
-from tests.cluster.subjects import Subject, free_port, running, tear_down
+from tests.cluster.namespaces import own_namespace
+from tests.cluster.subjects import Subject, free_port, running
 from tests.projects import REPOSITORY
 
 ADMIN = "api/admin/a-customer-is-no-admin"
@@ -18,25 +18,24 @@ def shop(tmp_path_factory):
     root = tmp_path_factory.mktemp("shop") / "shop"
     leavings = shutil.ignore_patterns(".workspace", "tests-results", "node_modules")
     shop = Subject(shutil.copytree(REPOSITORY / "examples/shop", root, ignore=leavings)).commit()
-    shop.namespace = f"shop-{os.urandom(3).hex()}"
-    shop.kubectl("create", "namespace", shop.namespace)
-    with pytest.MonkeyPatch.context() as patch:
+    with own_namespace(shop, root.parent), pytest.MonkeyPatch.context() as patch:
         patch.setenv("SHOP_PORT", str(free_port()))
         yield shop
-    tear_down(shop)
 
 
 def test_the_gate_is_green(shop):
-    ran = shop.ci(f"--namespace={shop.namespace}")
+    ran = shop.ci()
     assert ran.code == 0 and "8 passed" in ran.out, ran.out + ran.err
 
 
-class TestUnderOneSession:
-    @pytest.fixture(scope="class", autouse=True)
-    def session(self, shop):
-        with running(shop, f"--namespace={shop.namespace}"):
-            yield
+@pytest.fixture(scope="class")
+def session(shop):
+    with running(shop):
+        yield
 
+
+@pytest.mark.usefixtures("session")
+class TestUnderOneSession:
     @pytest.fixture(autouse=True)
     def edits_undone(self, shop):
         yield
