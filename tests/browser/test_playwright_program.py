@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from seal.common.errors import SealError
-from seal.engine.runners.frameworks import FRAMEWORKS, PLAYWRIGHT_VERSION
+from seal.engine.runners import type_named
+from seal.engine.runners.playwright import PLAYWRIGHT_VERSION
 from tests.engine.runners.programs import Group, write_files
 
 MODULES = Path(__file__).parents[2] / ".tools/node_modules"
@@ -412,7 +413,7 @@ def test_debugging_without_playwright_gives_the_install_command(tmp_path, monkey
     monkeypatch.delenv("NODE_PATH", raising=False)
     write_files(tmp_path, {"node_modules/@playwright/test/package.json": '{"version": "1.9.0"}'})
     with pytest.raises(SealError) as raised:
-        FRAMEWORKS["playwright"].debug_command(tmp_path, "e/a", [])
+        type_named("playwright").debug_command(tmp_path, "e/a", [])
     assert f"npm install --global @playwright/test@{PLAYWRIGHT_VERSION}" in raised.value.fix
 
 
@@ -425,7 +426,7 @@ def install_packages(home, dependencies):
         "group/package.json": "\ufeff" + json.dumps({"devDependencies": dependencies}),
     }
     write_files(home, files)
-    step = FRAMEWORKS["playwright"].dockerfile(home / "group", None).splitlines()[-2]
+    step = type_named("playwright").dockerfile(home / "group", None).splitlines()[-2]
     environment = {**os.environ, "SEAL_RUNNER_HOME": str(home), "npm_config_offline": "true"}
     subprocess.run(json.loads(step.removeprefix("RUN ")), env=environment, check=True)
 

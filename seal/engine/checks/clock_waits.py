@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from seal.engine.checks.javascript import Script
+from seal.engine.tree.source import Script
 
 Wait = tuple[int, str]
 """A line, and what is called on it."""

@@ -4,7 +4,6 @@ import ast
 import contextlib
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +19,8 @@ from seal.engine.git.codeowners_globs import Progress
 from seal.engine.git.codeowners_syntax import github_rules
 from seal.engine.git.placement import place
 from seal.engine.project import TREE_CONFIG, Project
+from seal.engine.runners import TYPES, type_named
+from seal.engine.runners.base import RunnerType
 from seal.engine.tilt.tiltfiles import LOADING, TILTFILE, Call, calls_in, literals, read_tiltfiles
 from seal.engine.tree.model import read_tree
 from seal.engine.tree.touched import Touched
@@ -29,14 +30,6 @@ _JOB = "part of the CI job"
 _TILTFILE = "a Tiltfile"
 
 _PIPELINE = {"GitHub": (".github/workflows/",), "GitLab": (pipelines.GITLAB_FILE, ".gitlab/")}
-_FRAMEWORK_CONFIGS = {
-    "pytest": (
-        *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
-        *("pyproject.toml", "tox.ini", "setup.cfg"),
-    ),
-    "playwright": ("playwright.config.*", "package.json", "tsconfig.json", "jsconfig.json", ".npmrc"),
-}
-_FRAMEWORK_SOURCES = {"pytest": re.compile(r"\.py$"), "playwright": re.compile(r"\.[cm]?[jt]sx?$")}
 _COMMAND_ARGUMENTS = {
     "local": (0, "command"),
     "local_resource": (1, "cmd"),
@@ -181,20 +174,21 @@ class _Search:
     def _frameworks(self) -> Iterator[GateFile]:
         for framework in self._frameworks_in_use():
             for directory in self._above_the_groups():
-                for name in _FRAMEWORK_CONFIGS[framework]:
+                for name in framework.outer_configs:
                     path, pattern = directory + name.replace("*", "ts"), _directory(directory) + name
-                    yield GateFile(f"a config that {framework} may read", path, pattern, name == ".npmrc")
+                    yield GateFile(
+                        f"a config that {framework.name} may read", path, pattern, name == ".npmrc"
+                    )
 
-    def _frameworks_in_use(self) -> list[str]:
+    def _frameworks_in_use(self) -> list[RunnerType]:
         """By its sources too, since a group's own runner may start a framework."""
         files, types = [], set()
         with contextlib.suppress(SealError):
             tree = read_tree(self._project)
             files = [file for outcome in tree.outcomes.values() for file in outcome.files]
-            types = {str(runner.runner_type) for runner in tree.config.runner}
-        return [
-            name for name, ends in _FRAMEWORK_SOURCES.items() if name in types or any(map(ends.search, files))
-        ]
+            types = {runner.type for runner in tree.config.runner}
+        every = map(type_named, reversed(TYPES))
+        return [each for each in every if each in types or any(map(each.sources.search, files))]
 
     def _above_the_groups(self) -> list[str]:
         """The repository's top, and each directory from there down to the tree's own."""

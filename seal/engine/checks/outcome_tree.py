@@ -3,16 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from seal.common.errors import Finding, FindingsError, SealError
 from seal.common.text import read_text, some
-from seal.engine.checks import group_root, translations, tree_runners
-from seal.engine.checks.translations import Fault
+from seal.engine.checks import translations, tree_runners
 from seal.engine.git.placement import place
 from seal.engine.git.repo import find_repository
-from seal.engine.tree.collected import COLLECTED_NAMES, is_collected
-from seal.engine.tree.config import CONFIG_NAME, MCP_CONFIG
+from seal.engine.runners.base import Fault, Located, RunnerType
+from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import (
     HELPERS,
@@ -26,9 +26,6 @@ from seal.engine.tree.model import (
     text_or_nothing,
 )
 
-Located = tuple[str, Fault]
-"""A fault and its path from the tree's root."""
-
 _NEAR_MISS = re.compile(r" *(prompt|quarantine)[ds]?(?:\.(?:md|markdown|txt))* *", re.IGNORECASE)
 
 
@@ -39,7 +36,7 @@ def findings(tree: Tree) -> list[Finding]:
     found: list[Finding] = []
     faults: list[Located] = []
     try:
-        types: dict[str, str] = {runner.name: runner.runner_type for runner in tree.config.runner}
+        types = {runner.name: runner.type for runner in tree.config.runner}
         dockerfiles = {os.path.normpath(runner.dockerfile_path) for runner in tree.config.runner}
         faults += tree_runners.faults(tree)
     except FindingsError as error:
@@ -50,11 +47,11 @@ def findings(tree: Tree) -> list[Finding]:
     faults += _links(tree, every_file)
     faults += _ignored(tree, files)
     for group in tree.groups.values():
-        runner_type = types.get(group.name)
-        sleepers = _sleepers(group.directory, group.shared_files, runner_type)
-        faults += _of_group(group, runner_type, sleepers)
+        kind = types.get(group.name, RunnerType())
+        sleepers = _sleepers(group.directory, group.shared_files, kind)
+        faults += _of_group(group, kind, sleepers)
         for outcome in group.outcomes:
-            located = _of_outcome(outcome, runner_type, sleepers)
+            located = _of_outcome(outcome, kind, sleepers)
             faults += ((f"{outcome.slug}/{name}".rstrip("/"), fault) for name, fault in located)
     for path, fault in sorted(faults, key=lambda located: located[0]):
         shown = tree.project.relative(tree.directory / path)
@@ -66,15 +63,15 @@ def _hidden_above_outcome(file: str) -> bool:
     return any(part.startswith(".") for part in file.split("/")[:3])
 
 
-def _misplaced(files: list[str], types: dict[str, str]) -> Iterator[Located]:
+def _misplaced(files: list[str], types: dict[str, RunnerType]) -> Iterator[Located]:
     for file in files:
         parts = file.split("/")
-        name, runner_type = parts[-1], types.get(parts[0])
+        name, kind = parts[-1], types.get(parts[0])
         if len(parts) > 2 and parts[1] == HELPERS:
             if name == PROMPT:
                 message = f"{HELPERS}/ holds shared code, so this promise would never run."
                 yield file, Fault("prompt-in-helpers", message, None, "Move its directory into an epic.")
-            elif is_collected(runner_type, name) and runner_type != "mcp":
+            elif kind and kind.tests_are_code and kind.collected.fullmatch(name):
                 message = "This is named like a test, but belongs to no promise."
                 fix = "Move it beside its prompt.md, or rename it if it is shared code."
                 yield file, Fault("test-in-helpers", message, None, fix)
@@ -104,7 +101,7 @@ def _links(tree: Tree, files: list[str]) -> Iterator[Located]:
         if (_hidden_above_outcome(file) and not is_env) or not os.path.islink(f"{root}/{file}"):
             continue
         fix = "Replace the link with the files themselves."
-        if not tree_runners.stays_inside(tree, file):
+        if not tree.holds(file):
             message = "This link leaves the outcome tree, so its target can change with no owner's approval."
             yield file, Fault("symlink-leaves-tree", message, None, fix)
         elif not os.path.exists(f"{root}/{file}"):
@@ -128,27 +125,30 @@ def _ignored(tree: Tree, files: list[str]) -> Iterator[Located]:
         yield lost[0], Fault("ignored-by-git", message, None, fix)
 
 
-def _sleepers(directory: Path, files: Iterable[str], runner_type: str | None) -> set[str]:
-    scripts = filter(translations.is_source, files) if runner_type == "playwright" else ()
+def _sleepers(directory: Path, files: Iterable[str], kind: RunnerType) -> set[str]:
+    scripts = (file for file in files if kind.sources.search(file) and not file.endswith(".py"))
     return translations.sleepers(text_or_nothing(directory / file) for file in scripts)
 
 
-def _of_group(group: Group, runner_type: str | None, sleepers: set[str]) -> Iterator[Located]:
+def _of_group(group: Group, kind: RunnerType, sleepers: set[str]) -> Iterator[Located]:
     at_root = [file for file in group.shared_files if "/" not in file and not file.startswith(".")]
-    for name in group_root.strays(group, runner_type, at_root):
-        if name != PROMPT:
-            message = f"The root of a `{runner_type}` group holds only its runner's own files."
+    for name in at_root if kind.root_files else ():
+        if not (
+            any(fnmatchcase(name, glob) for glob in (PROMPT, *kind.root_files))
+            or kind.used_at_root(group, name)
+        ):
+            message = f"The root of a `{kind.name}` group holds only its runner's own files."
             fix = f"Move it into an outcome's directory, or into {group.name}/{HELPERS}/."
             yield f"{group.name}/{name}", Fault("stray-file", message, None, fix)
     helpers = [file for file in group.shared_files if file.startswith(f"{HELPERS}/")]
-    for file in helpers + (at_root if runner_type in group_root.ROOT_FILES else []):
+    for file in helpers + (at_root if kind.root_files else []):
         if translations.is_source(file):
             source, faults = _read(group.directory / file)
-            faults += translations.source_faults(runner_type, file, source, sleepers)
+            faults += translations.source_faults(kind, file, source, sleepers)
             yield from ((f"{group.name}/{file}", fault) for fault in faults)
 
 
-def _of_outcome(outcome: Outcome, runner_type: str | None, sleepers: set[str]) -> Iterator[Located]:
+def _of_outcome(outcome: Outcome, kind: RunnerType, sleepers: set[str]) -> Iterator[Located]:
     """Paths here start at the outcome's directory."""
     near_misses = dict(_near_misses(outcome))
     for file, meant in near_misses.items():
@@ -162,18 +162,18 @@ def _of_outcome(outcome: Outcome, runner_type: str | None, sleepers: set[str]) -
         empty = Fault("empty-quarantine", "A quarantine needs a reason.", None, fix)
         yield QUARANTINE, next(iter(_read(outcome.directory / QUARANTINE)[1]), empty)
     sources = {}
-    sleepers = sleepers | _sleepers(outcome.directory, outcome.files, runner_type)
+    sleepers = sleepers | _sleepers(outcome.directory, outcome.files, kind)
     for file in outcome.files:
-        is_mcp = runner_type == "mcp" and file == MCP_CONFIG
-        if is_mcp or translations.is_source(file):
+        is_test = kind.collected.fullmatch(file)
+        if is_test or translations.is_source(file):
             sources[file], faults = _read(outcome.directory / file)
-            if is_mcp:
-                faults = faults or list(translations.mcp_faults(sources[file]))
-            else:
-                faults += translations.source_faults(runner_type, file, sources[file], sleepers)
+            if is_test and not faults:
+                faults += kind.test_faults(sources[file])
+            if translations.is_source(file):
+                faults += translations.source_faults(kind, file, sources[file], sleepers)
             yield from ((file, fault) for fault in faults)
-    if outcome.translated and runner_type in COLLECTED_NAMES:
-        yield from _uncollected(outcome, runner_type, sources)
+    if outcome.translated and kind.collected_in_words:
+        yield from _uncollected(outcome, kind, sources)
 
 
 def _near_misses(outcome: Outcome) -> Iterator[tuple[str, str]]:
@@ -196,18 +196,18 @@ def _of_prompt(outcome: Outcome) -> Iterator[Located]:
     yield PROMPT, next(iter(_read(outcome.directory / PROMPT)[1]), missing)
 
 
-def _uncollected(outcome: Outcome, runner_type: str, sources: dict[str, str]) -> Iterator[Located]:
-    collected = [file for file in outcome.files if is_collected(runner_type, file)]
-    fix = f"Name the test {COLLECTED_NAMES[runner_type]}."
+def _uncollected(outcome: Outcome, kind: RunnerType, sources: dict[str, str]) -> Iterator[Located]:
+    collected = list(filter(kind.collected.fullmatch, outcome.files))
+    fix = f"Name the test {kind.collected_in_words}."
     if not collected:
-        message = f"The `{runner_type}` runner would collect none of {some(outcome.files)}."
+        message = f"The `{kind.name}` runner would collect none of {some(outcome.files)}."
         yield "", Fault("not-collected", message, None, fix)
         return
     for file, source in sources.items():
         if file in collected or any(Path(file).stem in sources.get(test, "") for test in collected):
             continue
-        if translations.declares_tests(runner_type, file, source):
-            message = f"This holds tests that the `{runner_type}` runner would not collect."
+        if kind.sources.search(file) and kind.declares_tests(file, source):
+            message = f"This holds tests that the `{kind.name}` runner would not collect."
             yield file, Fault("not-collected", message, None, fix)
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from seal.common.text import printable
-from seal.engine.checks.tree_runners import stays_inside
 from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.tree.model import HELPERS, Group, Outcome, Tree
@@ -37,7 +36,7 @@ def show_file(tree: Tree, path: str) -> ShownFile:
     """The file at `path` from the tree's root, named from the project's."""
     file = os.path.join(tree.directory, path)
     shown = tree.project.relative(file)
-    if not stays_inside(tree, path):
+    if not tree.holds(path):
         return ShownFile(shown, "", "a link that leaves the tree")
     is_link = os.path.islink(file)
     if not os.path.isfile(file):

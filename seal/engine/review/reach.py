@@ -115,7 +115,7 @@ class Reach:
             return [
                 runner.name
                 for runner in self._tree.config.runner
-                if runner.runner_type == "custom"
+                if runner.has_own_image
                 and (
                     path == os.path.normpath(runner.dockerfile_path)
                     or not os.path.relpath(f"/{path}", f"/{runner.context_path}").startswith("../")

@@ -2,8 +2,10 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.tree.model import Group
 from seal.engine.verdicts import Verdict
 
@@ -28,6 +30,12 @@ class Job:
 
     def arguments(self) -> list[str]:
         return [*self.config.runner_args, "--", *self.names]
+
+    def files(self) -> dict[str, Path]:
+        """The group's helpers and translations, by their paths in it. Its `.env` arrives as variables."""
+        group = self.group
+        tests = (f"{outcome.name}/{path}" for outcome in group.outcomes for path in outcome.files)
+        return {path: group.directory / path for path in (*group.shared_files, *tests) if path != ENV_NAME}
 
     @property
     def timed_out(self) -> str:

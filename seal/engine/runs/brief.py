@@ -8,12 +8,12 @@ import jinja2
 
 from seal.common.errors import SealError
 from seal.common.text import printable
-from seal.engine.checks.group_root import LOCK_FILES
 from seal.engine.credentials.env_file import ENV_NAME, read_env_file
 from seal.engine.fences import fenced
 from seal.engine.review.files import ShownFile, helper_files, runner_files, show_file
 from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree
+from seal.engine.tree.source import LOCK_FILES
 
 MOST_QUOTED_CHARACTERS = 24_000
 """Of helpers, of runner files and of the neighbour, each. Files past it are named."""
@@ -39,7 +39,7 @@ def translation_brief(tree: Tree, outcome: Outcome, rewrite: bool = False) -> st
         return _within_budget([show_file(tree, path) for path in paths])
 
     own = [path for path in runner_files(group) if not path.endswith((*LOCK_FILES, f"/{ENV_NAME}"))]
-    if runner.runner_type == "custom" and runner.dockerfile_path not in own:
+    if runner.has_own_image and runner.dockerfile_path not in own:
         own.append(runner.dockerfile_path)
     neighbour, tree_name = _neighbour(tree, outcome), project.relative(tree.directory)
     templates = jinja2.Environment(

@@ -1,27 +1,15 @@
 """`seal outcomes debug`: one translation on this machine, in the hands of its framework's own tools."""
 
 import contextlib
-import math
-import os
-import shutil
-import signal
-import subprocess
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
-from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.events import Listener, Notice
 from seal.engine.record.lock import holding
-from seal.engine.runners.frameworks import FRAMEWORKS
-from seal.engine.runners.host.streams import Output
-from seal.engine.runners.mcp.running import grader_command, grader_environment
-from seal.engine.runners.tap.running import all_held
 from seal.engine.runs.environment import Environment, runner_of
 from seal.engine.targets.base import BASE_URL
 from seal.engine.targets.opening import open_target
-from seal.engine.targets.programs import group_files
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.tree.selection import require_translated
 
@@ -34,11 +22,10 @@ def debug(
     """Run it on this terminal and give its exit code. Nothing is recorded, and no result is touched."""
     require_translated(outcome)
     config, group = runner_of(tree, outcome.group), tree.groups[outcome.group]
-    if config.runner_type == "custom":
-        message = f"The `custom` runner of `{group.name}` exists only as an image, so it cannot run on this machine."
-        raise SealError(
-            "usage", message, f"Run `seal outcomes run {outcome.slug}`, then `seal outcomes explain`."
-        )
+    if config.has_own_image:
+        message = f"The `{config.runner_type}` runner of `{group.name}` exists only as an image"
+        fix = f"Run `seal outcomes run {outcome.slug}`, then `seal outcomes explain`."
+        raise SealError("usage", f"{message}, so it cannot run on this machine.", fix)
     purpose = "reaching the application" if config.in_cluster and tree.project.uses_tilt else None
     with contextlib.ExitStack() as stack:
         stack.enter_context(holding(tree.project, emit))
@@ -47,38 +34,7 @@ def debug(
         environment.prepare()
         job = environment.job(group.name, (outcome.name,))
         base_url = stack.enter_context(target.address(job, from_here=True))
-        variables = {**({BASE_URL: base_url} if base_url else {}), **job.variables}
-        directory, inherited = tree.project.root, dict(os.environ)
-        if config.runner_type == "tap":
-            command = [str(group.directory / "run"), *arguments, *job.arguments()]
-        elif config.runner_type == "mcp":
-            command, inherited = [*grader_command(job, outcome.name), *arguments], grader_environment({})
-        else:
-            framework = FRAMEWORKS[config.runner_type]
-            command = framework.debug_command(
-                group.directory, outcome.name, [*config.runner_args, *arguments]
-            )
-            # Frameworks write caches and reports beside the tests, so they are given a copy.
-            directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seal-debug-")))
-            for name, source in group_files(group).items():
-                (directory / name).parent.mkdir(parents=True, exist_ok=True)
-                (shutil.copytree if source.is_dir() else shutil.copy)(source, directory / name)
-        emit(
-            Notice(
-                f"Running {outcome.slug} against {variables.get(BASE_URL, 'no address')}. Nothing is recorded."
-            )
-        )
-        shown_on = _STDERR if keep_off_stdout else _STDOUT
-        # A TAP runner's verdict is in what it prints too.
-        stdout = subprocess.PIPE if config.runner_type == "tap" else shown_on
-        child = stack.enter_context(
-            process.start(command, cwd=directory, env=inherited | variables, stdout=stdout)
-        )
-        stack.callback(child.terminate)
-        # In a debugger, Ctrl-C is the debugger's.
-        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
-        if config.runner_type != "tap":
-            return child.wait()
-        shown = stack.enter_context(open(shown_on, "wb", buffering=0, closefd=False))
-        held = all_held(job, (line for _, line in Output(child, math.inf, tee=shown.write)))
-        return child.wait() or (0 if held else 1)
+        job = replace(job, variables={**({BASE_URL: base_url} if base_url else {}), **job.variables})
+        address = environment.scrubber.text(job.variables.get(BASE_URL, "no address"))
+        emit(Notice(f"Running {outcome.slug} against {address}. Nothing is recorded."))
+        return config.type.debug(tree.project.root, job, arguments, _STDERR if keep_off_stdout else _STDOUT)

@@ -50,17 +50,10 @@ class Environment:
             )
 
     def start(self, job: Job) -> Messages:
-        root = self.tree.project.root
         if job.config.in_cluster:
             return self.target.run_in_pod(job)
         self.target.await_routing()
-        if job.config.runner_type == "mcp":
-            from seal.engine.runners.mcp.running import run_mcp
-
-            return run_mcp(root, job)
-        from seal.engine.runners.tap.running import run_tap
-
-        return run_tap(root, job)
+        return job.config.type.run_here(self.tree.project.root, job)
 
     def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
         return self.target.what_services_did(failures)

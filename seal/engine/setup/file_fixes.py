@@ -15,10 +15,10 @@ from seal.engine.credentials.config import CredentialsConfig, Provider
 from seal.engine.credentials.declared import read_config
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
+from seal.engine.runners.base import likely_runner_type
 from seal.engine.setup.application import for_development
 from seal.engine.setup.scaffold import as_json
 from seal.engine.setup.suggestions import Draft, Kind, Suggestion, lines_of, operand, with_lines
-from seal.engine.tree.collected import likely_runner_type
 from seal.engine.tree.config import CONFIG_NAME, LoopConfig, RunnerConfig, TreeConfig
 from seal.engine.tree.editing import as_name
 from seal.engine.tree.model import NAME, headline_of, read_tree

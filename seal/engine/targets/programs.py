@@ -1,30 +1,28 @@
-"""What is started in a runner's pod, for each type of runner."""
+"""What is started in a runner's pod: Seal's program for a framework, or the image's own."""
 
 import json
 import os
-from pathlib import Path
 
 from seal.common import process
 from seal.common.errors import SealError
-from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.project import Project, make_untracked
+from seal.engine.runners.framework import Framework
 from seal.engine.runners.interface import Job
 from seal.engine.runners.pod.manifest import RESULTS, WORK
 from seal.engine.runners.pod.running import Program
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.wiring import Runners
-from seal.engine.tree.model import Group, files_under
+from seal.engine.tree.model import files_under
 
 
 def framework_program(job: Job, runners: Runners) -> Program:
     """Seal's own program for the framework. The tests travel with each run, so an edit costs no build."""
-    from seal.engine.runners.frameworks import FRAMEWORKS
-
-    framework = FRAMEWORKS[job.config.runner_type]
+    framework = job.config.type
+    assert isinstance(framework, Framework)
     files = {
         f"program/{path}": framework.program_dir / path for path in files_under(str(framework.program_dir))
     }
-    files |= {f"group/{path}": source for path, source in group_files(job.group).items()}
+    files |= {f"group/{path}": source for path, source in job.files().items()}
     files.pop(f"group/{framework.settings_name}", None)
     variables = {
         **_inherited(job),
@@ -34,12 +32,6 @@ def framework_program(job: Job, runners: Runners) -> Program:
         "SEAL_VIDEO_ON_SUCCESS": json.dumps(runners.video_on_success),
     }
     return Program(framework.command(f"{WORK}/program"), f"{WORK}/group", files, variables, resumes=True)
-
-
-def group_files(group: Group) -> dict[str, Path]:
-    """A group's helpers and translations by their paths in it. Its `.env` arrives as variables instead."""
-    translations = (f"{outcome.name}/{path}" for outcome in group.outcomes for path in outcome.files)
-    return {path: group.directory / path for path in (*group.shared_files, *translations) if path != ENV_NAME}
 
 
 def custom_program(project: Project, session: Session, job: Job, image: str) -> Program:

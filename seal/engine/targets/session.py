@@ -16,7 +16,7 @@ from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod.running import Connection, Network, run_in_pod
 from seal.engine.targets.answering import Listening, Silence
 from seal.engine.targets.base import BASE_URL, Target, Values
-from seal.engine.targets.programs import custom_program, framework_program, group_files
+from seal.engine.targets.programs import custom_program, framework_program
 from seal.engine.targets.reaching import Reach
 from seal.engine.targets.routes import Address, port_forwards
 from seal.engine.targets.survival import all_run, server_addresses
@@ -141,7 +141,7 @@ class SessionTarget(Target):
             )
         assert self.wiring.runners
         resource = state.resources[runner_resource(group)]
-        if job.config.runner_type == "custom":
+        if job.config.has_own_image:
             image = next(state.images[target] for target in resource.targets if target in state.images)
             program = custom_program(self._tree.project, self.session, job, image.local)
         else:
@@ -289,5 +289,5 @@ class SessionTarget(Target):
 def _texts_of(job: Job) -> Iterator[str]:
     """Wherever a group may have written an address."""
     yield from job.variables.values()
-    for path in group_files(job.group).values():
+    for path in job.files().values():
         yield (read_start(str(path), _LONGEST_TEST_BYTES) or b"").decode(errors="replace")

@@ -5,13 +5,11 @@ from typing import Any
 
 from seal.common.errors import SealError
 from seal.engine.cluster.leftovers import Marks
-from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.project import Project
-from seal.engine.runners.frameworks import FRAMEWORKS
 from seal.engine.runners.pod.manifest import PodSettings, runner_deployment, runner_image
 from seal.engine.tilt.wiring import driving_gate, runner_resource
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
-from seal.engine.tree.model import NAME, QUARANTINE, Tree, read_tree
+from seal.engine.tree.model import NAME, Tree, read_tree
 
 
 def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
@@ -34,7 +32,7 @@ def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
     for runner in runners:
         group: dict[str, Any] = {"name": runner.name, "resource": runner_resource(runner.name), "build": None}
         if runner.in_cluster:
-            build, inputs = _build_of(tree, runner)
+            build, inputs = runner.type.image(tree, runner)
             plan["watch"] += inputs
             if fault := _fault(tree, runner):
                 plan["warnings"].append(
@@ -43,22 +41,13 @@ def groups_plan(project: Project, settings: PodSettings) -> dict[str, Any]:
                 continue
             deployment = runner_deployment(runner.name, owner, settings)
             workload = deployment["metadata"]["name"]
-            group |= {"build": build, "yaml": json.dumps(deployment), "workload": workload}
+            group |= {
+                "build": build | {"ref": runner_image(runner.name)},
+                "yaml": json.dumps(deployment),
+                "workload": workload,
+            }
         plan["groups"].append(group | {"starts": runner.name in wanted})
     return plan
-
-
-def _build_of(tree: Tree, runner: RunnerConfig) -> tuple[dict[str, Any], list[str]]:
-    """The arguments of `docker_build`, and the files whose coming or going changes them."""
-    build: dict[str, Any] = {"ref": runner_image(runner.name)}
-    if runner.runner_type == "custom":
-        dockerfile = str(tree.directory / runner.dockerfile_path)
-        context = str(tree.directory / runner.context_path)
-        unread = [f"**/{name}" for name in (QUARANTINE, ENV_NAME, "__pycache__")]
-        return build | {"context": context, "dockerfile": dockerfile, "ignore": unread}, [dockerfile]
-    framework = FRAMEWORKS[runner.runner_type]
-    arguments, inputs = framework.build_arguments(tree.directory / runner.name, runner.base_image)
-    return build | arguments, inputs
 
 
 def _fault(tree: Tree, runner: RunnerConfig) -> str | None:
@@ -66,6 +55,6 @@ def _fault(tree: Tree, runner: RunnerConfig) -> str | None:
         return "its name is not lowercase letters, digits and hyphens"
     if runner.name not in tree.groups:
         return "it has no directory"
-    if runner.runner_type == "custom" and not (tree.directory / runner.dockerfile_path).is_file():
-        return f"{runner.dockerfile_path} is missing"
+    if (file := runner.type.needed_file(runner)) and not (tree.directory / file).is_file():
+        return f"{file} is missing"
     return None

@@ -1,21 +1,26 @@
 """`seal-test-config.json`: what runs each group, and when a loop should stop."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
 from seal.common.config_file import ConfigModel
 from seal.engine.project import TREE_CONFIG
+from seal.engine.runners import TYPES, type_named
+
+if TYPE_CHECKING:
+    from seal.engine.runners.base import RunnerType
 
 CONFIG_NAME = TREE_CONFIG
-MCP_CONFIG = "seal-mcp.yaml"
 
-RunnerType = Literal["custom", "playwright", "pytest", "tap", "mcp"]
+
+def _takers(field: str) -> str:
+    return " and ".join(f"`{name}`" for name, fields in TYPES.items() if field in fields)
 
 
 class RunnerConfig(ConfigModel):
     name: str = Field(description="The group this runs: a directory directly under the outcome tree.")
-    runner_type: RunnerType
+    runner_type: Literal[*TYPES]  # type: ignore[valid-type]
     runner_args: list[str] = Field(default=[], description="Passed to the runner before `--`.")
     timeout_seconds: float = Field(default=300, gt=0, le=86400, description="The longest wait for a verdict.")
     dockerfile: str | None = Field(
@@ -27,12 +32,20 @@ class RunnerConfig(ConfigModel):
     base_image: str | None = Field(
         default=None,
         pattern=r"^\S+$",
-        description="`playwright` and `pytest` only: the base of the image that Seal builds.",
+        description=f"{_takers('base_image')} only: the base of the image that Seal builds.",
     )
 
     @property
+    def type(self) -> "RunnerType":
+        return type_named(self.runner_type)
+
+    @property
     def in_cluster(self) -> bool:
-        return self.runner_type in ("custom", "playwright", "pytest")
+        return self.type.in_cluster
+
+    @property
+    def has_own_image(self) -> bool:
+        return "dockerfile" in TYPES[self.runner_type]
 
     @property
     def dockerfile_path(self) -> str:
@@ -44,10 +57,12 @@ class RunnerConfig(ConfigModel):
 
     @model_validator(mode="after")
     def _fields_fit_the_type(self) -> Self:
-        if self.runner_type != "custom" and (self.dockerfile or self.dockerfile_context):
-            raise ValueError("`dockerfile` and `dockerfile_context` are for `custom` runners only")
-        if self.base_image and self.runner_type not in ("playwright", "pytest"):
-            raise ValueError("`base_image` is for `playwright` and `pytest` runners only")
+        if not self.has_own_image and (self.dockerfile or self.dockerfile_context):
+            raise ValueError(
+                f"`dockerfile` and `dockerfile_context` are for {_takers('dockerfile')} runners only"
+            )
+        if self.base_image and "base_image" not in TYPES[self.runner_type]:
+            raise ValueError(f"`base_image` is for {_takers('base_image')} runners only")
         return self
 
 

@@ -44,7 +44,7 @@ class Digests:
         tree = self._tree
         group, runner = tree.groups[name], tree.runner(name)
         parts = self._with_links(str(group.directory), group.shared_files)
-        if runner and runner.runner_type == "custom":
+        if runner and runner.has_own_image:
             parts.append((str(tree.directory), [runner.dockerfile_path]))
             context = os.path.normpath(tree.directory / runner.context_path)
             if context != str(group.directory):

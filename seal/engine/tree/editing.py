@@ -96,7 +96,7 @@ def as_name(words: str) -> str:
 
 def runner_needed(tree: Tree, group: str) -> str:
     """What to do for a group that has no runner."""
-    from seal.engine.tree.collected import likely_runner_type
+    from seal.engine.runners.base import likely_runner_type
     from seal.engine.tree.config import CONFIG_NAME
 
     config = tree.directory / CONFIG_NAME

@@ -107,6 +107,12 @@ class Tree:
     def runner(self, group: str) -> "RunnerConfig | None":
         return next((runner for runner in self.config.runner if runner.name == group), None)
 
+    def holds(self, path: str) -> bool:
+        """Whether `path`, from the tree's root and with links followed, is among what the tree's checks see."""
+        root = os.path.join(os.path.realpath(self.directory), "")
+        target = f"{os.path.realpath(os.path.join(root, path))}/"
+        return target.startswith(root) and not any(map(is_leaving, target.removeprefix(root).split("/")))
+
 
 def read_tree(project: Project) -> Tree:
     """Walk the project's outcome tree. A project without one has an empty tree."""

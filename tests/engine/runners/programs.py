@@ -13,7 +13,7 @@ from pathlib import Path
 from junitparser import JUnitXml
 
 from seal.common import process
-from seal.engine.runners.frameworks import FRAMEWORKS
+from seal.engine.runners import type_named
 
 
 def write_files(directory, files):
@@ -54,7 +54,7 @@ class Group:
     """Its outcomes run in the order that `files` first names them."""
 
     def __init__(self, kind, directory, files, **environment):
-        self.framework = FRAMEWORKS[kind]
+        self.framework = type_named(kind)
         self.copy = directory / "group"
         self.results = directory / "results"
         self.results.mkdir(parents=True)

@@ -10,9 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from seal.engine.runners.frameworks import FRAMEWORKS
+from seal.engine.runners import type_named
 from seal.engine.runners.interface import Job
 from seal.engine.targets.programs import framework_program
+from seal.engine.tree.config import RunnerConfig
 from tests.engine.runners.programs import write_files
 
 TOKEN = "tok-8f3a1c"
@@ -27,7 +28,8 @@ def machine(tmp_path, monkeypatch):
 
 
 def build_of(kind, machine):
-    return FRAMEWORKS[kind].build_arguments(machine / "project/g", None)[0]
+    tree = SimpleNamespace(directory=machine / "project")
+    return type_named(kind).image(tree, RunnerConfig(name="g", runner_type=kind))[0]
 
 
 def in_last_step(build, machine, *command):
@@ -101,7 +103,7 @@ def test_a_pod_gets_ci_and_not_the_package_managers_settings(checkout, monkeypat
         .write({"outcomes/g/.npmrc": "", "outcomes/g/package.json": "{}"})
         .tree
     )
-    job = Job(tree.groups["g"], SimpleNamespace(runner_type="playwright"), ("e/one",), own)
+    job = Job(tree.groups["g"], RunnerConfig(name="g", runner_type="playwright"), ("e/one",), own)
     program = framework_program(job, SimpleNamespace(video_on_failure=True, video_on_success=False))
     assert {**job.variables, **program.variables}["CI"] == seen
     assert {"group/.npmrc", "group/package.json"} & program.files.keys() == {"group/package.json"}

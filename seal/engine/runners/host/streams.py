@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import selectors
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -75,6 +76,19 @@ def following(command: Sequence[str], seconds: float, **options: Any) -> Iterato
     pipe = subprocess.PIPE
     with process.contained(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, **options) as child:
         yield Output(child, seconds)
+
+
+def on_terminal(
+    command: Sequence[str], wait: Callable[[Any], int] = subprocess.Popen.wait, **options: Any
+) -> int:
+    with process.start(command, **options) as child:
+        # In a debugger, Ctrl-C is the debugger's.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            return wait(child)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            child.terminate()
 
 
 def _split(text: bytes) -> list[bytes]:

@@ -1,9 +1,12 @@
-"""Enough of JavaScript's and TypeScript's grammar to tell code from comments and literals."""
+"""Reading a test's code: Python, and enough of JavaScript to tell code from comments and literals."""
 
+import ast
 import re
+import warnings
 from dataclasses import dataclass
 
 SOURCE = re.compile(r"\.[cm]?[jt]sx?$")
+LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml")
 
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
@@ -54,6 +57,15 @@ class Script:
                 return self.closing(position)
             position = (self.closing(position) if self.code[position] in "([" else position) + 1
         return position
+
+
+def parse_python(source: str) -> ast.Module:
+    # The runner's Python may be newer than Seal's, so a syntax error is left for the run to report.
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])
 
 
 def read_script(source: str) -> Script:
