@@ -7,7 +7,7 @@ _VERDICTS = {"P": Verdict.PASS, "F": Verdict.FAIL, "U": Verdict.FAIL, "N": Verdi
 
 
 def add_run(record, marks, *, kind="round", branch="", status="finished", **columns):
-    """Record a run of `{slug: mark}`, with the marks of `record.sheets`. `columns` override the run's own."""
+    """Record a run of `{slug: mark}`, with the marks of `record.verdict_history`. `columns` override the run's own."""
     results = [
         Result(slug, _VERDICTS[m.upper()], m.islower(), confirmed=False if m == "U" else None, seconds=0.1)
         for slug, m in marks.items()

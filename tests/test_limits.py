@@ -8,7 +8,7 @@ import pytest
 
 from seal.common.errors import SealError
 from seal.common.text import MAX_TEXT_BYTES, read_text
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.runners.interface import MAX_FILE_BYTES, Remark
 from seal.engine.runners.pod import archives as pod_archives
 from seal.engine.tree.model import MAX_DEPTH
@@ -111,7 +111,7 @@ def test_a_runner_that_prints_more_than_the_memory_there_is(project):
     ["x" * 300, "d/" * MAX_DEPTH + "f", "a\0b", "file/below", "folder", "PASSED", ".stamp.json.partial/f"],
 )
 def test_evidence_whose_name_cannot_be_kept_is_left_out_and_stops_nothing(tmp_path, name):
-    results = Results(tmp_path)
+    results = ResultsDirectory(tmp_path)
     assert all(results.save_evidence("g/e/it", kept, b"1") for kept in ("file", "folder/file"))
     assert not results.save_evidence("g/e/it", name, b"1")
 

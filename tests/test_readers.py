@@ -18,7 +18,7 @@ from seal.engine.credentials.env_file import parse_dotenv
 from seal.engine.git.codeowners import CodeOwners
 from seal.engine.git.codeowners_syntax import github_rules, gitlab_rules
 from seal.engine.manifests.objects import dump_objects, parse_objects
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.results.junit import read_reports
 from seal.engine.runners.interface import Evidence
 from seal.engine.runners.pod.archives import unpack_results
@@ -189,7 +189,7 @@ def test_an_archive_however_damaged_writes_only_evidence_of_its_outcome(members,
         at, noise, cut = damage
         data = data[:at] + noise + (b"" if cut else data[at + len(noise) :])
     with tempfile.TemporaryDirectory() as directory:
-        results = Results(Path(directory))
+        results = ResultsDirectory(Path(directory))
         for message in unpack_results(io.BytesIO(data), ["e/it"], set()):
             if isinstance(message, Evidence):
                 results.save_evidence(f"g/{message.name}", message.path, message.data)

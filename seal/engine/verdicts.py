@@ -1,10 +1,11 @@
 """Verdicts, and the one rule that turns them into green or red."""
 
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 
 class Verdict(StrEnum):
@@ -31,9 +32,12 @@ def verdict_in(passed: bytes) -> Verdict:
     return {b"1": Verdict.PASS, b"0": Verdict.FAIL}.get(passed.strip(), Verdict.NONE)
 
 
+State = Literal["passed", "failed", "no verdict", "stale", "quarantined", "no test yet"]
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
-    """What is known of one promise."""
+    """One promise's result: what a run gives, a stamp stores, the record remembers and a report shows."""
 
     slug: str
     verdict: Verdict
@@ -45,6 +49,8 @@ class Result:
     stamped: bool = True
     test: str | None = None
     """The digest of the test that gave this verdict."""
+    application: str | None = None
+    """The digest of the code that it ran on."""
     run: str | None = None
     started: float | None = None
     seconds: float | None = None
@@ -66,6 +72,17 @@ class Result:
     @property
     def held(self) -> bool:
         return self.verdict is Verdict.PASS and not self.stale and not self.quarantined
+
+    @property
+    def state(self) -> State:
+        """The one state under which it is counted."""
+        if self.verdict is Verdict.UNTRANSLATED:
+            return "no test yet"
+        if self.quarantined:
+            return "quarantined"
+        if self.verdict is Verdict.PASS:
+            return "stale" if self.changed else "passed"
+        return "failed" if self.verdict is Verdict.FAIL else "no verdict"
 
     @property
     def label(self) -> str:
@@ -107,13 +124,7 @@ class Report:
         """A part of the suite, or one in which nothing held, exits 0 and yet says nothing good of the whole."""
         return self.green and self.scope not in ("shard", "partial") and any(r.held for r in self.results)
 
-    def tally(self) -> dict[str, int]:
-        """How many results are in each state. Each counts once, and empty states are left out."""
-        counts = dict.fromkeys(("passed", "failed", "no verdict", "stale", "quarantined", "no test yet"), 0)
-        words = {Verdict.PASS: "passed", Verdict.FAIL: "failed"}
-        for result in self.results:
-            if result.quarantined and result.verdict is not Verdict.UNTRANSLATED:
-                counts["quarantined"] += 1
-            else:
-                counts["stale" if result.stale else words.get(result.verdict, result.verdict)] += 1
-        return {state: count for state, count in counts.items() if count}
+    def tally(self) -> dict[State, int]:
+        """How many results are in each state. Empty states are left out."""
+        counts = Counter(result.state for result in self.results)
+        return {state: counts[state] for state in get_args(State) if counts[state]}

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from seal.common.text import some
 from seal.engine.history.loop import Cycle, Loop, Round
 from seal.engine.history.words import Stop
-from seal.engine.record.queries import Run
+from seal.engine.record.queries import RecordedRun
 from seal.engine.record.store import RunStatus
 from seal.engine.verdicts import RunKind
 from seal.headless import output
@@ -176,13 +176,13 @@ def _show_round(this: Round) -> None:
     output.say(*pieces)
 
 
-def _show_attempts(attempts: Sequence[Run]) -> None:
+def _show_attempts(attempts: Sequence[RecordedRun]) -> None:
     for text, alike in groupby(map(_describe_attempt, attempts)):
         times = len(list(alike))
         output.say((f"  (no round: {text}{f', {times} times' if times > 1 else ''})", "dim"))
 
 
-def _describe_attempt(run: Run) -> str:
+def _describe_attempt(run: RecordedRun) -> str:
     what = (
         "a run of the whole suite" if run.kind == "round" else f"a run of {some(run.selection) or 'nothing'}"
     )
@@ -207,7 +207,7 @@ def _round_document(this: Round) -> RoundDocument:
     )
 
 
-def _attempt_document(run: Run) -> AttemptDocument:
+def _attempt_document(run: RecordedRun) -> AttemptDocument:
     timing = RunTiming(started=run.started, finished=run.finished)
     return AttemptDocument(
         kind=run.kind, status=run.status, selection=list(run.selection), problem=run.problem, timing=timing

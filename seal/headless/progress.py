@@ -8,15 +8,7 @@ from types import TracebackType
 from typing import Self
 
 from seal.common.text import printable
-from seal.engine.events import (
-    Event,
-    Notice,
-    OutcomeStarted,
-    ResetFinished,
-    RunStarted,
-    VerdictReached,
-    Waiting,
-)
+from seal.engine import events
 from seal.headless import output
 from seal.headless.verdicts import style_of
 
@@ -49,24 +41,26 @@ class Progress:
         with self._writing:
             self._erase()
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: events.Event) -> None:
         match event:
-            case RunStarted(_, slugs):
+            case events.RunStarted(_, slugs):
                 self._total, self._seen = len(slugs), set()
-            case Waiting(what):
+            case events.Waiting(what):
                 self._show(f"waiting for {what}")
                 if not self._live:
                     self._line(f"waiting for {what}")
-            case OutcomeStarted(slug):
+            case events.OutcomeStarted(slug):
                 self._show(f"{self._count(1)}{slug}")
-            case ResetFinished(name, seconds):
+            case events.ResetFinished(name, seconds):
                 self._line((f"reset {name} in {seconds:.1f} s", "dim"))
-            case VerdictReached(result) if result.slug not in self._seen:
+            case events.VerdictReached(result) if result.slug not in self._seen:
                 self._seen.add(result.slug)
                 if not self._live or result.verdict.failed:
                     self._line(self._count(0), (result.verdict.lower(), style_of(result)), f" {result.slug}")
-            case Notice(text):
+            case events.Notice(text):
                 self._line((text, "yellow"))
+            case events.RunFinished():
+                self._show("")
 
     def _count(self, ahead: int) -> str:
         return f"[{min(len(self._seen) + ahead, self._total)}/{self._total}] " if self._total else ""

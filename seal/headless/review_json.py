@@ -46,7 +46,7 @@ class ReviewDocument(TypedDict):
 
 
 def outcome_documents(tree: Tree, reviews: "list[Review]") -> list[VerdictDocument]:
-    return [verdict_document(tree, review.settled.result) for review in reviews if review.settled]
+    return [verdict_document(tree, review.checks.result) for review in reviews if review.checks]
 
 
 def review_document(review: "Review") -> ReviewDocument:
@@ -62,12 +62,12 @@ def review_document(review: "Review") -> ReviewDocument:
         ],
         digest=review.digest,
     )
-    if settled := review.settled:
+    if checks := review.checks:
         document["settled"] = [
-            PointDocument(topic=p.topic, state=p.state, text=p.text) for p in settled.points
+            PointDocument(topic=p.topic, state=p.state, text=p.text) for p in checks.points
         ]
-        document["owners"] = list(settled.owners)
-        document["vet"] = settled.vetting.finding if settled.vetting else None
+        document["owners"] = list(checks.owners)
+        document["vet"] = checks.vetting.finding if checks.vetting else None
     return document
 
 

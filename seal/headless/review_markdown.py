@@ -48,15 +48,15 @@ def review_markdown(reviews: list[Review], base: str | None, *, touched: bool) -
 
 
 def _row(review: Review) -> list[str]:
-    item, settled = review.item, review.settled
+    item, checks = review.item, review.checks
     changes = markdown.text(", ".join(item.changes))
     vet = ""
-    if settled and review.translation:
-        vet = settled.vetting.finding.replace("-", " ") if settled.vetting else "not vetted"
+    if checks and review.translation:
+        vet = checks.vetting.finding.replace("-", " ") if checks.vetting else "not vetted"
     return [
         f"{markdown.cell_code(item.slug)} {markdown.text(item.headline[:120])}",
         f"**{changes}**" if item.weakens_the_gate else changes,
-        full_label(settled.result) if settled else "",
+        full_label(checks.result) if checks else "",
         vet,
     ]
 
@@ -64,8 +64,8 @@ def _row(review: Review) -> list[str]:
 def _section(review: Review, shown: set[str], *, whole: bool) -> Iterator[str]:
     """With `whole`, the test itself too; otherwise the promise and what changed."""
     yield f"### {markdown.code(review.item.slug)}"
-    if review.settled:
-        points = review.settled.points
+    if review.checks:
+        points = review.checks.points
         yield "\n".join(
             f"- {STATES[p.state][0]} {p.topic}: {markdown.text(p.text.replace('`', ''))}" for p in points
         )

@@ -31,9 +31,9 @@ def show_reviews(reviews: list[Review], base: str | None, no_base: str | None) -
             _show("Helper", helper, shown)
         for diff in review.diffs:
             _show(diff.status.capitalize(), ShownFile(diff.path, diff.text, diff.note), shown, "diff")
-        if review.settled:
+        if review.checks:
             output.say("\n", ("Settled mechanically", "bold"))
-            for point in review.settled.points:
+            for point in review.checks.points:
                 glyph, style = STATES[point.state]
                 output.say((f"  {glyph} {point.topic:10}", style), f"  {point.text}")
     if any(review.translation for review in reviews):

@@ -8,7 +8,7 @@ from rich.text import Text
 from seal.common.text import some
 from seal.engine.dashboard.board import Board
 from seal.engine.history.loop import Loop
-from seal.engine.record.queries import Run
+from seal.engine.record.queries import RecordedRun
 from seal.tui import look
 from seal.tui.actions import ACTIONS, SCREENS, key_name
 from seal.tui.look import ACCENT, FAINT, MUTED, apart, fit, joined, plain, prose
@@ -105,7 +105,7 @@ def _loop(board: Board, with_trend: bool) -> Text:
     return joined([plain(words), trend])
 
 
-def _progress(board: Board, run: Run, width: int) -> Text:
+def _progress(board: Board, run: RecordedRun, width: int) -> Text:
     kind = {"round": "whole suite", "partial": "partial run"}.get(run.kind, run.kind)
     line = Text.assemble(" ", (kind, "bold"), " ")
     if run.kind != "experiment" and run.total:

@@ -12,7 +12,7 @@ from seal.tui.look import MUTED, plain, prose
 from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, verbatim
 
 if TYPE_CHECKING:
-    from seal.engine.dashboard.details import Dossier
+    from seal.engine.dashboard.details import RecordedDetails
     from seal.engine.insight.explain_packet import Place, Section
 
 _MOST_FLIPS = 5
@@ -40,22 +40,24 @@ def first_lines(board: Board, slug: str) -> list[Line]:
 
 
 def read_details(board: Board, slug: str, *, with_record: bool) -> Details:
-    from seal.engine.dashboard.details import read_dossier
+    from seal.engine.dashboard.details import read_recorded_details
     from seal.engine.insight.explain import Explainer
 
     outcome, result = board.tree.outcomes[slug], board.results[slug]
     problems = board.report.problems if board.report and not board.going else []
     explanation = Explainer(board.tree).explain(outcome, result, problems)
-    dossier = (
-        read_dossier(board.tree, outcome) if with_record and outcome.translated and not board.gap else None
+    recorded = (
+        read_recorded_details(board.tree, outcome)
+        if with_record and outcome.translated and not board.gap
+        else None
     )
     lines = first_lines(board, slug)
     for part in explanation.sections:
         if part.kind == "verdict":
-            lines += _verdict(part.body, result) + (_experiments(dossier) if dossier else [])
+            lines += _verdict(part.body, result) + (_experiments(recorded) if recorded else [])
             continue
-        if part.kind == "next" and dossier:
-            lines += section("History", _history(dossier))
+        if part.kind == "next" and recorded:
+            lines += section("History", _history(recorded))
         lines += section(part.title, _body(part))
     return Details(result, lines, next(iter(explanation.places), None))
 
@@ -98,22 +100,22 @@ def _body(part: "Section") -> list[Line]:
     return list(lines)
 
 
-def _experiments(dossier: "Dossier") -> list[Line]:
+def _experiments(recorded: "RecordedDetails") -> list[Line]:
     lines: list[Line] = []
-    if dossier.diagnosis:
-        kind, summary = dossier.diagnosis
+    if recorded.diagnosis:
+        kind, summary = recorded.diagnosis
         style = "green" if kind == "holds" else "yellow"
         lines.append(labelled("diagnosis", plain(f"{kind}: ", f"bold {style}") + prose(summary)))
-    if dossier.vetting:
-        state, words = _VETTED.get(dossier.vetting.finding, ("open", "cannot tell"))
-        lines.append(labelled("vet", look.fact(state, f"{words}: ") + prose(dossier.vetting.why)))
+    if recorded.vetting:
+        state, words = _VETTED.get(recorded.vetting.finding, ("open", "cannot tell"))
+        lines.append(labelled("vet", look.fact(state, f"{words}: ") + prose(recorded.vetting.why)))
     return lines
 
 
-def _history(dossier: "Dossier") -> list[Line]:
-    from seal.engine.record.sheets import mark_of
+def _history(recorded: "RecordedDetails") -> list[Line]:
+    from seal.engine.record.verdict_history import mark_of
 
-    seen, flips = dossier.history.observations, dossier.history.flips
+    seen, flips = recorded.history.observations, recorded.history.flips
     if not seen:
         return []
     marks = "".join(mark_of(o.result.verdict, o.result.quarantined, o.result.confirmed) for o in seen[-30:])

@@ -29,8 +29,6 @@ class Feed:
         self._stop = threading.Event()
         self._follower = Follower(project, self._take_board, artifact=self.artifact)
         self._sessions: threading.Thread | None = None
-        if threading.active_count() == 1:
-            self._follower.start_ahead()
         self._reader = self._start(self._follower.follow)
 
     def read_again(self) -> None:

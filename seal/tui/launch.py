@@ -22,7 +22,7 @@ def open_dashboard(
 ) -> int:
     """Show `screen` until the user quits. A `director` acts in the dashboard while it is open."""
     with contextlib.closing(Feed(project)) as feed:
-        # The feed is already reading, on another core, while Textual loads.
+        # The feed is already reading while Textual loads.
         from seal.tui.app import Opening, SealApp
 
         app = SealApp(feed, Opening(screen, slug, touched, since), director)

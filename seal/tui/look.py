@@ -12,7 +12,7 @@ from textual.theme import Theme
 
 from seal.common.text import printable
 from seal.engine.dashboard.board import Board
-from seal.engine.record import sheets
+from seal.engine.record import verdict_history
 from seal.engine.verdicts import Result, Verdict
 
 MUTED, FAINT, ACCENT = "bright_black", "black", "blue"
@@ -32,11 +32,11 @@ TALLIES = {
     "no test yet": ("○", MUTED),
 }
 _MARKS = {
-    sheets.PASSED: ("▪", "green"),
-    sheets.FAILED: ("✗", "red"),
-    sheets.UNCONFIRMED: ("✗", "yellow"),
-    sheets.NO_VERDICT: ("?", "red"),
-    sheets.ABSENT: (" ", ""),
+    verdict_history.PASSED: ("▪", "green"),
+    verdict_history.FAILED: ("✗", "red"),
+    verdict_history.UNCONFIRMED: ("✗", "yellow"),
+    verdict_history.NO_VERDICT: ("?", "red"),
+    verdict_history.ABSENT: (" ", ""),
 }
 _SPINNER = "◐◓◑◒"
 _LONGEST_LINE = 10_000
@@ -129,7 +129,7 @@ def promise_state(board: Board, slug: str) -> tuple[str, str, str]:
 
 
 def mark(letter: str) -> tuple[str, str]:
-    """The glyph and style for a mark of `record.sheets`."""
+    """The glyph and style for a mark of `record.verdict_history`."""
     glyph, style = _MARKS[letter.upper()]
     return glyph, "magenta" if letter.islower() else style
 

@@ -7,14 +7,14 @@ from seal.common.text import some
 from seal.engine.history.loop import Loop, Round
 from seal.engine.history.round_diff import read_diff
 from seal.engine.project import Project
-from seal.engine.record.queries import Run
-from seal.engine.record.sheets import RED
+from seal.engine.record.queries import RecordedRun
+from seal.engine.record.verdict_history import RED
 from seal.headless.loop import reasons_to_stop
 from seal.tui import code, look
 from seal.tui.look import FAINT, MUTED, apart, plain, prose
 from seal.tui.widgets.page import Line, labelled, paragraphs, section, verbatim
 
-Entry = Round | Run
+Entry = Round | RecordedRun
 """A round, or a run that was none."""
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
@@ -42,7 +42,7 @@ def window(total: int, chosen: int, room: int) -> range:
 
 
 def row(loop: Loop, entry: Entry, width: int) -> Text:
-    if isinstance(entry, Run):
+    if isinstance(entry, RecordedRun):
         return look.fit(
             plain(f"    ↳ {_attempt(entry)}", MUTED if entry.status == "finished" else "yellow"), width
         )
@@ -94,9 +94,9 @@ def details(loop: Loop, entry: Entry) -> list[Line]:
     lines: list[Line] = []
     for reason in reasons_to_stop(loop):
         lines += [labelled("STOP", prose(" ".join(reason.split()), "red"), "bold red", 9), Text()]
-    if isinstance(entry, Run):
+    if isinstance(entry, RecordedRun):
         lines += [plain(f"No round: {_attempt(entry)}", "bold"), *verbatim(entry.problem or "", "red")]
-        return lines + _listed("red", entry.sheet.having(RED), "red")
+        return lines + _listed("red", entry.verdicts.having(RED), "red")
     changes = entry.run.changes
     lines += _listed("fixed", entry.fixed, "green") + _listed("broke", entry.broke, "bold red")
     lines += _listed("red", tuple(slug for slug in entry.red if slug not in entry.broke), "red")
@@ -130,9 +130,9 @@ def _listed(label: str, names: tuple[str, ...], style: str) -> list[Line]:
     return [labelled("" if n else label, plain(name), style, 9) for n, name in enumerate(shown)]
 
 
-def _attempt(run: Run) -> str:
+def _attempt(run: RecordedRun) -> str:
     what = "the suite" if run.kind == "round" else some(run.selection, 1) or "nothing"
     if run.status == "finished":
-        return f"partial, {len(run.sheet.having(RED))} red: {what}"
+        return f"partial, {len(run.verdicts.having(RED))} red: {what}"
     cause = (run.problem or "an error").partition("\n")[0]
     return f"stopped: {cause}" if run.status == "failed" else f"{run.status}: {what}"

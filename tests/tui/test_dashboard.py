@@ -8,7 +8,7 @@ import pytest
 
 from seal.engine.project import find_project
 from seal.engine.record.store import Vetting, open_record
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.tree.digest import Digests
 from tests.tui.driver import dashboard, gated, piloted
 
@@ -190,7 +190,7 @@ async def test_a_broken_config_or_record_is_a_message_until_it_is_mended(checkou
 @piloted
 async def test_a_problem_with_the_run_is_red_whatever_its_verdicts(checkout):
     shop(checkout).write({"app.txt": "fixed"}).seal("outcomes", "run", "--all")
-    results, problem = Results(checkout.project.results_dir), "api restarted during the run."
+    results, problem = ResultsDirectory(checkout.project.results_dir), "api restarted during the run."
     results.save_run(replace(results.run(), problems=[problem]))
     with open_record(checkout.project) as record:
         record.update_run(1, problem=problem)

@@ -10,11 +10,11 @@ from seal.engine.history.loop import Loop, read_loop, read_strips
 from seal.engine.history.quarantines import Quarantine, read_quarantines
 from seal.engine.history.timeline import read_unsteady
 from seal.engine.project import Project
-from seal.engine.record.queries import Run, current_branch
+from seal.engine.record.queries import RecordedRun, current_branch
 from seal.engine.results.overlap import refuse_overlap
 from seal.engine.results.reading import read_results
 from seal.engine.tree.model import Tree, read_tree
-from seal.engine.verdicts import Report, Result, Verdict
+from seal.engine.verdicts import Report, Result, State, Verdict
 
 STRIP_ROUNDS = 20
 UNREADABLE = (SealError, OSError, UnicodeError)
@@ -32,7 +32,7 @@ class Board:
     """Why they cannot be."""
     gap: str | None = None
     """Why earlier runs are left out."""
-    run: Run | None = None
+    run: RecordedRun | None = None
     """The run that is going, or else the last one."""
     reached: frozenset[str] = frozenset()
     """The promises to which a run that is going has given a verdict."""
@@ -48,7 +48,7 @@ class Board:
         return {result.slug: result for result in self.report.results} if self.report else {}
 
     @property
-    def going(self) -> Run | None:
+    def going(self) -> RecordedRun | None:
         return self.run if self.run and self.run.status == "running" else None
 
     @cached_property
@@ -61,7 +61,7 @@ class Board:
         return frozenset(translated if run.kind == "round" else run.selection) - self.reached
 
     @cached_property
-    def tally(self) -> dict[str, int]:
+    def tally(self) -> dict[State, int]:
         return Report("reading", [r for slug, r in self.results.items() if slug not in self.awaited]).tally()
 
     @cached_property

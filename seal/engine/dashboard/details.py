@@ -13,20 +13,20 @@ MAX_EVIDENCE_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class RecordedDetails:
     history: History
     diagnosis: tuple[str, str] | None
     """The kind and the summary that `diagnose` gave for this very version of the test."""
     vetting: Vetting | None
 
 
-def read_dossier(tree: Tree, outcome: Outcome) -> Dossier:
+def read_recorded_details(tree: Tree, outcome: Outcome) -> RecordedDetails:
     test = Digests(tree).of(outcome)
     with open_record(tree.project) as record:
         query = "SELECT kind, summary FROM diagnoses WHERE slug = ? AND test = ?"
         diagnosis = record.sql.execute(query, (outcome.slug, test)).fetchone()
         vetting = record.vetting(outcome.slug, test)
-    return Dossier(read_history(tree.project, outcome.slug), diagnosis, vetting)
+    return RecordedDetails(read_history(tree.project, outcome.slug), diagnosis, vetting)
 
 
 def end_of_evidence(path: Path) -> bytes:

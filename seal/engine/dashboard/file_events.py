@@ -11,7 +11,7 @@ from seal.common.errors import SealError
 from seal.engine.git.listing import path_of, span_under
 from seal.engine.git.sources import location_of
 from seal.engine.project import Project
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.tree.model import is_leaving
 
 _UNWATCHED_SECONDS = 3
@@ -50,7 +50,7 @@ def watch_project(project: Project, stop: threading.Event, running: Callable[[],
 
 def _beyond_git(project: Project) -> set[str]:
     """The last run's files that git ignores or Tilt names, and the directories of those above the root."""
-    last = Results(project.results_dir).last_application()
+    last = ResultsDirectory(project.results_dir).last_application()
     if last is None:
         return set()
     above = {path_of(entry) for entry in last.entries[span_under(last.entries, b"../")]}

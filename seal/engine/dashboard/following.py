@@ -9,16 +9,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from seal.common.errors import SealError
-from seal.engine.dashboard.ahead import Ahead
 from seal.engine.dashboard.board import UNREADABLE, Board, outline, with_history, with_verdicts
 from seal.engine.dashboard.file_events import watch_project
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.lock import is_held
 from seal.engine.record.store import RECORD_NAME, Record, open_record
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.results.reading import Judge
-from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Result
 
 _POLL_SECONDS = 0.05
@@ -39,26 +37,12 @@ class Follower:
         self._judge: Judge | None = None
         self._recorded: dict[str, Result] = {}
         self._rested = 0.0
-        self._ahead: Ahead[Board] | None = None
-
-    def start_ahead(self) -> None:
-        """Take the first reading on another core, while this process starts up. Call before any thread."""
-
-        def first_board() -> Board:
-            self._publish = id
-            board = self._read()
-            # A new tree holds no parsed config, whose models this process has yet to build.
-            return replace(board, tree=Tree(self._project, board.tree.groups))
-
-        with contextlib.suppress(OSError):
-            self._ahead = Ahead(first_board)
 
     def follow(self) -> None:
         """Returns after `stop`."""
         with contextlib.closing(self._record):
             self._record.changed()
-            first = self._ahead.result() if self._ahead else None
-            board = self._show(first) if first else self._read()
+            board = self._read()
             self._watcher.start()
             while not self._stop.wait(_POLL_SECONDS if board.going else _IDLE_POLL_SECONDS):
                 killed = board.going and not is_held(self._project)
@@ -110,12 +94,14 @@ class Follower:
     def _with_fresh(self, board: Board, slugs: list[str]) -> Board:
         if not (slugs and board.report):
             return board
-        self._judge = self._judge or Judge(board.tree, Results(self._project.results_dir))
+        self._judge = self._judge or Judge(board.tree, ResultsDirectory(self._project.results_dir))
         outcomes = board.tree.outcomes
         fresh = {slug: self._judge.read(outcomes[slug]) for slug in slugs if slug in outcomes}
         return replace(board, report=replace(board.report, results=list((board.results | fresh).values())))
 
-    def _progress(self, *, unless_finished: bool = False) -> tuple[queries.Run | None, dict[str, Result]]:
+    def _progress(
+        self, *, unless_finished: bool = False
+    ) -> tuple[queries.RecordedRun | None, dict[str, Result]]:
         if self._artifact:
             return None, {}
         with contextlib.suppress(SealError), open_record(self._project) as record:

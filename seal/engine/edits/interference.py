@@ -1,4 +1,4 @@
-"""Edits while tests run. After one, even if it was undone, there is no saying which code a test saw."""
+"""Edits while tests run. After one, even if it was undone, it is unknown which code a test saw."""
 
 import contextlib
 import os
@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seal.common import process
-from seal.common.errors import SealError
-from seal.common.scrub import Scrubber
 from seal.common.text import some
 from seal.engine.edits.arrivals import Arrivals, hearing_arrivals
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint, written_since
 from seal.engine.git.leavings import is_code
-from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, list_files, path_of
+from seal.engine.git.listing import OPAQUE, SUBMODULE, list_files, path_of
 from seal.engine.git.sources import location_of, name_from, own_directories
-from seal.engine.record.masking import Masking
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, is_leaving
 
@@ -38,7 +35,7 @@ class Interference:
         ]
 
 
-class Lookout:
+class EditWatcher:
     """Starts at once. A file's own times show a change that was undone; events name a file that came and went."""
 
     def __init__(self, before: Fingerprint, tree: Tree, outcomes: Sequence[Outcome]) -> None:
@@ -54,8 +51,6 @@ class Lookout:
         self._open = contextlib.ExitStack()
         self._arrivals: Arrivals = set
         self.notes: list[str] = []
-        self.listing: Listing | None = None
-        """The project's files at the last look."""
         with self._or_note():
             self._arrivals = self._open.enter_context(hearing_arrivals(root, self._directories))
 
@@ -70,20 +65,19 @@ class Lookout:
             why = error.strerror or error
             self.notes.append(f"A file that came and went during this run would have gone unseen: {why}.")
 
-    def look(self) -> Interference:
+    def check(self) -> Interference:
         before = self._before
         with ThreadPoolExecutor(1) as pool:
             listing_again = pool.submit(take_fingerprint, before.project, before.scope)
             touched = set(written_since(self._root, self._paths, before.taken))
         after = listing_again.result()
-        self.listing = after.listing
         own = {path for path in touched - self._tests if before.may_be_a_tests(path)}
         written = before.written_before(after) | own
         edited = {*after.changed_since(before.application(written=written))}
-        edited.update(map(os.fsdecode, (touched | self._passers_by()) - written))
+        edited.update(map(os.fsdecode, (touched | self._came_and_went()) - written))
         return Interference(after, sorted(edited), written)
 
-    def _passers_by(self) -> set[bytes]:
+    def _came_and_went(self) -> set[bytes]:
         """Files that came and went, and directories that were moved away and back."""
         root, own = self._root, own_directories(self._before.project)
         arrivals, moved, gone = set(), set(), set()
@@ -114,22 +108,6 @@ class Lookout:
         if path.startswith(self._tree):
             return is_code(path) and not is_leaving(os.fsdecode(name))
         return is_code(path) or bool(directory.strip(b"./"))
-
-
-@contextlib.contextmanager
-def looking_out(
-    before: Fingerprint, tree: Tree, outcomes: Sequence[Outcome], scrubber: Scrubber
-) -> Iterator[Lookout]:
-    """However the tests end, the secrets that they left in files are noted, for later snapshots to mask."""
-    project, lookout = before.project, Lookout(before, tree, outcomes)
-    try:
-        yield lookout
-    finally:
-        lookout.close()
-        with contextlib.suppress(SealError, OSError):
-            if before.listing.in_git:
-                listing = lookout.listing or list_files(project.root, own_directories(project))
-                Masking(project, scrubber).learn(written_since(project.root, listing.edited, before.taken))
 
 
 def _files(root: Path, entries: list[bytes]) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from watchfiles import watch
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 
 
 class Edits:
@@ -21,7 +21,7 @@ class Edits:
         """The paths edited since the last call, as soon as there are any."""
         # What the tests just wrote is no edit; what a person did meanwhile is.
         changed = self._look(after_tests=True)
-        if last := Results(self._project.results_dir).last_application():
+        if last := ResultsDirectory(self._project.results_dir).last_application():
             self._seen = self._seen.within(last.scope)
         # Files above the root are looked at each time that the wait runs out.
         events = watch(self._project.root, step=30, rust_timeout=1000, yield_on_timeout=True)

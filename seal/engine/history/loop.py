@@ -7,9 +7,9 @@ from itertools import pairwise
 from seal.engine.history.words import Stop
 from seal.engine.project import Project
 from seal.engine.record import queries
-from seal.engine.record.queries import Run, current_branch
-from seal.engine.record.sheets import PASSED, RED, UNCONFIRMED, strips
+from seal.engine.record.queries import RecordedRun, current_branch
 from seal.engine.record.store import open_record
+from seal.engine.record.verdict_history import PASSED, RED, UNCONFIRMED, strips
 from seal.engine.tree.model import Tree
 
 LONGEST_PAUSE_SECONDS = 3600
@@ -19,12 +19,12 @@ LONGEST_PAUSE_SECONDS = 3600
 class Round:
     number: int
     """From 1, within its loop."""
-    run: Run
+    run: RecordedRun
     fixed: tuple[str, ...]
     broke: tuple[str, ...]
     red: tuple[str, ...]
     touched_tree: bool
-    attempts: tuple[Run, ...]
+    attempts: tuple[RecordedRun, ...]
     """The runs since the round before that were no round: partial, failed, interrupted or killed."""
 
     @property
@@ -49,7 +49,7 @@ class Cycle:
         """It flipped in a round that changed no file, or passed when its failure was run again."""
         changes = (self.fixed_in.run.changes, self.broke_in.run.changes)
         unprovoked = any(not change.files and not change.unknown for change in changes)
-        return unprovoked or self.broke_in.run.sheet.mark(self.slug) == UNCONFIRMED
+        return unprovoked or self.broke_in.run.verdicts.mark(self.slug) == UNCONFIRMED
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class Loop:
     branch: str
     rounds: tuple[Round, ...] = ()
     cycles: tuple[Cycle, ...] = ()
-    attempts: tuple[Run, ...] = ()
+    attempts: tuple[RecordedRun, ...] = ()
     """Those since the last round."""
     minutes: float = 0
     limits: Limits | None = None
@@ -121,20 +121,20 @@ def read_loop(project: Project, *, or_last: bool = False) -> Loop:
 
 
 def read_strips(project: Project, slugs: Iterable[str], most: int) -> dict[str, str]:
-    """Each promise's marks (see `record.sheets`) in the current branch's last `most` rounds, oldest first."""
+    """Each promise's marks (see `record.verdict_history`) in the current branch's last `most` rounds, oldest first."""
     with open_record(project) as record:
         rounds = queries.recent_rounds(record, current_branch(project), most)
-    return strips([run.sheet for run in rounds], slugs)
+    return strips([run.verdicts for run in rounds], slugs)
 
 
 def derive_loop(
-    branch: str, baseline: Run | None, runs: Sequence[Run], limits: Limits | None, tree: str
+    branch: str, baseline: RecordedRun | None, runs: Sequence[RecordedRun], limits: Limits | None, tree: str
 ) -> Loop:
     """The loop that `runs` make, after `baseline`, the last round with nothing red. `tree` is a path."""
     rounds: list[Round] = []
-    attempts: list[Run] = []
+    attempts: list[RecordedRun] = []
     cycles: dict[str, Cycle] = {}
-    sheets = [baseline.sheet] if baseline else []
+    history = [baseline.verdicts] if baseline else []
     # A promise stays here while it is deleted or quarantined: only a PASS fixes it.
     unfixed: set[str] = set()
     fixed_in: dict[str, Round] = {}
@@ -143,12 +143,12 @@ def derive_loop(
             if run.status != "running":
                 attempts.append(run)
             continue
-        red = run.sheet.having(RED)
-        fixed = tuple(sorted(slug for slug in unfixed if run.sheet.mark(slug) == PASSED))
+        red = run.verdicts.having(RED)
+        fixed = tuple(sorted(slug for slug in unfixed if run.verdicts.mark(slug) == PASSED))
         broke = tuple(
             slug
             for slug in red
-            if slug not in unfixed and any(sheet.mark(slug) == PASSED for sheet in reversed(sheets))
+            if slug not in unfixed and any(verdicts.mark(slug) == PASSED for verdicts in reversed(history))
         )
         touched = any(path.startswith(f"{tree}/") for path in run.changes.files)
         this = Round(len(rounds) + 1, run, fixed, broke, red, touched, tuple(attempts))
@@ -157,7 +157,7 @@ def derive_loop(
         unfixed.difference_update(fixed)
         unfixed.update(red)
         rounds.append(this)
-        sheets.append(run.sheet)
+        history.append(run.verdicts)
         attempts.clear()
     minutes = sum(_seconds_between(first.run, second.run) for first, second in pairwise(rounds)) / 60
     return Loop(
@@ -165,11 +165,11 @@ def derive_loop(
     )
 
 
-def _is_round(run: Run) -> bool:
+def _is_round(run: RecordedRun) -> bool:
     return run.kind == "round" and run.status == "finished"
 
 
-def _seconds_between(first: Run, second: Run) -> float:
+def _seconds_between(first: RecordedRun, second: RecordedRun) -> float:
     """From the end of one round to the end of the next. A clock that was set back takes nothing off."""
     pause = second.started - (first.finished or first.started)
     return min(max(0, pause), LONGEST_PAUSE_SECONDS) + max(0, (second.finished or 0) - second.started)

@@ -7,8 +7,8 @@ from seal.engine.history.words import Cause
 from seal.engine.project import Project
 from seal.engine.record import queries
 from seal.engine.record.queries import Observation
-from seal.engine.record.sheets import FAILING, PASSED, strips
 from seal.engine.record.store import open_record
+from seal.engine.record.verdict_history import FAILING, PASSED, strips
 from seal.engine.verdicts import Verdict
 
 RECENT_RUNS = 10
@@ -50,9 +50,9 @@ def read_unsteady(project: Project) -> list[History]:
     """The promises whose verdict changed back and forth over the last runs, each with just those runs."""
     with open_record(project) as record:
         runs = queries.recent_runs(record, RECENT_RUNS)
-        failed = sorted({slug for run in runs for slug in run.sheet.having(FAILING)})
+        failed = sorted({slug for run in runs for slug in run.verdicts.having(FAILING)})
         unsteady = []
-        for slug, strip in strips([run.sheet for run in runs], failed).items():
+        for slug, strip in strips([run.verdicts for run in runs], failed).items():
             if PASSED in strip.upper():
                 seen = queries.observations(record, slug, runs[0].id)
                 if len(flips := flips_in(seen)) >= 2:

@@ -7,7 +7,7 @@ from pathlib import Path
 from seal.common.errors import SealError
 from seal.common.text import printable, read_text
 from seal.engine.project import Project
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.verdicts import Result
 
@@ -44,7 +44,7 @@ class EvidenceFiles:
 
 def require_results(project: Project) -> None:
     """For a directory that a person named: a mistyped one must not read as a suite that never ran."""
-    if not Results(project.results_dir).directory.is_dir():
+    if not ResultsDirectory(project.results_dir).directory.is_dir():
         message = f"--results-dir names {project.results_dir}, which holds no outcomes/ directory."
         fix = "Give --results-dir the directory above outcomes/; a relative path starts at the project root."
         raise SealError("usage", message, fix)

@@ -3,7 +3,7 @@
 from seal.common.errors import SealError
 from seal.engine.history.loop import Loop, read_loop
 from seal.engine.project import Project
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 
 _MOST_FILES = 10
 
@@ -11,7 +11,7 @@ _MOST_FILES = 10
 def loop_behind(project: Project) -> Loop | None:
     """The loop that the project's results belong to. Results from another machine or branch have none."""
     try:
-        last, loop = Results(project.results_dir).run(), read_loop(project, or_last=True)
+        last, loop = ResultsDirectory(project.results_dir).run(), read_loop(project, or_last=True)
     except SealError:
         return None
     if not loop.rounds:

@@ -10,13 +10,13 @@ from seal.engine.git.fingerprint import Fingerprint
 from seal.engine.git.listing import Listing
 from seal.engine.git.snapshots import Snapshots
 from seal.engine.record.masking import Masking
-from seal.engine.record.queries import Changes, Run
+from seal.engine.record.queries import Changes, RecordedRun
 
 
 class RoundSnapshot:
     """Starts at once, in the background. Whatever goes wrong, the round's changes are merely unknown."""
 
-    def __init__(self, fingerprint: Fingerprint, masking: Masking, previous: Run | None) -> None:
+    def __init__(self, fingerprint: Fingerprint, masking: Masking, previous: RecordedRun | None) -> None:
         listing = fingerprint.listing
         self._masking, self._beyond = masking, fingerprint.beyond
         self._store = Snapshots(fingerprint.project, masking)

@@ -7,8 +7,8 @@ from typing import Any
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
 from seal.engine.record.lock import is_held
-from seal.engine.record.sheets import Roster, Sheet
 from seal.engine.record.store import Record, RunStatus
+from seal.engine.record.verdict_history import SlugIndex, VerdictMarks
 from seal.engine.verdicts import Result, RunKind, Verdict
 
 IS_ROUND = "kind = 'round' AND status = 'finished'"
@@ -30,7 +30,7 @@ class Changes:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RecordedRun:
     id: int
     kind: RunKind
     status: RunStatus
@@ -47,7 +47,7 @@ class Run:
     listing: str | None
     snapshot: str | None
     changes: Changes
-    sheet: Sheet
+    verdicts: VerdictMarks
     """Empty until the run has finished; `verdicts_of` has those of one that is going."""
 
 
@@ -71,11 +71,11 @@ def current_branch(project: Project) -> str:
     return repository.branch() if repository else ""
 
 
-def recent_rounds(record: Record, branch: str, most: int) -> list[Run]:
+def recent_rounds(record: Record, branch: str, most: int) -> list[RecordedRun]:
     return _runs(record, f"branch = ? AND {IS_ROUND}", branch, most=most)
 
 
-def recent_runs(record: Record, most: int) -> list[Run]:
+def recent_runs(record: Record, most: int) -> list[RecordedRun]:
     """The last runs that gave verdicts, partial or whole, on any branch."""
     return _runs(record, GAVE_VERDICTS, most=most)
 
@@ -88,13 +88,13 @@ def last_clear_round(record: Record, branch: str, before: int = _NEWEST) -> int:
     return int(row[0]) if row else 0
 
 
-def runs_from(record: Record, project: Project, branch: str, first: int) -> list[Run]:
+def runs_from(record: Record, project: Project, branch: str, first: int) -> list[RecordedRun]:
     """The branch's runs from the id `first` on, however they ended. Experiments are left out."""
     runs = _runs(record, "id >= ? AND +branch = ? AND kind != 'experiment'", first, branch)
     return [_noticing_a_kill(record, project, run) for run in runs]
 
 
-def latest_run(record: Record, project: Project) -> Run | None:
+def latest_run(record: Record, project: Project) -> RecordedRun | None:
     """The run that is going, or else the last one, of any kind and on any branch."""
     return next((_noticing_a_kill(record, project, run) for run in _runs(record, "1", most=1)), None)
 
@@ -126,7 +126,7 @@ def last_resets(record: Record) -> dict[str, tuple[float, float]]:
 
 
 _RESULT = "slug, verdict, quarantined, confirmed, seconds, test, reason"
-_NO_SHEET = Sheet(Roster.of(()), "")
+_NO_VERDICTS = VerdictMarks(SlugIndex.of(()), "")
 
 
 def _result(*row: Any) -> Result:
@@ -135,7 +135,7 @@ def _result(*row: Any) -> Result:
     return Result(slug, Verdict(verdict), bool(quarantined), reason, confirmed, test=test, seconds=seconds)
 
 
-def _runs(record: Record, condition: str, *values: object, most: int = -1) -> list[Run]:
+def _runs(record: Record, condition: str, *values: object, most: int = -1) -> list[RecordedRun]:
     cursor = record.sql.execute(
         "SELECT id, kind, status, branch, selection, total, started, finished, waiting, current, problem,"
         " unstamped IS NOT NULL AS unstamped, listing, snapshot, changes, roster, marks"
@@ -143,18 +143,20 @@ def _runs(record: Record, condition: str, *values: object, most: int = -1) -> li
         (*values, most),
     )
     names = [column[0] for column in cursor.description]
-    rosters: dict[str, Roster] = {}
+    rosters: dict[str, SlugIndex] = {}
     runs = []
     for row in cursor:
         fields = dict(zip(names, row, strict=True))
         roster, marks = fields.pop("roster"), fields.pop("marks")
         if roster and roster not in rosters:
             (slugs,) = record.sql.execute("SELECT slugs FROM rosters WHERE digest = ?", (roster,)).fetchone()
-            rosters[roster] = Roster.of(json.loads(slugs))
+            rosters[roster] = SlugIndex.of(json.loads(slugs))
         fields["selection"] = tuple(json.loads(fields["selection"] or "[]"))
         fields["unstamped"] = bool(fields["unstamped"])
         fields["changes"] = _changes(fields["changes"])
-        runs.append(Run(**fields, sheet=Sheet(rosters[roster], marks) if roster else _NO_SHEET))
+        runs.append(
+            RecordedRun(**fields, verdicts=VerdictMarks(rosters[roster], marks) if roster else _NO_VERDICTS)
+        )
     return runs[::-1]
 
 
@@ -165,7 +167,7 @@ def _changes(saved: str | None) -> Changes:
     return Changes(tuple(fields["files"]), tuple(fields["unkept"]), fields["unknown"], fields["since"])
 
 
-def _noticing_a_kill(record: Record, project: Project, run: Run) -> Run:
+def _noticing_a_kill(record: Record, project: Project, run: RecordedRun) -> RecordedRun:
     if run.status != "running" or is_held(project):
         return run
     # It may have ended well between the two looks.

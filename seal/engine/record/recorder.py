@@ -3,80 +3,37 @@
 import contextlib
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from seal.common.errors import SealError
-from seal.common.scrub import Scrubber
-from seal.engine.events import Event, OutcomeStarted, ResetFinished, VerdictReached, Waiting
-from seal.engine.git.fingerprint import Fingerprint
+from seal.engine import events
+from seal.engine.git.fingerprint import Fingerprint, written_since
+from seal.engine.git.listing import list_files
+from seal.engine.git.sources import own_directories
 from seal.engine.project import Project
 from seal.engine.record.changes import RoundSnapshot
 from seal.engine.record.masking import Masking
 from seal.engine.record.queries import current_branch, recent_rounds
 from seal.engine.record.retention import trim_when_due
 from seal.engine.record.store import Record, open_record
-from seal.engine.verdicts import Report, RunKind, Verdict
-
-
-@dataclass
-class Recorder:
-    project: Project
-    record: Record
-    run: int
-    kind: RunKind
-    branch: str
-    problem: str | None = None
-    snapshot: RoundSnapshot | None = None
-
-    def __call__(self, event: Event) -> None:
-        match event:
-            case Waiting(what):
-                self.record.update_run(self.run, waiting=what, current=None)
-            case OutcomeStarted(slug):
-                self.record.update_run(self.run, waiting=None, current=slug)
-            case ResetFinished(name, seconds):
-                self.record.save_reset(name, seconds)
-            case VerdictReached(result) if self.kind != "experiment":
-                self.record.save_verdicts(self.run, [result])
-
-    def testing(self, fingerprint: Fingerprint, scrubber: Scrubber) -> None:
-        """Note which files the tests are about to run on. A round keeps a snapshot of them."""
-        self.record.update_run(self.run, began_with=fingerprint.digest)
-        if self.kind == "round":
-            previous = next(iter(recent_rounds(self.record, self.branch, 1)), None)
-            self.snapshot = RoundSnapshot(fingerprint, Masking(self.project, scrubber), previous)
-
-    def await_snapshot(self) -> None:
-        if self.snapshot:
-            self.snapshot.wait()
-
-    def conclude(self, report: Report, application: str | None, after: Fingerprint | None = None) -> None:
-        """Keep the verdicts as the report gives them, so that the record never tells another story."""
-        self.record.save_verdicts(
-            self.run, (r for r in report.results if r.verdict is not Verdict.UNTRANSLATED)
-        )
-        # After an edit during the run, there is no saying which code a verdict is about.
-        edited = any(result.changed for result in report.results if result.stamped)
-        self.record.update_run(
-            self.run,
-            application=None if edited else application,
-            ended_with=after.digest if after else None,
-            **(self.snapshot.columns() if self.snapshot else {}),
-        )
-        self.problem = " ".join(report.problems) or None
-        if not (self.problem or report.green or any(result.red for result in report.results)):
-            self.problem = "The application changed after its tests began."
+from seal.engine.verdicts import Verdict
 
 
 @contextlib.contextmanager
-def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterator[Recorder]:
-    """Record a run, and how it ended. Call with the project's lock held."""
-    branch = current_branch(project)
+def recording(
+    project: Project, start: events.RunStarted, listener: events.Listener
+) -> Iterator[events.Listener]:
+    """Start a run whose events go to the record and to `listener`. Call with the project's lock held."""
     with open_record(project, create=True) as record:
-        recorder = Recorder(project, record, record.start_run(kind, branch, slugs), kind, branch)
+        recorder = _Recorder(project, record, start)
+
+        def emit(event: events.Event) -> None:
+            recorder(event)
+            listener(event)
+
         try:
             trim_when_due(project, record, recorder.run)
-            yield recorder
+            emit(start)
+            yield emit
         except BaseException as error:
             cause = error.message if isinstance(error, SealError) else None
             # On a full disk this fails too, and the first error is the one to report.
@@ -88,4 +45,65 @@ def recording(project: Project, kind: RunKind, slugs: tuple[str, ...]) -> Iterat
         else:
             record.end_run(recorder.run, "finished", recorder.problem)
         finally:
-            recorder.await_snapshot()
+            recorder.mask_leaks()
+
+
+class _Recorder:
+    def __init__(self, project: Project, record: Record, start: events.RunStarted) -> None:
+        self._project, self._record, self._kind = project, record, start.kind
+        self._branch = current_branch(project)
+        self._testing: events.TestingStarted | None = None
+        self._snapshot: RoundSnapshot | None = None
+        self.run = record.start_run(start.kind, self._branch, start.slugs)
+        self.problem: str | None = None
+
+    def __call__(self, event: events.Event) -> None:
+        record, run = self._record, self.run
+        match event:
+            case events.RunStarted(unstamped=str(identity)):
+                record.update_run(run, unstamped=identity)
+            case events.Waiting(what, slug):
+                record.update_run(run, waiting=what, current=slug)
+            case events.ResetFinished(name, seconds):
+                record.save_reset(name, seconds)
+            case events.TestingStarted(files, scrubber):
+                self._testing = event
+                record.update_run(run, began_with=files.digest)
+                if self._kind == "round":
+                    previous = next(iter(recent_rounds(record, self._branch, 1)), None)
+                    self._snapshot = RoundSnapshot(files, Masking(self._project, scrubber), previous)
+            case events.OutcomeStarted(slug):
+                record.update_run(run, waiting=None, current=slug)
+            case events.VerdictReached(result) if self._kind != "experiment":
+                record.save_verdicts(run, [result])
+            case events.RunFinished():
+                self._finish(event)
+
+    def mask_leaks(self, after: Fingerprint | None = None) -> None:
+        """However the tests ended, note the secrets that they wrote to files, for later snapshots to mask."""
+        if self._snapshot:
+            self._snapshot.wait()
+        project, testing, self._testing = self._project, self._testing, None
+        if testing and testing.files.listing.in_git:
+            with contextlib.suppress(SealError, OSError):
+                listing = after.listing if after else list_files(project.root, own_directories(project))
+                written = written_since(project.root, listing.edited, testing.files.taken)
+                Masking(project, testing.scrubber).learn(written)
+
+    def _finish(self, end: events.RunFinished) -> None:
+        report = end.report
+        self.mask_leaks(end.files)
+        self._record.save_verdicts(
+            self.run, (r for r in report.results if r.verdict is not Verdict.UNTRANSLATED)
+        )
+        # After an edit during the run, it is unknown which code a verdict is about.
+        edited = any(result.changed for result in report.results if result.stamped)
+        self._record.update_run(
+            self.run,
+            application=None if edited else end.application,
+            ended_with=end.files.digest if end.files else None,
+            **(self._snapshot.columns() if self._snapshot else {}),
+        )
+        self.problem = " ".join(report.problems) or None
+        if not (self.problem or report.green or any(result.red for result in report.results)):
+            self.problem = "The application changed after its tests began."

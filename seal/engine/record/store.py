@@ -11,7 +11,7 @@ from typing import Literal
 
 from seal.common.errors import SealError
 from seal.engine.project import Project, make_untracked
-from seal.engine.record.sheets import RED, mark_of
+from seal.engine.record.verdict_history import RED, mark_of
 from seal.engine.verdicts import Result, RunKind
 
 RECORD_NAME = "record.sqlite"
@@ -111,13 +111,13 @@ class Record:
             self.sql.execute(f"UPDATE runs SET {assignments} WHERE id = :id", {**columns, "id": run})
 
     def end_run(self, run: int, status: RunStatus, problem: str | None = None) -> None:
-        red = self._save_sheet(run) if status == "finished" else None
+        red = self._save_marks(run) if status == "finished" else None
         self.update_run(
             run, status=status, problem=problem, red=red, finished=time.time(), waiting=None, current=None
         )
 
-    def _save_sheet(self, run: int) -> int:
-        """Leaves its transaction open, so that a run and its sheet are finished together."""
+    def _save_marks(self, run: int) -> int:
+        """Leaves its transaction open, so that a run and its marks are finished together."""
         query = "SELECT slug, verdict, quarantined, confirmed FROM verdicts WHERE run = ? ORDER BY slug"
         rows = self.sql.execute(query, (run,)).fetchall()
         slugs = json.dumps([row[0] for row in rows])

@@ -24,7 +24,7 @@ from seal.common.text import read_bounded
 from seal.engine.git.fingerprint import Application
 from seal.engine.project import make_untracked
 from seal.engine.tree.model import MAX_DEPTH
-from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, RunKind, Verdict
+from seal.engine.verdicts import PASSED_FILE, STAMP_FILE, Result, RunKind, Verdict
 
 FORMAT = 1
 FIRST_RUN = ".first-run"
@@ -34,27 +34,12 @@ _MAX_RUN_BYTES = 16 * 1024 * 1024
 _MAX_APPLICATION_BYTES = 256 * 1024 * 1024
 # In lowercase, since a disk may not tell the cases apart.
 _OWN_NAMES = (PASSED_FILE, STAMP_FILE, f".{STAMP_FILE}.partial")
+_STAMPED = ("verdict", "reason", "test", "application", "run", "started", "seconds")
+"""The fields of a result that its stamp holds: Seal saw this test give this verdict on this application."""
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EILSEQ)
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
-    """Seal's word that it saw this test give this verdict on this application."""
-
-    verdict: Verdict
-    reason: str | None
-    test: str
-    application: str
-    run: str
-    started: float
-    seconds: float
-
-    def __post_init__(self) -> None:
-        texts = (self.test, self.application, self.run, "" if self.reason is None else self.reason)
-        _require(self.verdict is not Verdict.UNTRANSLATED, texts, (self.started, self.seconds))
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RunFile:
     id: str
     kind: RunKind
@@ -83,7 +68,7 @@ def _require(sound: bool, texts: Iterable[object], seconds: Iterable[object]) ->
         raise ValueError("a field of the wrong type")
 
 
-class Results:
+class ResultsDirectory:
     """The `outcomes` directory under a results directory."""
 
     def __init__(self, results_dir: Path, inner: str = "outcomes") -> None:
@@ -144,21 +129,21 @@ class Results:
             shutil.rmtree(self._applications, ignore_errors=True)
 
     def save_run(self, run: RunFile) -> None:
-        _replace(self.directory / "run.json", _document(run))
+        _replace(self.directory / "run.json", _document(vars(run)))
 
     def save_application(self, digest: str, application: Application) -> None:
         self._applications.mkdir(exist_ok=True)
         _replace(self._applications / digest, b"\0".join([*application.records(), b""]))
 
-    def save_verdict(self, slug: str, stamp: Stamp) -> None:
+    def save_verdict(self, result: Result) -> None:
         """The stamp goes first, so that a killed run leaves no bare `passed`."""
-        directory = Path(self.location(slug))
+        directory = Path(self.location(result.slug))
         directory.mkdir(parents=True, exist_ok=True)
-        _replace(directory / STAMP_FILE, _document(stamp))
-        if stamp.verdict is Verdict.NONE:
+        _replace(directory / STAMP_FILE, _document({name: getattr(result, name) for name in _STAMPED}))
+        if result.verdict is Verdict.NONE:
             (directory / PASSED_FILE).unlink(missing_ok=True)
         else:
-            (directory / PASSED_FILE).write_bytes(b"1\n" if stamp.verdict is Verdict.PASS else b"0\n")
+            (directory / PASSED_FILE).write_bytes(b"1\n" if result.verdict is Verdict.PASS else b"0\n")
 
     def save_evidence(self, place: str, name: str, data: bytes) -> bool:
         """Write a runner's file under an outcome or a group, unless its name leads elsewhere or nowhere."""
@@ -202,8 +187,8 @@ class Results:
         reason = f"it passed in a run that does not count: {why}"
         for slug in set(slugs).difference(following.selection):
             with contextlib.suppress(ValueError):
-                if (stamp := read_stamp(self.location(slug))) and stamp.verdict is Verdict.PASS:
-                    self.save_verdict(slug, dataclasses.replace(stamp, verdict=Verdict.NONE, reason=reason))
+                if (result := read_stamp(self.location(slug), slug)) and result.verdict is Verdict.PASS:
+                    self.save_verdict(dataclasses.replace(result, verdict=Verdict.NONE, reason=reason))
 
     def _clear(self, location: str) -> None:
         if os.path.realpath(location) != str(self.directory.resolve()) + location[len(str(self.directory)) :]:
@@ -215,12 +200,19 @@ class Results:
         shutil.rmtree(location)
 
 
-def read_stamp(location: str) -> Stamp | None:
-    """The stamp in an outcome's results. Raises `ValueError` if there is one and it is damaged."""
+def read_stamp(location: str, slug: str, quarantined: bool = False) -> Result | None:
+    """The result that is stamped at `location`. Raises `ValueError` if its stamp is damaged."""
     path = f"{location}/{STAMP_FILE}"
     try:
         fields = _fields(read_bounded(path, _MAX_STAMP_BYTES), path)
-        return Stamp(verdict=Verdict(fields.pop("verdict")), **fields)
+        sound = fields.keys() == set(_STAMPED) and fields["verdict"] != Verdict.UNTRANSLATED
+        r = Result(slug, Verdict(fields.pop("verdict")), quarantined, location=location, **fields)
+        _require(
+            sound,
+            (r.test, r.application, r.run, "" if r.reason is None else r.reason),
+            (r.started, r.seconds),
+        )
+        return r
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, TypeError, KeyError) as error:
@@ -239,8 +231,7 @@ def read_start(path: str, most: int) -> bytes | None:
         return None
 
 
-def _document(value: Stamp | RunFile) -> bytes:
-    fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+def _document(fields: dict[str, Any]) -> bytes:
     return json.dumps({"format": FORMAT, **fields}).encode() + b"\n"
 
 

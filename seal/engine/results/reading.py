@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from seal.common.text import some
 from seal.engine.git.fingerprint import Application, Fingerprint, Scope, take_fingerprint
-from seal.engine.results.directory import FIRST_RUN, Results, Stamp, read_stamp, read_start
+from seal.engine.results.directory import FIRST_RUN, ResultsDirectory, read_stamp, read_start
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import PASSED_FILE, Report, Result, Verdict, verdict_in
@@ -19,10 +19,10 @@ _MAX_PASSED_BYTES = 64
 class Judge:
     """Holds stamps against the tree and the code on disk."""
 
-    def __init__(self, tree: Tree, results: Results, fingerprint: Fingerprint | None = None) -> None:
+    def __init__(self, tree: Tree, results: ResultsDirectory, fingerprint: Fingerprint | None = None) -> None:
         self.results = results
         self._tree = tree
-        self._digests = Digests(tree)
+        self.digests = Digests(tree)
         self._changes: dict[str, tuple[str, ...]] = {}
         self._fingerprints = {fingerprint.scope: fingerprint} if fingerprint else {}
 
@@ -41,25 +41,30 @@ class Judge:
         first = self._read_at(outcome, location + FIRST_RUN)
         return replace(first, confirmed=reproduced(first, result)) if first.verdict.failed else result
 
-    def judge(self, outcome: Outcome, stamp: Stamp | None, location: str | None = None) -> Result:
-        """The result that `stamp` amounts to."""
+    def judge(self, outcome: Outcome, seen: Result | None) -> Result:
+        """What a result that was `seen` is worth, with the test and the application as they are now."""
         if not outcome.translated:
             return Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
-        if stamp is None:
+        if seen is None:
             return _without_verdict(outcome, "it has not run", None)
-        if stamp.test != self._digests.of(outcome):
-            return _without_verdict(outcome, "its test, helpers or runner changed since it ran", location)
-        return result_of(outcome, stamp, location, self.changed_since(stamp.application))
+        if seen.test != self.digests.of(outcome):
+            return _without_verdict(
+                outcome, "its test, helpers or runner changed since it ran", seen.location
+            )
+        if not (changed := self.changed_since(seen.application or "")):
+            return seen
+        stale = f"the application changed since it passed: {some(changed)}"
+        return replace(seen, changed=changed, reason=stale if seen.verdict is Verdict.PASS else seen.reason)
 
     def _read_at(self, outcome: Outcome, location: str) -> Result:
         passed = read_start(f"{location}/{PASSED_FILE}", _MAX_PASSED_BYTES + 1)
         said = verdict_in(passed) if passed and len(passed) <= _MAX_PASSED_BYTES else Verdict.NONE
         try:
-            stamp = read_stamp(location)
+            stamp = read_stamp(location, outcome.slug, outcome.quarantined)
         except ValueError:
             return _without_verdict(outcome, "its stamp is damaged", location)
         if stamp and stamp.verdict is said:
-            return self.judge(outcome, stamp, location)
+            return self.judge(outcome, stamp)
         if stamp and said is not Verdict.FAIL:
             return _without_verdict(outcome, "its `passed` file is not what the run left", location)
         if passed is None:
@@ -93,7 +98,7 @@ class Judge:
 
 def read_results(tree: Tree, outcomes: Iterable[Outcome] | None = None) -> Report:
     """The verdict on `outcomes` (the whole suite), from the project's results. It writes nothing."""
-    results = Results(tree.project.results_dir)
+    results = ResultsDirectory(tree.project.results_dir)
     run = results.run()
     judge = Judge(tree, results)
     report = Report(
@@ -114,22 +119,6 @@ def read_results(tree: Tree, outcomes: Iterable[Outcome] | None = None) -> Repor
             f"({some(unstamped)})."
         )
     return report
-
-
-def result_of(outcome: Outcome, stamp: Stamp, location: str | None, changed: tuple[str, ...] = ()) -> Result:
-    stale = changed and stamp.verdict is Verdict.PASS
-    return Result(
-        slug=outcome.slug,
-        verdict=stamp.verdict,
-        quarantined=outcome.quarantined,
-        reason=f"the application changed since it passed: {some(changed)}" if stale else stamp.reason,
-        changed=changed,
-        test=stamp.test,
-        run=stamp.run,
-        started=stamp.started,
-        seconds=stamp.seconds,
-        location=location,
-    )
 
 
 def reproduced(first: Result, again: Result) -> bool | None:

@@ -1,4 +1,4 @@
-"""What a machine has already settled about a translation, so that a reviewer need not."""
+"""The automatic checks of a translation, which a reviewer need not repeat."""
 
 import contextlib
 from collections import defaultdict
@@ -24,7 +24,7 @@ State = Literal["good", "bad", "open"]
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """One line of what is settled. `topic` is checks, owners, verdict, vet or quarantine."""
+    """One check's answer. `topic` is checks, owners, verdict, vet or quarantine."""
 
     topic: str
     state: State
@@ -32,7 +32,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Settled:
+class AutomaticChecks:
     """The facts, and `points`, which put them in words. `owners` is empty if any file has none."""
 
     owners: tuple[str, ...]
@@ -41,7 +41,7 @@ class Settled:
     points: tuple[Point, ...]
 
 
-class Settler:
+class Checker:
     """Asks each question of the whole tree once."""
 
     def __init__(self, tree: Tree) -> None:
@@ -50,7 +50,7 @@ class Settler:
         self._results: dict[str, Result] = {}
         self._vettings: dict[str, Vetting | None] = {}
 
-    def of(self, outcome: Outcome, helpers: list[str]) -> Settled:
+    def of(self, outcome: Outcome, helpers: list[str]) -> AutomaticChecks:
         subjects = (CONFIG_NAME, outcome.group, outcome.slug, *helpers)
         findings = [finding for subject in subjects for finding in self._findings.get(subject, ())]
         own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
@@ -69,7 +69,7 @@ class Settler:
         if outcome.quarantined:
             reason = show_file(self._tree, f"{outcome.slug}/{QUARANTINE}")
             points.append(Point("quarantine", "bad", " ".join(reason.text.split()) or reason.withheld))
-        return Settled(owners, result, vetting, tuple(points))
+        return AutomaticChecks(owners, result, vetting, tuple(points))
 
     @cached_property
     def _findings(self) -> dict[str, list[Finding]]:

@@ -1,10 +1,10 @@
-"""A review: a promise beside its translation, what is settled about it, and what this change does to it."""
+"""A review: a promise beside its translation, its automatic checks, and what this change does to it."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from seal.common.errors import SealError
-from seal.engine.review.automatic_checks import Settled, Settler
+from seal.engine.review.automatic_checks import AutomaticChecks, Checker
 from seal.engine.review.diffs import Differ, FileDiff
 from seal.engine.review.files import HelperUse, ShownFile, runner_files, show_file
 from seal.engine.review.gate import GateChanges
@@ -20,13 +20,13 @@ LEFT_TO_JUDGE = "Left for you: would the test fail if the promise were broken, a
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """An item that is no promise of today has only diffs: its `prompt` and `settled` are None."""
+    """An item that is no promise of today has only diffs: its `prompt` and `checks` are None."""
 
     item: ReviewItem
     prompt: ShownFile | None
     translation: tuple[ShownFile, ...]
     helpers: tuple[ShownFile, ...]
-    settled: Settled | None
+    checks: AutomaticChecks | None
     diffs: tuple[FileDiff, ...]
     digest: str
 
@@ -38,7 +38,7 @@ class Reviews:
         self._tree = tree
         self._since = since
         self._helpers = HelperUse(tree)
-        self._settler = Settler(tree)
+        self._checker = Checker(tree)
 
     @property
     def base(self) -> str | None:
@@ -87,7 +87,7 @@ class Reviews:
             prompt=show_file(tree, f"{item.slug}/{PROMPT}"),
             translation=tuple(show_file(tree, f"{item.slug}/{file}") for file in outcome.files),
             helpers=tuple(show_file(tree, path) for path in helpers),
-            settled=self._settler.of(outcome, helpers),
+            checks=self._checker.of(outcome, helpers),
             diffs=diffs,
             digest=self.digest(item),
         )

@@ -19,7 +19,7 @@ from seal.engine.project import Project
 from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import Inherited, gate_request, open_gate, pass_gate
-from seal.engine.runs.suite import Run, begin_run, refuse_partial_checkout
+from seal.engine.runs.suite import SuiteRun, begin_run, refuse_partial_checkout
 from seal.engine.targets.session import SessionTarget
 from seal.engine.targets.wiring_faults import refuse_unregistered
 from seal.engine.tilt.api import SessionEnded, SessionSilent
@@ -132,7 +132,7 @@ def _check_and_discover(
 def _drive(
     tree: Tree,
     tilt: subprocess.Popen[bytes],
-    run: Run | None,
+    run: SuiteRun | None,
     emit: Listener,
     start: Fingerprint,
     since: float,

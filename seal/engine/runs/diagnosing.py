@@ -1,17 +1,20 @@
 """`seal outcomes diagnose`: running the experiments that a diagnosis asks for."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import count, takewhile
 
 from seal.common.errors import SealError
 from seal.common.text import some
-from seal.engine.edits.interference import looking_out
-from seal.engine.events import Event, Listener, Notice, Waiting
+from seal.engine.edits.interference import EditWatcher
+from seal.engine.events import Listener, Notice, RunStarted, TestingStarted, Waiting, only
 from seal.engine.explain.diagnosis import Diagnosis, Order, diagnose
 from seal.engine.git.fingerprint import scope_of, take_fingerprint
+from seal.engine.record.lock import holding
+from seal.engine.record.recorder import recording
+from seal.engine.record.store import open_record
 from seal.engine.runs.environment import open_environment
 from seal.engine.runs.execution import Destination, execute
-from seal.engine.runs.experiments import begin_experiment
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree, read_tree
 from seal.engine.tree.selection import require_translated
@@ -37,29 +40,27 @@ def run_diagnosis(tree: Tree, outcome: Outcome, runs: int, listener: Listener) -
     reasons: list[str | None] = [None]
     numbers = count(1)
     with (
-        begin_experiment(project, [slug], listener) as (record, emit),
+        holding(project, listener),
+        recording(project, RunStarted("experiment", (slug,)), listener) as emit,
+        open_record(project) as record,
         open_environment(tree, groups, emit, resets=False) as environment,
     ):
-
-        def notices_only(event: Event) -> None:
-            if isinstance(event, Notice):
-                emit(event)
 
         def passes_after(order: Order) -> bool:
             environment.prepare()
             environment.reset()
             company = f"after {some(order, 1)}" if order else "alone"
-            emit(Waiting(f"experiment {next(numbers)}: {slug} {company}"))
-            stamp = execute(
-                [*(tree.outcomes[s] for s in order), outcome], environment, destination, notices_only
-            )[slug]
-            reasons.extend([stamp.reason] if stamp.verdict.failed else [])
-            return stamp.verdict is Verdict.PASS
+            emit(Waiting(f"experiment {next(numbers)}: {slug} {company}", slug))
+            outcomes = [*(tree.outcomes[s] for s in order), outcome]
+            result = execute(outcomes, environment, destination, only(emit, Notice))[slug]
+            reasons.extend([result.reason] if result.verdict.failed else [])
+            return result.verdict is Verdict.PASS
 
         start = take_fingerprint(project, scope_of(project, environment.target.sources))
-        with looking_out(start, tree, [*before, outcome], environment.scrubber) as lookout:
+        emit(TestingStarted(start, environment.scrubber))
+        with closing(EditWatcher(start, tree, [*before, outcome])) as watcher:
             diagnosis = diagnose([o.slug for o in before], passes_after, runs)
-            edited = lookout.look().edited
+            edited = watcher.check().edited
         if Digests(read_tree(project)).of(outcome) != destination.tests[slug]:
             edited = edited or [slug]
         if edited:

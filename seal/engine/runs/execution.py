@@ -10,12 +10,11 @@ from seal.common.errors import SealError
 from seal.common.scrub import Unscrubbable
 from seal.common.text import printable
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
-from seal.engine.results.directory import Results, Stamp
-from seal.engine.results.reading import result_of
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.runners.interface import Concluded, Evidence, Remark
 from seal.engine.runs.environment import Environment
 from seal.engine.tree.model import Outcome
-from seal.engine.verdicts import Verdict
+from seal.engine.verdicts import Result, Verdict
 
 MAX_REASON_CHARACTERS = 400
 
@@ -24,30 +23,30 @@ MAX_REASON_CHARACTERS = 400
 class Destination:
     """Where verdicts go and what they are stamped with. An experiment has no `results`, and keeps nothing."""
 
-    results: Results | None
+    results: ResultsDirectory | None
     run: str
     application: str
     tests: Mapping[str, str]
     keep: frozenset[str] = frozenset()
     """Promises whose results on disk stay as they are."""
 
-    def results_for(self, slug: str) -> Results | None:
+    def results_for(self, slug: str) -> ResultsDirectory | None:
         return None if slug in self.keep else self.results
 
 
 def execute(
     outcomes: Sequence[Outcome], environment: Environment, destination: Destination, emit: Listener
-) -> dict[str, Stamp]:
-    """Run `outcomes`, a group at a time, and give a stamp for every one of them."""
-    stamps: dict[str, Stamp] = {}
+) -> dict[str, Result]:
+    """Run `outcomes`, a group at a time, and give a result for every one of them."""
+    seen: dict[str, Result] = {}
     for _, members in groupby(outcomes, key=lambda outcome: outcome.group):
         try:
-            stamps |= _GroupRun(list(members), environment, destination, emit).run()
+            seen |= _GroupRun(list(members), environment, destination, emit).run()
         except SealError as error:
             # It may quote what a runner printed.
             error.message = environment.scrubber.text(error.message)
             raise
-    return stamps
+    return seen
 
 
 class _GroupRun:
@@ -61,9 +60,9 @@ class _GroupRun:
         self._destination = destination
         self._emit = emit
         self._concluded: dict[str, Concluded] = {}
-        self._stamps: dict[str, Stamp] = {}
+        self._seen: dict[str, Result] = {}
 
-    def run(self) -> dict[str, Stamp]:
+    def run(self) -> dict[str, Result]:
         self._announce_next()
         with contextlib.closing(self._environment.run(self._group, tuple(self._outcomes))) as messages:
             for message in messages:
@@ -84,7 +83,7 @@ class _GroupRun:
         if failures and self._destination.results:
             for evidence in self._environment.what_services_did(failures):
                 self._keep(evidence)
-        return self._stamps
+        return self._seen
 
     def _conclude(self, concluded: Concluded) -> None:
         outcome, destination = self._outcomes[concluded.name], self._destination
@@ -93,20 +92,22 @@ class _GroupRun:
         scrubber = self._environment.scrubber
         reason = " ".join(printable(scrubber.text(concluded.reason or "")).split())
         reason = reason and scrubber.line(reason)
-        stamp = self._stamps[outcome.slug] = Stamp(
-            verdict=concluded.verdict,
-            reason=reason[:MAX_REASON_CHARACTERS] or None,
+        results = destination.results_for(outcome.slug)
+        result = self._seen[outcome.slug] = Result(
+            outcome.slug,
+            concluded.verdict,
+            outcome.quarantined,
+            reason[:MAX_REASON_CHARACTERS] or None,
             test=destination.tests[outcome.slug],
             application=destination.application,
             run=destination.run,
             started=concluded.started,
             seconds=round(max(0, concluded.ended - concluded.started), 3),
+            location=results.location(outcome.slug) if results else None,
         )
-        location = None
-        if results := destination.results_for(outcome.slug):
-            results.save_verdict(outcome.slug, stamp)
-            location = results.location(outcome.slug)
-        self._emit(VerdictReached(result_of(outcome, stamp, location)))
+        if results:
+            results.save_verdict(result)
+        self._emit(VerdictReached(result))
         if self._pending.pop(concluded.name, None):
             self._announce_next()
 
@@ -121,7 +122,12 @@ class _GroupRun:
                 return
         except Unscrubbable as error:
             why = str(error)
-        self._emit(Notice(f"The runner's file `{path}` for {place} was left out: {why}."))
+        self._emit(
+            Notice(
+                f"The runner's file `{path}` for {place} was left out: {why}.",
+                place if evidence.name else None,
+            )
+        )
 
     def _announce_next(self) -> None:
         if self._pending:

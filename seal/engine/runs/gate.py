@@ -13,7 +13,7 @@ from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
 from seal.engine.runs.environment import Environment, cluster_groups
-from seal.engine.runs.suite import Request, Run, begin_run
+from seal.engine.runs.suite import Request, SuiteRun, begin_run
 from seal.engine.targets.session import SessionTarget
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.intruders import refuse_leftovers
@@ -37,7 +37,7 @@ class Inherited(Exception):
 def pass_gate(
     project: Project,
     target: SessionTarget,
-    run: Run | None,
+    run: SuiteRun | None,
     emit: Listener,
     start: Fingerprint,
     *,

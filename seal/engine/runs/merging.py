@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.text import some
-from seal.engine.results.directory import FIRST_RUN, RUNNER_LOG, Results, RunFile
+from seal.engine.results.directory import FIRST_RUN, RUNNER_LOG, ResultsDirectory, RunFile
 from seal.engine.results.overlap import refuse_overlap
 from seal.engine.results.reading import NO_STAMP, Judge
 from seal.engine.tree.model import Outcome, Tree
@@ -56,9 +56,9 @@ def merge_shards(tree: Tree, directories: Sequence[Path], out: Path | None = Non
 
 def _open(tree: Tree, directory: Path, problems: list[str]) -> _Part | None:
     # An artifact may have been made of the results directory, or of the `outcomes` inside it.
-    results = Results(directory)
+    results = ResultsDirectory(directory)
     if (directory / "run.json").exists():
-        results = Results(directory, inner=".")
+        results = ResultsDirectory(directory, inner=".")
     try:
         run = results.run()
     except SealError as error:
@@ -110,7 +110,7 @@ def _not_run(outcome: Outcome) -> Result:
 def _save(tree: Tree, out: Path, report: Report, parts: list[_Part]) -> None:
     """One results directory that reads as the merge did, for `report`, `explain` and the dashboard."""
     refuse_overlap(replace(tree.project, results_dir=out))
-    merged = Results(out)
+    merged = ResultsDirectory(out)
     if any(part.judge.results.directory.resolve() == merged.directory.resolve() for part in parts):
         raise SealError("usage", f"--out {out} is one of the shards.", "Give --out a directory of its own.")
     slugs = [result.slug for result in report.results if result.verdict is not Verdict.UNTRANSLATED]

@@ -8,15 +8,25 @@ from dataclasses import dataclass, replace
 
 from seal.common.errors import SealError
 from seal.common.text import some
-from seal.engine.edits.interference import looking_out
-from seal.engine.events import Event, Listener, OutcomeStarted, RunStarted, VerdictReached, Waiting, both
+from seal.engine.edits.interference import EditWatcher
+from seal.engine.events import (
+    Listener,
+    Notice,
+    ResetFinished,
+    RunFinished,
+    RunStarted,
+    TestingStarted,
+    VerdictReached,
+    Waiting,
+    only,
+)
 from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
-from seal.engine.record.recorder import Recorder, recording
-from seal.engine.results.directory import FIRST_RUN, Results, RunFile, Stamp
+from seal.engine.record.recorder import recording
+from seal.engine.results.directory import FIRST_RUN, ResultsDirectory, RunFile
 from seal.engine.results.overlap import refuse_overlap
-from seal.engine.results.reading import Judge, read_results, reproduced, result_of
+from seal.engine.results.reading import Judge, read_results, reproduced
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.tree.digest import Digests
@@ -71,7 +81,7 @@ def run_suite(project: Project, request: Request, listener: Listener) -> tuple[T
 
 
 @contextlib.contextmanager
-def begin_run(project: Project, request: Request, listener: Listener) -> Iterator["Run"]:
+def begin_run(project: Project, request: Request, listener: Listener) -> Iterator["SuiteRun"]:
     """Hold the project and open a run in its record."""
     with holding(project, listener):
         tree = read_tree(project)
@@ -80,11 +90,12 @@ def begin_run(project: Project, request: Request, listener: Listener) -> Iterato
 
 
 @contextlib.contextmanager
-def _recorded(tree: Tree, request: Request, selected: list[Outcome], listener: Listener) -> Iterator["Run"]:
+def _recorded(
+    tree: Tree, request: Request, selected: list[Outcome], listener: Listener
+) -> Iterator["SuiteRun"]:
     slugs = tuple(outcome.slug for outcome in selected if outcome.translated)
-    with recording(tree.project, request.kind, slugs) as recorder:
-        listener(RunStarted(request.kind, slugs))
-        yield Run(tree, request, selected, recorder, both(recorder, listener))
+    with recording(tree.project, RunStarted(request.kind, slugs), listener) as emit:
+        yield SuiteRun(tree, request, selected, emit)
 
 
 def refuse_partial_checkout(project: Project, fingerprint: Fingerprint) -> None:
@@ -96,22 +107,20 @@ def refuse_partial_checkout(project: Project, fingerprint: Fingerprint) -> None:
         raise SealError("environment", message, f"Check it out: `git sparse-checkout add {tree}`.")
 
 
-class Run:
-    def __init__(
-        self, tree: Tree, request: Request, selected: list[Outcome], recorder: Recorder, emit: Listener
-    ) -> None:
+class SuiteRun:
+    def __init__(self, tree: Tree, request: Request, selected: list[Outcome], emit: Listener) -> None:
         self.tree = tree
         self.emit = emit
         self.outcomes = [outcome for outcome in selected if outcome.translated]
         self.groups = list(dict.fromkeys(outcome.group for outcome in self.outcomes))
         self._request = request
         self._selected = selected
-        self._recorder = recorder
-        self._results = Results(tree.project.results_dir)
+        self._results = ResultsDirectory(tree.project.results_dir)
         # Taken before any runner is built: a test edited after this can only lose its verdict.
         digests = Digests(tree)
         self._tests = {outcome.slug: digests.of(outcome) for outcome in self.outcomes}
-        self._confirmed: dict[str, bool | None] = {}
+        # A second run of a promise gives it no new verdict.
+        self._quietly = only(emit, Waiting, ResetFinished, Notice)
 
     def clear(self, application: str = "", variant: str = "") -> RunFile:
         """Clear the results of what is about to run."""
@@ -136,30 +145,29 @@ class Run:
         before = take_fingerprint(project, scope_of(project, environment.target.sources))
         if request.kind != "partial":
             refuse_partial_checkout(project, before)
-        self._recorder.testing(before, environment.scrubber)
+        self.emit(TestingStarted(before, environment.scrubber))
         name, written = self._name_application(before)
         run = self.clear(name, environment.target.variant)
         application = before.application(written, results.home(project.root))
         results.save_application(name, application)
         destination = Destination(results, run.id, name, self._tests)
 
-        with looking_out(before, self.tree, self.outcomes, environment.scrubber) as lookout:
-            stamps = execute(self.outcomes, environment, destination, self.emit)
+        with contextlib.closing(EditWatcher(before, self.tree, self.outcomes)) as watcher:
+            seen = execute(self.outcomes, environment, destination, self.emit)
             problems = environment.disturbances()
-            notes = self._repeat(stamps, environment, destination, problems)
+            notes = self._repeat(seen, environment, destination, problems)
             if request.confirm:
-                self._confirm(stamps, environment, destination)
-            seen = lookout.look()
-            self._recorder.await_snapshot()
-        if seen.written:
-            application = before.application(written | seen.written, application.home)
+                self._confirm(seen, environment, destination)
+            edits = watcher.check()
+        if edits.written:
+            application = before.application(written | edits.written, application.home)
             results.save_application(name, application)
-        problems += map(environment.scrubber.text, seen.problems())
+        problems += map(environment.scrubber.text, edits.problems())
 
-        judged = self._judge(stamps, name, application, seen.after)
-        report = Report(request.kind, judged, problems, notes + lookout.notes + self._misplaced_promises())
+        judged = self._judge(seen, name, application, edits.after)
+        report = Report(request.kind, judged, problems, notes + watcher.notes + self._misplaced_promises())
         results.save_run(replace(run, finished=time.time(), problems=problems))
-        self._recorder.conclude(report, None if seen.edited else name, seen.after)
+        self.emit(RunFinished(report, None if edits.edited else name, edits.after))
         return report
 
     def _misplaced_promises(self) -> list[str]:
@@ -183,48 +191,40 @@ class Run:
         return now.digest, frozenset()
 
     def _repeat(
-        self,
-        stamps: dict[str, Stamp],
-        environment: Environment,
-        destination: Destination,
-        problems: list[str],
+        self, seen: dict[str, Result], environment: Environment, destination: Destination, problems: list[str]
     ) -> list[str]:
         """Run everything again, `repeat` times in all. Each promise keeps its first failure."""
         times = self._request.repeat
-        passes = {slug: int(stamp.verdict is Verdict.PASS) for slug, stamp in stamps.items()}
+        passes = {slug: int(result.verdict is Verdict.PASS) for slug, result in seen.items()}
         for turn in range(2, times + 1):
             self.emit(Waiting(f"repeat {turn} of {times}"))
             if self._request.reset:
                 environment.reset()
-            failed = frozenset(slug for slug, stamp in stamps.items() if stamp.verdict.failed)
-            for slug, stamp in execute(
+            failed = frozenset(slug for slug, result in seen.items() if result.verdict.failed)
+            for slug, result in execute(
                 self.outcomes, environment, replace(destination, keep=failed), self._quietly
             ).items():
-                passes[slug] += stamp.verdict is Verdict.PASS
+                passes[slug] += result.verdict is Verdict.PASS
                 if slug not in failed:
-                    stamps[slug] = stamp
+                    seen[slug] = result
             problems += [problem for problem in environment.disturbances() if problem not in problems]
         return [f"{slug} passed {count} of {times} times." for slug, count in passes.items() if times > 1]
 
-    def _confirm(self, stamps: dict[str, Stamp], environment: Environment, destination: Destination) -> None:
+    def _confirm(self, seen: dict[str, Result], environment: Environment, destination: Destination) -> None:
         for outcome in self.outcomes:
-            first = result_of(outcome, stamps[outcome.slug], self._results.location(outcome.slug) + FIRST_RUN)
+            slug, first = outcome.slug, seen[outcome.slug]
             if not first.red:
                 continue
-            self.emit(Waiting(f"{outcome.slug} to run again, alone, to confirm its failure"))
+            self.emit(Waiting(f"{slug} to run again, alone, to confirm its failure", slug))
             environment.reset()
-            self._results.set_aside(outcome.slug)
-            again = execute([outcome], environment, destination, self._quietly)[outcome.slug]
-            self._confirmed[outcome.slug] = reproduced(first, result_of(outcome, again, None))
-            self.emit(VerdictReached(replace(first, confirmed=self._confirmed[outcome.slug])))
-
-    def _quietly(self, event: Event) -> None:
-        """A second run of a promise gives it no new verdict."""
-        if not isinstance(event, VerdictReached | OutcomeStarted):
-            self.emit(event)
+            self._results.set_aside(slug)
+            again = execute([outcome], environment, destination, self._quietly)[slug]
+            location = self._results.location(slug) + FIRST_RUN
+            seen[slug] = replace(first, confirmed=reproduced(first, again), location=location)
+            self.emit(VerdictReached(seen[slug]))
 
     def _judge(
-        self, stamps: dict[str, Stamp], name: str, application: Application, after: Fingerprint
+        self, seen: dict[str, Result], name: str, application: Application, after: Fingerprint
     ) -> list[Result]:
         """Hold what this run saw, never the results directory, against the files as they are now."""
         tree = read_tree(self.tree.project)
@@ -232,18 +232,17 @@ class Run:
         judge.know(name, application)
         results = []
         for began in self._selected:
-            slug, now = began.slug, tree.outcomes.get(began.slug)
-            location = self._results.location(slug) + (FIRST_RUN if slug in self._confirmed else "")
+            slug, now, was = began.slug, tree.outcomes.get(began.slug), seen.get(began.slug)
             if began.translated and not (now and now.translated):
                 result = Result(slug, Verdict.NONE, reason="its test was removed while the run was going")
             else:
-                result = judge.judge(now or began, stamps.get(slug), location)
-            if (stamp := stamps.get(slug)) and stamp.verdict is Verdict.PASS and result.test is None:
+                result = judge.judge(now or began, was)
+            if was and was.verdict is Verdict.PASS and result.test is None:
                 # Or putting the test back as it was would bring back a pass that another test gave.
-                self._results.save_verdict(slug, replace(stamp, verdict=Verdict.NONE, reason=result.reason))
+                self._results.save_verdict(replace(was, verdict=Verdict.NONE, reason=result.reason))
             # A quarantine that came during the run is not one that a code owner has seen.
             quarantined = began.quarantined and bool(now and now.quarantined)
-            results.append(replace(result, quarantined=quarantined, confirmed=self._confirmed.get(slug)))
+            results.append(replace(result, quarantined=quarantined, confirmed=was.confirmed if was else None))
         if self._request.kind == "round":
             results += [
                 judge.judge(o, None) for slug, o in tree.outcomes.items() if slug not in self.tree.outcomes

@@ -7,19 +7,19 @@ from dataclasses import replace
 
 from seal.common.text import MAX_TEXT_BYTES
 from seal.engine.credentials.env_file import ENV_NAME
-from seal.engine.events import Event, Listener, Notice, OutcomeStarted, Waiting
-from seal.engine.record.store import Vetting
-from seal.engine.results.directory import Results, read_start
+from seal.engine.events import Listener, Notice, OutcomeStarted, RunStarted, Waiting, only
+from seal.engine.record.lock import holding
+from seal.engine.record.recorder import recording
+from seal.engine.record.store import Vetting, open_record
+from seal.engine.results.directory import ResultsDirectory, read_start
 from seal.engine.results.reading import Judge
 from seal.engine.runners.interface import Messages, Visited
 from seal.engine.runners.pod.running import STAND_IN_PORT
 from seal.engine.runs.environment import Environment, cluster_groups, runner_of
 from seal.engine.runs.execution import Destination, execute
-from seal.engine.runs.experiments import begin_experiment
 from seal.engine.targets.base import BASE_URL
 from seal.engine.targets.opening import open_target
 from seal.engine.targets.stub_servers import answering_empty, answering_nothing
-from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Verdict
 
@@ -50,41 +50,40 @@ class _WithoutApplication(Environment):
 def vet(tree: Tree, outcomes: Sequence[Outcome], listener: Listener) -> list[Vetting]:
     """Run each translation against an address that refuses, and those that pass against an empty 200."""
     groups = list(dict.fromkeys(outcome.group for outcome in outcomes))
-    digests = Digests(tree)
-    destination = Destination(None, "", "", {outcome.slug: digests.of(outcome) for outcome in outcomes})
-    judge = Judge(tree, Results(tree.project.results_dir))
+    judge = Judge(tree, ResultsDirectory(tree.project.results_dir))
+    destination = Destination(None, "", "", {outcome.slug: judge.digests.of(outcome) for outcome in outcomes})
     failing = {r.slug for r in map(judge.read, outcomes) if r.verdict is Verdict.FAIL and not r.changed}
     vettings = []
     with (
-        begin_experiment(tree.project, list(destination.tests), listener) as (record, emit),
+        holding(tree.project, listener),
+        recording(tree.project, RunStarted("experiment", tuple(destination.tests)), listener) as emit,
+        open_record(tree.project) as record,
         open_target(tree, cluster_groups(tree, groups), emit, purpose=None, runners_only=True) as target,
     ):
-
-        def without_verdicts(event: Event) -> None:
-            if isinstance(event, Notice | OutcomeStarted):
-                emit(event)
-
+        without_verdicts = only(emit, Notice, OutcomeStarted)
         environment = _WithoutApplication(tree, groups, target)
         environment.prepare()
         emit(Waiting(f"{len(outcomes)} test(s) to run with nothing at {BASE_URL}"))
         first = execute(outcomes, environment, destination, without_verdicts)
         environment.answers = True
         for outcome in outcomes:
-            slug, stamp, against = outcome.slug, first[outcome.slug], "nothing answers"
-            if stamp.verdict is Verdict.PASS:
-                # Alone, so that a request to the stand-in is known to be this test's.
+            slug, result, against = outcome.slug, first[outcome.slug], "nothing answers"
+            if result.verdict is Verdict.PASS:
+                # Alone, so that a request to the stub server is known to be this test's.
                 environment.visited, against = False, "every answer is an empty 200"
-                emit(Waiting(f"{slug} to run against an empty 200"))
-                stamp = execute([outcome], environment, destination, without_verdicts)[slug]
-            if stamp.verdict is Verdict.FAIL and slug in failing:
+                emit(Waiting(f"{slug} to run against an empty 200", slug))
+                result = execute([outcome], environment, destination, without_verdicts)[slug]
+            if result.verdict is Verdict.FAIL and slug in failing:
                 vetting = Vetting(
                     slug, "unknown", "It fails with the application too. Vet it once it passes."
                 )
-            elif stamp.verdict is Verdict.FAIL:
+            elif result.verdict is Verdict.FAIL:
                 vetting = Vetting(slug, "can-fail", f"It fails when {against}.")
-            elif stamp.verdict is Verdict.NONE:
+            elif result.verdict is Verdict.NONE:
                 vetting = Vetting(
-                    slug, "unknown", f"It gave no verdict when {against}: {(stamp.reason or '').rstrip('.')}."
+                    slug,
+                    "unknown",
+                    f"It gave no verdict when {against}: {(result.reason or '').rstrip('.')}.",
                 )
             elif not environment.visited and (other_way := _other_way_in(environment, outcome)):
                 vetting = Vetting(

@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from seal.engine.history.loop import Round
-from seal.engine.record.sheets import FAILING, RED, strips
+from seal.engine.record.verdict_history import FAILING, RED, strips
 from seal.tui import look, rounds
 from seal.tui.actions import Cannot
 from seal.tui.look import MUTED, fit, plain
@@ -102,9 +102,9 @@ class LoopView(View):
     def _arrange(self) -> None:
         loop = self.board.loop
         self._entries = rounds.entries(loop)
-        sheets = [this.run.sheet for this in loop.rounds]
-        slugs = {slug for roster in {sheet.roster for sheet in sheets} for slug in roster.slugs}
-        marks = self._marks = strips(sheets, [slug for slug in slugs if self.matches(slug)])
+        history = [this.run.verdicts for this in loop.rounds]
+        slugs = {slug for index in {verdicts.index for verdicts in history} for slug in index.slugs}
+        marks = self._marks = strips(history, [slug for slug in slugs if self.matches(slug)])
         cycling = {cycle.slug for cycle in loop.cycles}
 
         def order(slug: str) -> tuple[bool, bool, bool, str]:

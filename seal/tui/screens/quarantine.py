@@ -7,7 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from seal.engine.history.quarantines import ROUNDS_TO_LIFT, Quarantine
-from seal.engine.record.sheets import mark_of
+from seal.engine.record.verdict_history import mark_of
 from seal.engine.tree.model import QUARANTINE
 from seal.headless.promises import age_of
 from seal.headless.times import moment

@@ -1,4 +1,4 @@
-"""The Review screen: a promise beside its translation, what is settled, and the diff."""
+"""The Review screen: a promise beside its translation, its automatic checks, and the diff."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from seal.engine.record.marks import read_marks, set_mark
+from seal.engine.record.read_marks import read_marks, set_mark
 from seal.engine.review.files import ShownFile
 from seal.engine.review.items import LEFT_TO_JUDGE, NOTHING_CHANGED, Review, Reviews
 from seal.engine.review.reach import ReviewItem
@@ -39,12 +39,12 @@ class ReviewView(View):
         self.rows = Rows("Review", self._draw, id="reviews")
         self.promise = Page("Promise", id="promise")
         self.detail = Page("Translation", id="translation")
-        self.settled = Page("Settled mechanically", id="settled")
+        self.checks = Page("Settled mechanically", id="settled")
         self.diff = Page("Diff", id="diff")
 
     def compose(self) -> ComposeResult:
         yield self.rows
-        yield Container(self.promise, self.detail, self.settled, self.diff, id="sides")
+        yield Container(self.promise, self.detail, self.checks, self.diff, id="sides")
 
     def update(self) -> None:
         if self.board.edition:
@@ -66,7 +66,7 @@ class ReviewView(View):
             return
         self.forget("review")
         self._review = None
-        for page in (self.promise, self.detail, self.settled, self.diff):
+        for page in (self.promise, self.detail, self.checks, self.diff):
             page.show([])
 
     def show_trouble(self, text: str) -> None:
@@ -113,7 +113,7 @@ class ReviewView(View):
     def _take_review(self, taken: tuple[Review, list[list[Line]]]) -> None:
         self._review, pages = taken
         self.promise.entitle("Promise", self._review.item.slug)
-        for page, lines in zip((self.promise, self.detail, self.settled, self.diff), pages, strict=True):
+        for page, lines in zip((self.promise, self.detail, self.checks, self.diff), pages, strict=True):
             page.show(lines, self._review.item.slug)
 
     def _draw(self, slug: str, width: int) -> Text:
@@ -152,18 +152,18 @@ def _pages(reviews: Reviews, item: ReviewItem) -> tuple[Review, list[list[Line]]
     else:
         promise += [plain(item.headline, "bold")]
     tests = [line for file in (*review.translation, *review.helpers) for line in _file(file, item.slug)]
-    settled: list[Line] = []
-    for point in review.settled.points if review.settled else ():
-        settled.append(Hanging(look.fact(point.state, f"{point.topic:8} "), prose(point.text)))
+    checks: list[Line] = []
+    for point in review.checks.points if review.checks else ():
+        checks.append(Hanging(look.fact(point.state, f"{point.topic:8} "), prose(point.text)))
     if review.translation:
-        settled += [Text(), plain(LEFT_TO_JUDGE, MUTED)]
+        checks += [Text(), plain(LEFT_TO_JUDGE, MUTED)]
     diffs: list[Line] = []
     for diff in review.diffs:
         diffs += [Heading(f"{diff.status} {_short(diff.path, item.slug)}"), *paragraphs(diff.note, "yellow")]
         diffs += [*code.diff(diff.text), Text()]
     base = f"{'Measured from' if diffs else 'Unchanged since'} {reviews.base}."
     diffs += paragraphs(base if reviews.base else f"There is no diff. {reviews.no_base}", MUTED)
-    return review, [promise, tests or paragraphs("There is no test.", MUTED), settled, diffs]
+    return review, [promise, tests or paragraphs("There is no test.", MUTED), checks, diffs]
 
 
 def _file(file: ShownFile, slug: str) -> list[Line]:

@@ -172,14 +172,14 @@ class View(Container):
 
     def do_logs(self) -> None:
         from seal.engine.dashboard.details import end_of_evidence
-        from seal.engine.results.directory import RUNNER_LOG, Results
+        from seal.engine.results.directory import RUNNER_LOG, ResultsDirectory
         from seal.tui.screens.logs import LogScreen
 
         outcome = self.outcome()
         result = self.board.results.get(outcome.slug)
         paths = sorted(result.evidence(), key=lambda path: path.name != "log.txt") if result else []
         files = {str(path.relative_to(result.location or "")): path for path in paths} if result else {}
-        runner = Results(self.board.tree.project.results_dir).directory / outcome.group / RUNNER_LOG
+        runner = ResultsDirectory(self.board.tree.project.results_dir).directory / outcome.group / RUNNER_LOG
         if outcome.translated and runner.exists():
             files[f"{outcome.group}/{RUNNER_LOG}"] = runner
         if not files:

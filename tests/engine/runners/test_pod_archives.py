@@ -4,7 +4,7 @@ import tarfile
 import pytest
 
 from seal.common.errors import SealError
-from seal.engine.results.directory import Results
+from seal.engine.results.directory import ResultsDirectory
 from seal.engine.runners.interface import Evidence, Remark
 from seal.engine.runners.pod.archives import pack_job, unpack_results
 
@@ -34,7 +34,7 @@ def test_an_archive_cannot_write_outside_its_outcomes_results(tmp_path):
         "./e/a": file,
         "./e/other/passed": file,
     }
-    results = Results(tmp_path / "results")
+    results = ResultsDirectory(tmp_path / "results")
     for evidence in unpack_results(io.BytesIO(archive_of(members)), ["e/a"], set()):
         results.save_evidence(f"g/{evidence.name}", evidence.path, evidence.data)
     written = [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if not path.is_dir()]

@@ -82,9 +82,12 @@ def command(
 
 
 def _refuse_to_overwrite(project: Project, out: Path) -> None:
-    from seal.engine.results.directory import Results
+    from seal.engine.results.directory import ResultsDirectory
 
-    kept = {"the outcome tree": project.outcomes_dir, "the results": Results(project.results_dir).directory}
+    kept = {
+        "the outcome tree": project.outcomes_dir,
+        "the results": ResultsDirectory(project.results_dir).directory,
+    }
     for what, directory in kept.items():
         if out.resolve().is_relative_to(directory.resolve()):
             message = f"--out names {out}, which is inside {what} that the report is about."

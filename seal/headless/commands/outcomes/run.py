@@ -61,7 +61,7 @@ def command(
 
     project = find_project(outcomes_dir=outcomes_dir, results_dir=results_dir)
     if not runs:
-        from seal.engine.runs.verdict import read_suite
+        from seal.engine.runs.reading import read_suite
 
         with Progress() as progress:
             tree, report, added_round = read_suite(project, progress)

@@ -1,4 +1,4 @@
-"""A finished run's verdicts as one mark a promise: the form that stays quick for thousands of them."""
+"""Finished runs' verdicts as one letter a promise, which stays quick to read for thousands of them."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,38 +21,38 @@ def mark_of(verdict: str, quarantined: bool, confirmed: bool | None) -> str:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Roster:
+class SlugIndex:
     """The promises of a run, sorted. Runs of the same promises share one."""
 
     slugs: Sequence[str]
     places: Mapping[str, int]
 
     @classmethod
-    def of(cls, slugs: Sequence[str]) -> "Roster":
+    def of(cls, slugs: Sequence[str]) -> "SlugIndex":
         return cls(slugs, {slug: place for place, slug in enumerate(slugs)})
 
 
 @dataclass(frozen=True, slots=True)
-class Sheet:
-    roster: Roster
+class VerdictMarks:
+    index: SlugIndex
     marks: str
 
     def mark(self, slug: str) -> str:
-        place = self.roster.places.get(slug)
+        place = self.index.places.get(slug)
         return ABSENT if place is None else self.marks[place]
 
     def having(self, marks: str) -> tuple[str, ...]:
         """The promises that have any of `marks`."""
-        return tuple(self.roster.slugs[found.start()] for found in re.finditer(f"[{marks}]", self.marks))
+        return tuple(self.index.slugs[found.start()] for found in re.finditer(f"[{marks}]", self.marks))
 
 
-def strips(sheets: Sequence[Sheet], slugs: Iterable[str]) -> dict[str, str]:
-    """For each promise, its mark in each of `sheets`, in their order."""
+def strips(history: Sequence[VerdictMarks], slugs: Iterable[str]) -> dict[str, str]:
+    """For each promise, its mark in each of `history`, in their order."""
     parts: dict[str, list[str]] = {slug: [] for slug in slugs}
-    for roster, alike in groupby(sheets, key=lambda sheet: sheet.roster):
-        rows = [sheet.marks for sheet in alike]
-        grid, width, absent = "".join(rows), len(roster.slugs), ABSENT * len(rows)
+    for index, alike in groupby(history, key=lambda verdicts: verdicts.index):
+        rows = [verdicts.marks for verdicts in alike]
+        grid, width, absent = "".join(rows), len(index.slugs), ABSENT * len(rows)
         for slug, strip in parts.items():
-            place = roster.places.get(slug)
+            place = index.places.get(slug)
             strip.append(absent if place is None else grid[place::width])
     return {slug: "".join(strip) for slug, strip in parts.items()}

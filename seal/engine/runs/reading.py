@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.events import Listener
+from seal.engine.events import Listener, RunFinished, RunStarted, TestingStarted
 from seal.engine.git.fingerprint import take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
-from seal.engine.record.recorder import Recorder, recording
+from seal.engine.record.recorder import recording
 from seal.engine.record.store import open_record
 from seal.engine.results.overlap import refuse_overlap
 from seal.engine.results.reading import read_results
@@ -33,23 +33,22 @@ def read_suite(project: Project, listener: Listener) -> tuple[Tree, Report, bool
             if record.has_round_from(identity):
                 return tree, report, False
         slugs = tuple(result.slug for result in report.results if result.verdict is not Verdict.UNTRANSLATED)
-        with recording(project, "round", slugs) as recorder:
-            recorder.record.update_run(recorder.run, unstamped=identity)
-            _record_round(recorder, tree, report)
+        with recording(project, RunStarted("round", slugs, identity), listener) as emit:
+            _replay(tree, report, emit)
     return tree, report, True
 
 
-def _record_round(recorder: Recorder, tree: Tree, report: Report) -> None:
-    """Bare results do not say which code and tests gave them, so the record takes those on disk."""
+def _replay(tree: Tree, report: Report, emit: Listener) -> None:
+    """Unstamped results do not say which code and tests gave them, so the record takes those on disk."""
     application = None
     # The reading stands even if git or the config is broken.
     with contextlib.suppress(SealError, OSError):
         fingerprint = take_fingerprint(tree.project)
-        recorder.testing(fingerprint, Scrubber(()))
+        emit(TestingStarted(fingerprint, Scrubber(())))
         digests = Digests(tree)
         results = [replace(r, test=r.test or digests.of(tree.outcomes[r.slug])) for r in report.results]
         report, application = replace(report, results=results), fingerprint.digest
-    recorder.conclude(report, application)
+    emit(RunFinished(report, application))
 
 
 def _identify_unstamped(report: Report) -> str:
