@@ -5,7 +5,7 @@ from typing import Literal
 
 from typing_extensions import TypedDict
 
-from seal.engine.insight.explain_packet import Explanation, Section, SectionKind, clip
+from seal.engine.explain.packet import Explanation, Section, SectionKind, clip
 from seal.engine.tree.model import Tree
 from seal.engine.verdicts import Report
 from seal.headless import output
@@ -64,7 +64,7 @@ def preview_failures(tree: Tree, report: Report) -> None:
     failures = [r for r in report.results if r.red and r.location and r.slug in tree.outcomes]
     if not failures:
         return
-    from seal.engine.insight.explain import Explainer
+    from seal.engine.explain.explainer import Explainer
 
     explainer = Explainer(tree)
     for result in failures[:_MOST_PREVIEWS]:

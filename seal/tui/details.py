@@ -13,7 +13,7 @@ from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, 
 
 if TYPE_CHECKING:
     from seal.engine.dashboard.details import RecordedDetails
-    from seal.engine.insight.explain_packet import Place, Section
+    from seal.engine.explain.packet import Place, Section
 
 _MOST_FLIPS = 5
 _MOST_LISTED = 50
@@ -41,7 +41,7 @@ def first_lines(board: Board, slug: str) -> list[Line]:
 
 def read_details(board: Board, slug: str, *, with_record: bool) -> Details:
     from seal.engine.dashboard.details import read_recorded_details
-    from seal.engine.insight.explain import Explainer
+    from seal.engine.explain.explainer import Explainer
 
     outcome, result = board.tree.outcomes[slug], board.results[slug]
     problems = board.report.problems if board.report and not board.going else []

@@ -115,9 +115,7 @@ def test_a_green_round_loads_nothing_that_explains_or_lists(checkout):
     ran = checkout.spawn("outcomes", "run", "--all", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("| ")[2].strip() for line in ran.err.splitlines()}
     assert ran.code == 0
-    folders = tuple(
-        f"seal.engine.{name}." for name in ("explain", "review", "history", "dashboard", "insight")
-    )
+    folders = tuple(f"seal.engine.{name}." for name in ("explain", "review", "history", "dashboard"))
     assert {name for name in loaded if name.startswith(folders)} == {"seal.engine.history.words"}
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from seal.engine.explain.explainer import Explainer
+from seal.engine.explain.packet import Explanation
 from seal.engine.history.loop import Loop
-from seal.engine.insight.explain import Explainer
-from seal.engine.insight.explain_packet import Explanation
 from seal.engine.tree.model import Outcome, Tree
 from seal.engine.verdicts import Report, Result, Verdict
 from seal.headless.verdicts import SCOPES, full_label

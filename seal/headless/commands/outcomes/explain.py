@@ -18,8 +18,8 @@ def command(
       seal outcomes explain api/items/deleting-is-permanent
       seal outcomes explain api/items/deleting-is-permanent --results-dir ~/Downloads/tests-results
     """
-    from seal.engine.insight.explain import explain
-    from seal.engine.insight.explain_evidence import require_results
+    from seal.engine.explain.evidence import require_results
+    from seal.engine.explain.explainer import explain
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome

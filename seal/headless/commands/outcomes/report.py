@@ -48,7 +48,7 @@ def command(
       seal outcomes report --format junit --out junit.xml
       seal outcomes report --format markdown --results-dir ~/Downloads/tests-results
     """
-    from seal.engine.insight.explain_evidence import require_results
+    from seal.engine.explain.evidence import require_results
     from seal.engine.project import find_project
     from seal.engine.results.overlap import refuse_overlap
     from seal.engine.results.reading import read_results

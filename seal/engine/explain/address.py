@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from seal.engine.insight.explain_evidence import EvidenceFiles
+from seal.engine.explain.evidence import EvidenceFiles
 from seal.engine.tilt.layout import Layout, localhost_port
 
 _ADDRESS = r"(?P<host>[\w.-]{1,253})(?::(?P<port>\d{1,5}))?"

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from seal.engine.cluster.tracebacks import Frame, Traceback, error_lines, find_tracebacks
-from seal.engine.insight.explain_address import describe_address
-from seal.engine.insight.explain_evidence import EDGE_BYTES, EvidenceFiles, last_lines, read_ends
-from seal.engine.insight.explain_grade import describe_grade
-from seal.engine.insight.explain_packet import Place, Section, clip
-from seal.engine.insight.explain_page import PageErrors
-from seal.engine.insight.explain_sources import Sources
+from seal.engine.explain.address import describe_address
+from seal.engine.explain.evidence import EDGE_BYTES, EvidenceFiles, last_lines, read_ends
+from seal.engine.explain.grade import describe_grade
+from seal.engine.explain.packet import Place, Section, clip
+from seal.engine.explain.page import PageErrors
+from seal.engine.explain.sources import Sources
 from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.tree.model import Outcome
 

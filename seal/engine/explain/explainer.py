@@ -5,12 +5,12 @@ from functools import cached_property
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.explain.evidence import EvidenceFiles
+from seal.engine.explain.failure import Failure
+from seal.engine.explain.packet import Explanation, Section, clip, fit
+from seal.engine.explain.rounds import describe_breaking, loop_behind
+from seal.engine.explain.sources import Sources
 from seal.engine.history.loop import Loop
-from seal.engine.insight.explain_evidence import EvidenceFiles
-from seal.engine.insight.explain_failure import Failure
-from seal.engine.insight.explain_packet import Explanation, Section, clip, fit
-from seal.engine.insight.explain_rounds import describe_breaking, loop_behind
-from seal.engine.insight.explain_sources import Sources
 from seal.engine.results.directory import FIRST_RUN
 from seal.engine.results.reading import read_results
 from seal.engine.tree.model import PROMPT, Outcome, Tree

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from seal.engine.cluster.tracebacks import Frame
-from seal.engine.insight.explain_packet import Place
+from seal.engine.explain.packet import Place
 from seal.engine.project import Project
 from seal.engine.tilt.layout import Layout, Origin, load_layout
 from seal.engine.tilt.locating import Line, Locator

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seal.engine.cluster.tracebacks import Frame, error_lines, find_tracebacks
-from seal.engine.insight.explain_packet import PACKET_BYTES, Section, fit
-from seal.engine.insight.explain_sources import Sources
+from seal.engine.explain.packet import PACKET_BYTES, Section, fit
+from seal.engine.explain.sources import Sources
 from seal.engine.project import find_project
 
 NODE = """TypeError: Cannot read properties of undefined (reading 'id')

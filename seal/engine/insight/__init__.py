@@ -1,1 +1,0 @@
-"""What can be learnt from results, the record and the tree without running anything."""
