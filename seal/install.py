@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -16,6 +17,10 @@ _REMOTE = re.compile(
 
 def version() -> str:
     return metadata.version(DISTRIBUTION)
+
+
+def command(extra: str | None = None) -> str:
+    return f"pip install {shlex.quote(requirement(extra))}"
 
 
 def requirement(extra: str | None = None) -> str:

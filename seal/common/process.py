@@ -97,25 +97,28 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     return "\n".join(done.stderr.decode(errors="replace").strip().splitlines()[-12:])
 
 
+def signal_group(leader: int, number: int) -> None:
+    # The group may have ended already, and macOS refuses a signal to one that is dead.
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
+
+
 def end_group(child: subprocess.Popen[bytes]) -> None:
     """End a child that was started with `start_new_session`, and all that it started."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(child.pid, signal.SIGKILL)
+    signal_group(child.pid, signal.SIGKILL)
     child.wait()
 
 
 @contextlib.contextmanager
 def contained(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
     """Start `command` so that neither it nor anything it starts outlives the block, or Seal."""
-    with _on_leaving("kill -KILL 0", process_group=0) as guard:
+    with _on_leaving("kill -KILL 0") as guard:
         child = start(command, process_group=guard.pid, **options)
         with child:
             try:
                 yield child
             finally:
-                # The child may have ended the group itself, and macOS refuses a signal to one that is dead.
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(guard.pid, signal.SIGKILL)
+                signal_group(guard.pid, signal.SIGKILL)
                 child.kill()
 
 
@@ -127,15 +130,15 @@ def ended_with_seal(child: subprocess.Popen[bytes]) -> contextlib.AbstractContex
 @contextlib.contextmanager
 def if_killed(action: str) -> Iterator[None]:
     """Have a shell do `action` if Seal is killed inside the block."""
-    with _on_leaving(action, process_group=0) as guard:
+    with _on_leaving(action) as guard:
         try:
             yield
         finally:
             guard.kill()
 
 
-def _on_leaving(action: str, **options: Any) -> subprocess.Popen[bytes]:
+def _on_leaving(action: str) -> subprocess.Popen[bytes]:
     """A shell that acts when its input closes, which happens however Seal ends, `kill -9` included."""
     quiet = subprocess.DEVNULL
     command = ["/bin/sh", "-c", f"read -r _; {action}"]
-    return start(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, **options)
+    return start(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0)

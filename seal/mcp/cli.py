@@ -1,6 +1,5 @@
 """The `seal mcp` command line. Each command imports what it needs only once it runs."""
 
-import json
 from collections.abc import Mapping
 from enum import StrEnum
 from importlib.util import find_spec
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from seal import install
-from seal.mcp.errors import Exit, UsageError
+from seal.common.errors import SealError
 
 if TYPE_CHECKING:
     from seal.mcp.config import Layer
@@ -189,32 +188,20 @@ def run(
 
 def main(argv: list[str]) -> int:
     if not find_spec("mcp_types"):
-        return _refuse(
-            argv,
-            UsageError(
-                "seal mcp needs the `mcp` extra.", f"Run: pip install '{install.requirement(extra='mcp')}'"
-            ),
-        )
+        return _usage_error(argv, "seal mcp needs the `mcp` extra.", f"Run: {install.command('mcp')}")
     try:
         return int(app(argv, prog_name="seal mcp", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        return _refuse(
-            argv,
-            UsageError(
-                error.format_message(), "See `seal mcp --help`: the commands are init, doctor and run."
-            ),
-        )
+        fix = "See `seal mcp --help`: the commands are init, doctor and run."
+        return _usage_error(argv, error.format_message(), fix)
 
 
-def _refuse(argv: list[str], error: UsageError) -> int:
-    from seal.mcp import render, report
+def _usage_error(argv: list[str], message: str, fix: str) -> int:
+    from seal.mcp.commands.common import show_error
     from seal.mcp.known_secrets import Secrets
 
     secrets = Secrets()
     # A header typed without its quotes comes back in the message, as stray arguments.
     secrets.add_arguments(" ".join(argv))
-    data = secrets.scrub_report(report.of_error(error))
-    typer.echo(render.error(data, ""), err=True)
-    if {"--json", "--format=json"} & set(argv) or ("--format", "json") in pairwise(argv):
-        typer.echo(json.dumps(data, indent=2))
-    return Exit.BAD_CONFIG
+    wants_json = "--json" in argv or "--format=json" in argv or ("--format", "json") in pairwise(argv)
+    return int(show_error(SealError("usage", message, fix), secrets, print_json=wants_json)["exitCode"])

@@ -10,9 +10,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from seal.common.errors import SealError
 from seal.mcp import lock
 from seal.mcp.config_file import DEFAULT_PATH, TYPED_KEYS, ConfigFile
-from seal.mcp.errors import ConfigError, nearest
+from seal.mcp.errors import nearest
 from seal.mcp.settings import Settings
 
 PREFIX = "SEAL_MCP_"
@@ -106,7 +107,7 @@ def _decoded(name: str, keys: list[str], text: str) -> object:
     except ValueError:
         if text.lstrip().startswith("[") and keys != ["start"]:
             fix = f"""Quote each item, and the whole: {name}='["one", "two"]'."""
-            raise ConfigError(f"{name} starts like a JSON list but is not one.", fix) from None
+            raise SealError("config", f"{name} starts like a JSON list but is not one.", fix) from None
         return text
 
 
@@ -114,7 +115,7 @@ def _unless_respelt(number: str) -> object:
     return float(number) if str(float(number)) == number else number
 
 
-def _explained(error: ValidationError, layers: Sequence[Layer]) -> ConfigError:
+def _explained(error: ValidationError, layers: Sequence[Layer]) -> SealError:
     problem = error.errors()[0]
     keys = [key for key in problem["loc"] if key != "[key]"]
     place = max(reversed(layers), key=lambda layer: layer.depth(keys)).place(keys)
@@ -125,11 +126,11 @@ def _explained(error: ValidationError, layers: Sequence[Layer]) -> ConfigError:
             section = getattr(section, str(key))
         assert isinstance(section, BaseModel)
         fix = nearest(str(keys[-1]), type(section).model_fields)
-        return ConfigError(f"{place}: `{name}` is not a setting.", fix)
+        return SealError("config", f"{place}: `{name}` is not a setting.", fix)
     reason = problem["msg"].removeprefix("Value error, ")
     if problem["type"] in ("model_type", "dict_type"):
         reason = "expected `key: value` entries"
     fix = f"Correct `{name}`."
     if problem["type"] == "string_type" and isinstance(problem["input"], dict):
         fix = 'Put a value that starts with `{` in quotes, as in "{bearer}".'
-    return ConfigError(f"{place}: `{name}`: {reason[0].lower()}{reason[1:]}.", fix)
+    return SealError("config", f"{place}: `{name}`: {reason[0].lower()}{reason[1:]}.", fix)

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 from yaml.representer import SafeRepresenter
 
-from seal.mcp.errors import ConfigError
+from seal.common.errors import SealError
 
 DEFAULT_PATH = Path("seal-mcp.yaml")
 MAX_BYTES = 1_000_000
@@ -101,14 +101,16 @@ class ConfigFile:
     def read(cls, path: Path, *, must_exist: bool) -> "ConfigFile":
         try:
             if path.stat().st_size > MAX_BYTES:
-                raise ConfigError(f"{path} is larger than 1 MB.", "Check that --config names a config file.")
+                raise SealError(
+                    "config", f"{path} is larger than 1 MB.", "Check that --config names a config file."
+                )
             return cls.parse(path, path.read_bytes().decode())
         except UnicodeDecodeError:
-            raise ConfigError(f"{path} is not UTF-8.", "Save it as UTF-8.") from None
+            raise SealError("config", f"{path} is not UTF-8.", "Save it as UTF-8.") from None
         except OSError as error:
             if isinstance(error, FileNotFoundError) and not must_exist:
                 return cls(path, "", {})
-            raise ConfigError(f"Cannot read {path}: {error.strerror}.", "Check --config.") from None
+            raise SealError("config", f"Cannot read {path}: {error.strerror}.", "Check --config.") from None
 
     @classmethod
     def parse(cls, path: Path, text: str) -> "ConfigFile":
@@ -119,14 +121,16 @@ class ConfigFile:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             fix = "Indent with spaces, and quote a value that starts with `{`, `*` or `!`, or holds `: `."
             problem = re.sub(r"(alias|tag|handle) ['\"].*", r"\1", str(error.problem))
-            raise ConfigError(f"{path}:{line}: {problem}.", fix) from None
+            raise SealError("config", f"{path}:{line}: {problem}.", fix) from None
         except _TooLarge:
             message = f"{path} expands to over {MAX_VALUES} values, or nests too deeply."
-            raise ConfigError(message, "Remove the nested aliases.") from None
+            raise SealError("config", message, "Remove the nested aliases.") from None
         except (yaml.YAMLError, RecursionError, ValueError):
-            raise ConfigError(f"{path} is not YAML.", "Save it as plain UTF-8 text.") from None
+            raise SealError("config", f"{path} is not YAML.", "Save it as plain UTF-8 text.") from None
         if not isinstance(data, dict | None):
-            raise ConfigError(f"{path}:1: expected `key: value` lines.", "Start with `url:` or `start:`.")
+            raise SealError(
+                "config", f"{path}:1: expected `key: value` lines.", "Start with `url:` or `start:`."
+            )
         return cls(path, text, data or {})
 
     def _entry(self, keys: Sequence[object]) -> tuple[yaml.Node, yaml.Node] | None:
@@ -171,11 +175,11 @@ class ConfigFile:
                 block = re.sub(r"(?m)^(?=.)", " " * node.value[0][0].start_mark.column, added)
         try:
             edited = self.parse(self.path, text[:start] + block.replace("\n", newline) + text[end:])
-        except ConfigError:
+        except SealError:
             edited = self
         if edited.data != {**self.data, key: value}:
             fix = "Write the file with one key a line, or add the key yourself."
-            raise ConfigError(f"Cannot set `{key}` in {self.path} as it is laid out.", fix)
+            raise SealError("config", f"Cannot set `{key}` in {self.path} as it is laid out.", fix)
         return edited
 
 

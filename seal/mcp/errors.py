@@ -5,6 +5,8 @@ from difflib import get_close_matches
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from seal.common.errors import SealError
+
 if TYPE_CHECKING:
     from seal.mcp.wire.messages import Sent
 
@@ -17,46 +19,36 @@ class Exit(IntEnum):
     BROKEN = 4
 
 
-class GraderError(Exception):
-    """The command could not do its job."""
-
-    kind = "environment"
-    exit_code = Exit.BROKEN
+class ServerFailure(SealError):
+    """The server did not start, hung, flooded or died."""
 
     def __init__(self, message: str, fix: str = "", quote: str = "") -> None:
-        super().__init__(message)
-        self.message = message
-        self.fix = fix
+        super().__init__("environment", message, fix)
         # The server's own words. They vary between runs, so they are shown but never reported.
         self.quote = quote
 
 
-class ConfigError(GraderError):
-    kind = "config"
-    exit_code = Exit.BAD_CONFIG
-
-
-class UsageError(ConfigError):
-    kind = "usage"
-
-
-class ServerFailure(GraderError):
-    """The server did not start, hung, flooded or died."""
-
-
 class ServerCrash(ServerFailure):
-    """The server ended, or dropped a request. Once it has been connected to, that is a finding."""
+    """The server ended, or dropped a request. After the first connection, that fails the `crash` check."""
 
-    def __init__(self, message: str, fix: str = "", quote: str = "") -> None:
-        super().__init__(message, fix, quote)
-        self.request: Sent | None = None
-        self.status: int | None = None
-        # False if the server was gone before the request could be sent.
-        self.was_sent = True
+    request: "Sent | None" = None
+    status: int | None = None
+    # False if the server was gone before the request could be sent.
+    was_sent = True
+
+
+class ServerRefusal(ServerFailure):
+    """The server refused the caller, so there is nothing to grade."""
 
 
 class ServerGone(ServerFailure):
     """The server crashed, and could not be brought back."""
+
+
+def exit_code(error: SealError) -> Exit:
+    if isinstance(error, ServerRefusal):
+        return Exit.NOTHING_GRADED
+    return Exit.BROKEN if error.kind == "environment" else Exit.BAD_CONFIG
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from seal.common.errors import SealError
 from seal.mcp import packs, suggestions
 from seal.mcp.checks import CHECKS, CRASH, VERSION
 from seal.mcp.checks.base import Check, Finding, Inconclusive, NotApplicable
 from seal.mcp.checks.refusals import allowed_request_refused
-from seal.mcp.errors import ConfigError, Exit, ServerGone, nearest
+from seal.mcp.errors import Exit, ServerGone, nearest
 from seal.mcp.grade import Grade, grade
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Pack, Settings
@@ -87,8 +88,8 @@ def check_required(settings: Settings) -> None:
     known = [check.id for check in CHECKS]
     for name in settings.require:
         if name not in known:
-            raise ConfigError(
-                f"`require` (--require) names {name}, which is not a check.", nearest(name, known)
+            raise SealError(
+                "config", f"`require` (--require) names {name}, which is not a check.", nearest(name, known)
             )
 
 

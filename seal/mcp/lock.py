@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from seal.mcp.errors import ConfigError
+from seal.common.errors import SealError
 from seal.mcp.known_secrets import MASKED, SECRET_NAME, Secrets, without_secret_arguments
 from seal.mcp.settings import Settings
 
@@ -48,11 +48,11 @@ def replayed(report: Path, current: dict[str, Any]) -> dict[str, Any]:
     try:
         data = json.loads(report.read_bytes())
     except OSError as error:
-        raise ConfigError(f"Cannot read {report}: {error.strerror}.", fix) from None
+        raise SealError("config", f"Cannot read {report}: {error.strerror}.", fix) from None
     except (ValueError, RecursionError):
-        raise ConfigError(f"{report} is not JSON.", fix) from None
+        raise SealError("config", f"{report} is not JSON.", fix) from None
     if not isinstance(data, dict) or data.get("schema") != 1 or not isinstance(data.get("settings"), dict):
-        raise ConfigError(f"{report} holds no locked settings.", fix)
+        raise SealError("config", f"{report} holds no locked settings.", fix)
     output = {key: current[key] for key in _OUTPUT_KEYS if key in current}
     return {**_restored(data["settings"], current, []), **output}
 
@@ -65,7 +65,8 @@ def _restored(recorded: Any, current: Any, keys: list[str]) -> Any:
         return recorded
     if current is None:
         name = ".".join(keys)
-        raise ConfigError(
+        raise SealError(
+            "config",
             f"The report withholds `{name}`, since it may be a secret.",
             f"Give `{name}` again, in seal-mcp.yaml, as a SEAL_MCP_ variable or as a flag.",
         )

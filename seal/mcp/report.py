@@ -3,8 +3,9 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from seal.common.errors import SealError
 from seal.mcp import lock
-from seal.mcp.errors import Exit, GraderError
+from seal.mcp.errors import Exit, exit_code
 from seal.mcp.settings import PACKS, Pack
 
 if TYPE_CHECKING:
@@ -22,10 +23,10 @@ def _head(code: Exit) -> Report:
     return {"schema": 1, "ok": code == Exit.PASSED, "exitCode": int(code)}
 
 
-def of_error(error: GraderError) -> Report:
+def of_error(error: SealError) -> Report:
     lists: Report = {key: [] for key in ("checks", "notCovered", "warnings", "suggestions")}
     problem = {"kind": error.kind, "message": error.message, "fix": error.fix}
-    return {**_head(error.exit_code), "error": problem, "grade": None, "packs": {}, **lists}
+    return {**_head(exit_code(error)), "error": problem, "grade": None, "packs": {}, **lists}
 
 
 def of_doctor(subject: "Subject", plan: "dict[Pack, Skip | None]", suggestions: "list[Suggestion]") -> Report:

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from seal.mcp.errors import ConfigError
+from seal.common.errors import SealError
 
 BEARER = "{bearer}"
 UPSTREAM = "{upstream}"
@@ -32,7 +32,9 @@ def expand(text: str, key: str) -> str:
     def value(match: re.Match[str]) -> str:
         if found := os.environ.get(match[1]):
             return found
-        raise ConfigError(f"`{key}` uses {match[0]}, which is not set.", f"Set the variable {match[1]}.")
+        raise SealError(
+            "config", f"`{key}` uses {match[0]}, which is not set.", f"Set the variable {match[1]}."
+        )
 
     return VARIABLE.sub(value, text)
 

@@ -9,8 +9,9 @@ from typing import TypeVar
 from mcp_types import METHOD_NOT_FOUND, SERVER_INFO_META_KEY
 from mcp_types.version import LATEST_MODERN_VERSION
 
+from seal.common.errors import SealError
 from seal.mcp import samples, scope_names
-from seal.mcp.errors import ConfigError, ServerCrash, ServerFailure, ServerGone, nearest
+from seal.mcp.errors import ServerCrash, ServerFailure, ServerGone, nearest
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.offers import Offer, offers_in
 from seal.mcp.schemas import as_declared
@@ -170,12 +171,12 @@ class Subject:
             for name in names:
                 if name not in self.tools:
                     message = f"`{key}` names the tool {name}, which the server does not list."
-                    raise ConfigError(message, f"Correct or remove it. {nearest(name, self.tools)}")
+                    raise SealError("config", message, f"Correct or remove it. {nearest(name, self.tools)}")
         for key, parameters in with_parameter.items():
             for name, parameter in parameters.items():
                 if parameter not in (known := self.tools[name].parameters):
                     message = f"`{key}.{name}` names the parameter {parameter}, which the tool does not take."
-                    raise ConfigError(message, nearest(parameter, known))
+                    raise SealError("config", message, nearest(parameter, known))
 
     async def call(
         self, tool: Tool, arguments: Json, client: Client | None = None, headers: Overrides = UNCHANGED

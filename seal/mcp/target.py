@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
 
+from seal.common.errors import SealError
 from seal.mcp.config import PREFIX
-from seal.mcp.errors import ConfigError, ServerFailure
+from seal.mcp.errors import ServerFailure
 from seal.mcp.identities import Identity, Issuer
 from seal.mcp.known_secrets import CALLERS_TOKEN, CREDENTIAL_HEADER, Secrets, is_secret_variable
 from seal.mcp.settings import BEARER, UPSTREAM, Settings, expand
@@ -33,10 +34,12 @@ class Target:
     def __init__(self, settings: Settings, secrets: Secrets) -> None:
         if not (settings.url or settings.start):
             fix = "Pass --url or --start, or run `seal mcp init --from-url URL` to write seal-mcp.yaml."
-            raise ConfigError("No server to grade: neither `url` nor `start` is set.", fix)
+            raise SealError("config", "No server to grade: neither `url` nor `start` is set.", fix)
         if settings.headers and not settings.url:
             fix = "Give `url` (--url) too, or hand a stdio server its credentials in `env`."
-            raise ConfigError("`headers` (--header) is set, but a stdio server takes no headers.", fix)
+            raise SealError(
+                "config", "`headers` (--header) is set, but a stdio server takes no headers.", fix
+            )
         self.settings = settings
         self.secrets = secrets
         self.transcript = Transcript()
@@ -80,7 +83,9 @@ class Target:
                 self.secrets.add_header(value)
             if not (value.isascii() and value.isprintable()):
                 fix = f"Correct `headers.{name}` (--header), or the token that fills it."
-                raise ConfigError(f"The {name} header holds a line break or a non-ASCII character.", fix)
+                raise SealError(
+                    "config", f"The {name} header holds a line break or a non-ASCII character.", fix
+                )
         return filled
 
     def _filled(self, text: str, identity: str = "a", *, for_shell: bool = False) -> str:
@@ -213,8 +218,12 @@ def _checked_url(url: str) -> str:
     except ValueError:
         valid = False
     if not valid or re.search(r"\s", url):
-        raise ConfigError("`url` (--url) is not an HTTP address.", "Write it like http://127.0.0.1:8080/mcp.")
+        raise SealError(
+            "config", "`url` (--url) is not an HTTP address.", "Write it like http://127.0.0.1:8080/mcp."
+        )
     if parts.username is not None:
-        raise ConfigError("`url` (--url) holds a user name.", "Send credentials with `headers` (--header).")
+        raise SealError(
+            "config", "`url` (--url) holds a user name.", "Send credentials with `headers` (--header)."
+        )
     # `${SEAL_BASE_URL}/mcp` is right whether or not the variable ends in a slash.
     return parts._replace(path=re.sub("^//", "/", parts.path)).geturl()

@@ -4,12 +4,12 @@ import base64
 import json
 import signal
 import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
+from seal.common.process import SEAL
 from tests.mcp.support import IDENTITIES, check, codes, free_port, start, suggestion
 from tests.waiting import eventually
 
@@ -200,16 +200,7 @@ def test_a_bug_in_the_grader_is_never_read_as_a_grade(mcp, serve, monkeypatch):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupt_or_a_kill_takes_the_server_along(number):
     Path("report.json").write_text('{"grade": "A"}')
-    command = [
-        sys.executable,
-        "-m",
-        "seal.mcp",
-        "run",
-        "--out",
-        "report.json",
-        "--start",
-        start("--pids pids hangs"),
-    ]
+    command = [*SEAL, "mcp", "run", "--out", "report.json", "--start", start("--pids pids hangs")]
     grader = subprocess.Popen(
         command, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )

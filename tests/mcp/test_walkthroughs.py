@@ -15,7 +15,7 @@ from tests.mcp.support import BEARER, IDENTITIES, SCOPE, check, free_port, start
 
 
 def shell(script, **env):
-    seal = f'seal() {{ {shlex.quote(sys.executable)} -m "seal.$@"; }}\n'
+    seal = f'seal() {{ {shlex.quote(sys.executable)} -m seal "$@"; }}\n'
     return subprocess.run(["bash", "-c", seal + script], capture_output=True, text=True, env=os.environ | env)
 
 

@@ -5,12 +5,14 @@ import json
 import signal
 import traceback
 from collections.abc import Coroutine
+from pathlib import Path
 from typing import Any, TypeVar
 
 import typer
 
+from seal.common.errors import SealError
 from seal.mcp import render, report
-from seal.mcp.errors import GraderError, ServerFailure
+from seal.mcp.errors import ServerFailure
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Limits
 
@@ -56,13 +58,23 @@ def as_json(data: report.Report) -> str:
     return json.dumps(data, indent=2)
 
 
-def failed(problem: Exception, secrets: Secrets) -> report.Report:
-    """Says on stderr why a command failed. Even a bug ends as exit 4, since 1 would read as a grade."""
-    if not isinstance(problem, GraderError):
-        trace = "".join(traceback.format_exception(problem, limit=-4, chain=False))
-        problem = GraderError(
-            f"The grader itself failed with {type(problem).__name__}.", "Please report this.", trace
-        )
-    data: report.Report = secrets.scrub_report(report.of_error(problem))
-    show(render.error(data, secrets.scrub(problem.quote)), secrets, err=True)
+def write_file(path: Path, text: str, fix: str = "") -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="")
+    except OSError as error:
+        raise SealError("config", f"Cannot write {path}: {error.strerror}.", fix) from None
+
+
+def show_error(error: Exception, secrets: Secrets, *, print_json: bool = False) -> report.Report:
+    """Say on stderr why a command failed. Even a bug ends as exit 4, since 1 would read as a grade."""
+    quote = error.quote if isinstance(error, ServerFailure) else ""
+    if not isinstance(error, SealError):
+        quote = "".join(traceback.format_exception(error, limit=-4, chain=False))
+        message = f"The grader itself failed with {type(error).__name__}."
+        error = SealError("environment", message, "Please report this.")
+    data: report.Report = secrets.scrub_report(report.of_error(error))
+    show(render.error(data, secrets.scrub(quote)), secrets, err=True)
+    if print_json:
+        typer.echo(as_json(data))
     return data

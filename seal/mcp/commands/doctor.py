@@ -6,7 +6,7 @@ from pathlib import Path
 import typer
 
 from seal.mcp import config, packs, render, report, suggestions
-from seal.mcp.commands.common import as_json, failed, show, visit
+from seal.mcp.commands.common import as_json, show, show_error, visit
 from seal.mcp.errors import ServerFailure
 from seal.mcp.grading import check_required
 from seal.mcp.known_secrets import Secrets
@@ -36,8 +36,6 @@ def doctor(path: Path | None, flags: Sequence[config.Layer], *, json: bool) -> i
             typer.echo(as_json(data))
         else:
             show(render.doctor(data), secrets)
-    except Exception as problem:
-        data = failed(problem, secrets)
-        if json:
-            typer.echo(as_json(data))
+    except Exception as error:
+        data = show_error(error, secrets, print_json=json)
     return int(data["exitCode"])

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import typer
 
+from seal.common.errors import SealError
 from seal.mcp import ci, config, lock, render
-from seal.mcp.commands.common import failed, show, visit
+from seal.mcp.commands.common import show, show_error, visit, write_file
 from seal.mcp.commands.doctor import diagnosed
 from seal.mcp.config_file import ConfigFile, dump
-from seal.mcp.errors import ConfigError, Exit, GraderError, UsageError
+from seal.mcp.errors import Exit, ServerRefusal
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Settings
 from seal.mcp.subject import examined
@@ -35,7 +36,7 @@ def init(
     secrets = Secrets()
     try:
         if platform and probes:
-            raise UsageError("--ci and --probes write different files.", "Run init once with each.")
+            raise SealError("usage", "--ci and --probes write different files.", "Run init once with each.")
         file = config.read_file(path, may_be_new=not platform)
         settings = config.load(file, flags)
         secrets.add_settings(settings)
@@ -43,7 +44,9 @@ def init(
             _job(platform, file, settings, secrets, write=write, yes=yes)
             return Exit.PASSED
         if not probes and not (file.text or settings.url or settings.start):
-            raise UsageError("init needs to know the server.", "Pass --from-url URL, or --start COMMAND.")
+            raise SealError(
+                "usage", "init needs to know the server.", "Pass --from-url URL, or --start COMMAND."
+            )
         edited = _with_flags(
             file if file.text else ConfigFile.parse(file.path, _NEW_FILE),
             flags,
@@ -65,10 +68,8 @@ def init(
             _introduce(settings, secrets)
         _save(file.path, file.text, edited.text, yes=yes)
         _say(f"Next: seal mcp {'run' if probes else 'doctor'}")
-    except typer.Abort:
-        return int(failed(UsageError("Nothing was written."), secrets)["exitCode"])
-    except Exception as problem:
-        return int(failed(problem, secrets)["exitCode"])
+    except Exception as error:
+        return int(show_error(error, secrets)["exitCode"])
     return Exit.PASSED
 
 
@@ -114,11 +115,9 @@ async def _probes(settings: Settings, secrets: Secrets) -> tuple[dict[str, Json]
     failing: dict[str, Json] = {}
     async with examined(settings, secrets) as subject:
         if subject.was_refused:
-            error = GraderError(
+            raise ServerRefusal(
                 "The server refused the caller, so its tools are unknown.", "Run `seal mcp doctor`."
             )
-            error.exit_code = Exit.NOTHING_GRADED
-            raise error
         for name, tool in subject.tools.items():
             kept, words = probes, ""
             if not subject.may_call(tool):
@@ -141,7 +140,8 @@ def _job(
     platform: str, file: ConfigFile, settings: Settings, secrets: Secrets, *, write: bool, yes: bool
 ) -> None:
     if not (settings.url or settings.start):
-        raise ConfigError(
+        raise SealError(
+            "config",
             "The job needs to know the server.",
             "Pass --url or --start, or run `seal mcp init --from-url URL` first.",
         )
@@ -162,11 +162,10 @@ def _save(path: Path, old: str, new: str, *, yes: bool) -> None:
         return
     if not yes:
         if not sys.stdin.isatty():
-            raise UsageError(f"There is no terminal to confirm writing {path}.", "Add --yes.")
-        typer.confirm(f"{'Change' if old else 'Create'} {path}?", default=not old, abort=True, err=True)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(new, encoding="utf-8", newline="")
-    except OSError as error:
-        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
+            raise SealError("usage", f"There is no terminal to confirm writing {path}.", "Add --yes.")
+        try:
+            typer.confirm(f"{'Change' if old else 'Create'} {path}?", default=not old, abort=True, err=True)
+        except typer.Abort:
+            raise SealError("usage", "Nothing was written.", "") from None
+    write_file(path, new)
     _say(f"Wrote {path}.")

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import typer
 
+from seal.common.errors import SealError
 from seal.mcp import config, render, report
-from seal.mcp.commands.common import as_json, failed, show, visit
+from seal.mcp.commands.common import as_json, show, show_error, visit, write_file
 from seal.mcp.config_file import DEFAULT_PATH
-from seal.mcp.errors import ConfigError
 from seal.mcp.grading import graded
 from seal.mcp.known_secrets import Secrets
 
@@ -34,16 +34,10 @@ class _Output:
         return bool(self.path and other and self.path.resolve() == other.resolve())
 
     def write(self, text: str) -> None:
-        if not self.path:
+        if self.path:
+            write_file(self.path, re.sub(r"\x1b\[\d+m", "", text), "Check `out` (--out).")
+        else:
             typer.echo(text, nl=False)
-            return
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(re.sub(r"\x1b\[\d+m", "", text), encoding="utf-8")
-        except OSError as error:
-            raise ConfigError(
-                f"Cannot write {self.path}: {error.strerror}.", "Check `out` (--out)."
-            ) from None
 
 
 def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -> int:
@@ -55,7 +49,7 @@ def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -
         inputs.append(file.path)
         output = _Output.of(config.merged([*config.layers(file), *flags]))
         if output.is_at(file.path):
-            raise ConfigError(f"`out` (--out) would overwrite {file.path}.", "Name another file.")
+            raise SealError("config", f"`out` (--out) would overwrite {file.path}.", "Name another file.")
         settings = config.load(file, flags, replay)
         secrets.add_settings(settings)
         # Emptied first, so that an interrupted run cannot leave an earlier grade standing.
@@ -75,9 +69,9 @@ def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -
         output.write((as_json(data) if output.is_json else text) + "\n")
         if output.path or output.is_json:
             show(render.run(data, quotes, brief=True), secrets, err=True)
-    except Exception as problem:
-        data = failed(problem, secrets)
+    except Exception as error:
+        data = show_error(error, secrets)
         if (output.is_json or output.path) and not any(map(output.is_at, inputs)):
-            with suppress(ConfigError):
+            with suppress(SealError):
                 output.write((as_json(data) if output.is_json else render.error(data, "")) + "\n")
     return int(data["exitCode"])

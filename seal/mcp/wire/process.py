@@ -6,15 +6,14 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO
 
+from seal.common import process
 from seal.mcp.errors import ServerCrash, ServerFailure
 
 GRACE_SECONDS = 2
 LOG_TAIL_BYTES = 16_000
-# Waits for Seal's end of a pipe to close, which happens even when Seal is killed outright.
-_LIFELINE = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
 
 
 class ServerProcess:
@@ -22,23 +21,17 @@ class ServerProcess:
         self._log = b""
         self._log_ended = False
         self._pipes: list[asyncio.BaseTransport] = []
-        self._process = subprocess.Popen(
+        self._process = process.start(
             # With a trap, the shell outlasts a server that is shutting down, and so can be waited for.
-            f"trap exit TERM; {command}",
-            shell=True,
+            ["/bin/sh", "-c", f"trap exit TERM; {command}"],
             env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if speaks_stdio else subprocess.STDOUT,
             start_new_session=True,
         )
-        self._lifeline = subprocess.Popen(
-            ["/bin/sh", "-c", _LIFELINE, str(self._process.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._guard = ExitStack()
+        self._guard.enter_context(process.if_killed(f"kill -s KILL -- -{self._process.pid}"))
         log = self._process.stderr or self._process.stdout
         assert log
         self._log_pipe: IO[bytes] = log
@@ -88,23 +81,17 @@ class ServerProcess:
             if self._pipes:
                 self._pipes[0].close()
                 await self._until(lambda: self.has_exited, 0.5)
-            self._signal_group(signal.SIGTERM)
+            process.signal_group(self._process.pid, signal.SIGTERM)
             await self._until(lambda: self.has_exited and self._log_ended, GRACE_SECONDS)
         finally:
-            self._signal_group(signal.SIGKILL)
-            self._lifeline.kill()
-            self._lifeline.communicate()
-            self._process.wait()
+            process.end_group(self._process)
+            self._guard.close()
             asyncio.get_running_loop().remove_reader(self._log_pipe)
             for pipe in self._pipes:
                 pipe.close()
             self._log_pipe.close()
             if not self._pipes and self._process.stdin:
                 self._process.stdin.close()
-
-    def _signal_group(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
 
     @staticmethod
     async def _until(done: Callable[[], bool], seconds: float) -> None:
