@@ -3,11 +3,8 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from seal import install
+from seal.common.ci_templates import render_job
 from seal.mcp import lock
 from seal.mcp.config import PREFIX
 from seal.mcp.config_file import DEFAULT_PATH, ConfigFile
@@ -16,29 +13,19 @@ from seal.mcp.settings import VARIABLE, Settings
 
 PATHS = {"github": Path(".github/workflows/seal-mcp.yml"), "gitlab": Path("seal-mcp.gitlab-ci.yml")}
 REPORT = "report.json"
-KEPT_DAYS = 14
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
 
 
 def job(platform: str, settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[str, list[str]]:
     """The job, and what its reader still has to do."""
     command, needed = _command(settings, file, secrets)
-    requirement = install.requirement(extra="mcp")
-    setup = f"pip install {shlex.quote(requirement)}"
-    document = _github(setup, command, needed) if platform == "github" else _gitlab(setup, command)
-    notes = [f"Add {name} to the CI's secret variables." for name in needed]
-    if install.UNKNOWN_SOURCE in requirement:
-        notes.append(f"Replace {install.UNKNOWN_SOURCE} with the address you install Seal from.")
+    text, notes = render_job("seal.mcp", platform, "mcp", command=command, variables=needed, report=REPORT)
+    notes = [*(f"Add {name} to the CI's secret variables." for name in needed), *notes]
     notes.append(
         "Add the steps that install the server." if settings.start else "Add a step that starts the server."
     )
     if platform == "gitlab":
         notes.append(f"Put the job in .gitlab-ci.yml, or list {PATHS[platform]} under `include` there.")
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000), notes
+    return text, notes
 
 
 def _command(settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[str, list[str]]:
@@ -78,40 +65,3 @@ def _command(settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[st
         if token != safe["identities"][name]
     }
     return " \\\n".join(lines) + "\n", sorted(needed)
-
-
-def _github(setup: str, command: str, needed: list[str]) -> dict[str, Any]:
-    env = {"env": {name: f"${{{{ secrets.{name} }}}}" for name in needed}} if needed else {}
-    steps = [
-        {"uses": "actions/checkout@v7", "with": {"persist-credentials": False}},
-        {"uses": "actions/setup-python@v7", "with": {"python-version": "3.12"}},
-        {"run": setup},
-        # GitHub would evaluate a `${{` in the user's own text.
-        {"name": "Grade the MCP server", **env, "run": command.replace("${{", "${{ '${{' }}")},
-        {
-            "if": "always()",
-            "uses": "actions/upload-artifact@v7",
-            "with": {"name": "seal-mcp", "path": REPORT, "retention-days": KEPT_DAYS},
-        },
-    ]
-    return {
-        "name": "seal mcp",
-        "on": ["pull_request", "merge_group"],
-        "permissions": {"contents": "read"},
-        "jobs": {"grade": {"runs-on": "ubuntu-latest", "timeout-minutes": 15, "steps": steps}},
-    }
-
-
-def _gitlab(setup: str, command: str) -> dict[str, Any]:
-    artifacts = {"when": "always", "paths": [REPORT], "expire_in": f"{KEPT_DAYS} days"}
-    # No `rules`: one for merge requests would make a pipeline that leaves out the project's other jobs.
-    return {
-        "seal-mcp": {
-            "image": "python:3.12",
-            "timeout": "15 minutes",
-            # A project's default would run a red gate again.
-            "retry": 0,
-            "script": [setup, command],
-            "artifacts": artifacts,
-        }
-    }

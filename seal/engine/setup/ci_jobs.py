@@ -1,16 +1,11 @@
 """The CI job that runs the gate, and the page that tells a coding agent how to work under it."""
 
-import json
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-
-from seal import install
+from seal.common.ci_templates import render_job, templates
 from seal.common.errors import SealError
-from seal.common.text import printable
 from seal.engine.credentials.usage import provider_uses
 from seal.engine.git import pipelines
 from seal.engine.git.repo import find_repository
@@ -33,7 +28,6 @@ _VERSIONS = {
     "docker": "28.5.1",
     "compose": "2.40.3",
 }
-_DAYS_KEPT = 14
 # Both platforms expand variables and globs in a path, and neither has a way to quote one.
 _PLAIN_PATH = re.compile(r"[\w .,/@+=-]*")
 
@@ -63,27 +57,24 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
     to_install = [
         provider for provider in providers if "/" not in provider.cli or provider.cli.startswith("/")
     ]
-    requirement = install.requirement("mcp" if _grades_mcp(project) else None)
-    source_unknown = install.UNKNOWN_SOURCE in requirement
     top = repository.top if repository else project.root
     pipeline = pipelines.gitlab_settings(top)
-    text = _template(f"{platform}.yml.j2").render(
+    text, to_do = render_job(
+        "seal.engine.setup",
+        platform,
+        "mcp" if _grades_mcp(project) else None,
         check=REQUIRED_CHECK,
         prefix=prefix,
         variables=variables,
         providers=providers,
         to_install=to_install,
-        install=f"pip install {shlex.quote(requirement)}",
-        source_unknown=source_unknown,
         versions=_VERSIONS,
         shards=shards,
         deploys=_deploys(project),
         needs=find_needs(project),
-        days_kept=_DAYS_KEPT,
         stage=_stage(pipeline.get("stages")),
         workflow=pipelines.SHARED_WORKFLOW if pipelines.splits_pipelines(pipeline) else "",
     )
-    to_do = [f"Replace {install.UNKNOWN_SOURCE} with where you install Seal from."] * source_unknown
     to_do += [f"Set up {provider.cli} and its token, where the job says TODO." for provider in providers]
     if platform == "gitlab" and not pipeline and any(pipelines.on_disk(top)(pipelines.GITLAB_FILE)):
         to_do.append(f"{pipelines.GITLAB_FILE} has no valid YAML that this job could be fitted to: check it.")
@@ -92,7 +83,11 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
 
 def agent_instructions(project: Project) -> str:
     tree = project.relative(project.outcomes_dir)
-    return _template("agent.md.j2").render(tree=tree, deploys=_deploys(project))
+    return (
+        templates("seal.engine.setup")
+        .get_template("agent.md.j2")
+        .render(tree=tree, deploys=_deploys(project))
+    )
 
 
 def runs_the_gate(top: Path) -> bool:
@@ -115,19 +110,3 @@ def _deploys(project: Project) -> bool:
 
 def _grades_mcp(project: Project) -> bool:
     return any(runner.runner_type == "mcp" for runner in read_tree(project).config.runner)
-
-
-def _template(name: str) -> jinja2.Template:
-    # GitHub has the usual `{{ }}` for itself.
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("seal.engine.setup"),
-        variable_start_string="<<<",
-        variable_end_string=">>>",
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    environment.filters["remark"] = lambda text: " ".join(printable(text).split())
-    environment.filters["shell"] = shlex.quote
-    return environment.get_template(name)
