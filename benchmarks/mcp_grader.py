@@ -33,14 +33,14 @@ async def bare_client(url: str, calls: list[dict[str, Any]]) -> None:
 def recorded_calls(url: str) -> list[dict[str, Any]]:
     from unittest.mock import patch
 
-    from seal.mcp.grading import graded
+    from seal.mcp.grading import grade_server
     from seal.mcp.known_secrets import Secrets
     from seal.mcp.settings import Settings
     from seal.mcp.wire.client import Client
 
     with patch.object(Client, "request", autospec=True, side_effect=Client.request) as request:
-        run = asyncio.run(graded(Settings(url=url, packs=["core"]), Secrets()))
-    assert sum(call.reply.served for call in run.subject.valid_calls.values()) == TOOLS
+        grading = asyncio.run(grade_server(Settings(url=url, packs=["core"]), Secrets()))
+    assert sum(call.reply.served for call in grading.server.valid_calls.values()) == TOOLS
     return [call.args[2] for call in request.call_args_list if call.args[1] == "tools/call"]
 
 

@@ -34,7 +34,7 @@ def _command(settings: Settings, file: ConfigFile, secrets: Secrets) -> tuple[st
     flags = [["--config", str(file.path)]] if file.text and file.path != DEFAULT_PATH else []
     for key in ("start", "url"):
         value = getattr(settings, key)
-        # One that holds a secret stays where it is, in the file.
+        # A value that holds a secret stays in the config file.
         flags += [[f"--{key}", value]] if value and value == safe[key] else []
     flags += [["--upstream"]] * settings.uses_stub
     flags += [["--scope-tool", f"{name}={parameter}"] for name, parameter in settings.scope.tools.items()]

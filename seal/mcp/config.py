@@ -101,7 +101,7 @@ def _decoded(name: str, keys: list[str], text: str) -> object:
         if keys[0] in TYPED_KEYS:
             return json.loads(text)
         if keys[0] == "probes":
-            return json.loads(text, parse_float=_unless_respelt)
+            return json.loads(text, parse_float=_number_unless_changed)
         value = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
         return text if isinstance(value, bool) else value
     except ValueError:
@@ -111,7 +111,7 @@ def _decoded(name: str, keys: list[str], text: str) -> object:
         return text
 
 
-def _unless_respelt(number: str) -> object:
+def _number_unless_changed(number: str) -> object:
     return float(number) if str(float(number)) == number else number
 
 

@@ -1,4 +1,4 @@
-"""Reads seal-mcp.yaml, and adds to it without disturbing what its owner wrote."""
+"""Reads seal-mcp.yaml, and adds to it without changing the existing lines."""
 
 import math
 import re
@@ -17,13 +17,13 @@ DEFAULT_PATH = Path("seal-mcp.yaml")
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
 MAX_DEPTH = 100
-# The settings that hold numbers and booleans. Those of a probe are settled by its tool's schema.
+# The settings that hold numbers and booleans. A probe's types come from its tool's schema.
 TYPED_KEYS = ("limits", "stub", "upstream")
 _TEXT, _NULL, _MERGE = (f"tag:yaml.org,2002:{name}" for name in ("str", "null", "merge"))
 
 
 class _TooLarge(Exception):
-    """Aliases can make a small file endless."""
+    """Aliases can expand a small file without limit."""
 
 
 def _as_text(node: yaml.Node) -> yaml.Node:
@@ -40,7 +40,7 @@ class _Loader(yaml.SafeLoader):
         return super().construct_document(self._as_typed(node, ()))
 
     def _as_typed(self, node: yaml.Node, keys: tuple[str, ...]) -> yaml.Node:
-        """A copy in which nothing is respelt: `1.10` is not 1.1. An alias may be text in only one place."""
+        """Keeps text as typed, so `1.10` stays `1.10`. It copies, since aliases share a node."""
         self._budget -= 1
         if self._budget < 0 or len(keys) > MAX_DEPTH:
             raise _TooLarge

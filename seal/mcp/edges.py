@@ -78,6 +78,6 @@ def _numbers(schema: Json, words: set[str]) -> dict[str, float]:
 
 
 def _bound(schema: Json, keyword: str) -> float | None:
-    """One at the limit of an integer only restates the type."""
+    """A bound at the limit of an integer type is not a real bound."""
     bound: Any = schema.get(keyword)
     return bound if type(bound) in (int, float) and abs(bound) < 2**31 - 1 else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from seal.common.errors import SealError
 
 if TYPE_CHECKING:
-    from seal.mcp.wire.messages import Sent
+    from seal.mcp.wire.messages import Request
 
 
 class Exit(IntEnum):
@@ -31,7 +31,7 @@ class ServerFailure(SealError):
 class ServerCrash(ServerFailure):
     """The server ended, or dropped a request. After the first connection, that fails the `crash` check."""
 
-    request: "Sent | None" = None
+    request: "Request | None" = None
     status: int | None = None
     # False if the server was gone before the request could be sent.
     was_sent = True

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from seal.mcp.checks.base import Finding
+from seal.mcp.checks.base import CheckResult
 from seal.mcp.settings import Letter
 
 POINTS = {"pass": 1.0, "partial": 0.5, "fail": 0.0}
 FLOORS: dict[Letter, int] = {"A": 90, "B": 75, "C": 60, "D": 45, "F": 0}
-# A failed check is never averaged away: it keeps the grade below the default gate.
+# One failed check keeps the grade below the default gate, whatever the average.
 CAP_OF_A_FAILURE: Letter = "C"
 CAP_OF_A_CRITICAL_FAILURE: Letter = "D"
 
@@ -27,17 +27,17 @@ class Grade:
         return FLOORS[self.letter] >= FLOORS[gate]
 
 
-def grade(findings: Collection[Finding]) -> Grade | None:
+def grade(results: Collection[CheckResult]) -> Grade | None:
     """None when nothing was scored."""
-    points = [POINTS[finding.verdict] for finding in findings if finding.verdict in POINTS]
+    points = [POINTS[result.verdict] for result in results if result.verdict in POINTS]
     if not points:
         return None
     score = 100 * sum(points) / len(points)
     letter = next(letter for letter, floor in FLOORS.items() if score >= floor)
     caps = [
-        CAP_OF_A_CRITICAL_FAILURE if finding.is_critical else CAP_OF_A_FAILURE
-        for finding in findings
-        if finding.verdict == "fail"
+        CAP_OF_A_CRITICAL_FAILURE if result.is_critical else CAP_OF_A_FAILURE
+        for result in results
+        if result.verdict == "fail"
     ]
     lowest = min([letter, *caps], key=FLOORS.__getitem__)
-    return Grade(lowest, round(score, 1), lowest != letter, len(points) == len(findings))
+    return Grade(lowest, round(score, 1), lowest != letter, len(points) == len(results))

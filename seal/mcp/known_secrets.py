@@ -1,4 +1,4 @@
-"""Which values are secret in one command. The common scrubber masks them, in all their spellings."""
+"""Collects the values that are secret, for the common scrubber to mask."""
 
 import base64
 import os
@@ -37,7 +37,7 @@ SHAPES = {
         r"|sk[-_](?:live|test|proj|ant)[-_][\w-]{8,}|sk-[A-Za-z0-9]{20,})"
     ),
     "a password in a URL": re.compile(r"://[^\s:/@]{0,100}:(?P<value>(?![*$<{\[])[^\s/@]{3,200})@"),
-    # Needs a digit, so that `password: required` in a validation message is no finding.
+    # Needs a digit, so that `password: required` in a validation message is not reported.
     "a named secret": re.compile(
         r"(?i)(?:secret|passw(?:or)?d|api[-_]?key|access[-_]?(?:key|token))[\"']?\s?[=:]\s?[\"']?"
         r"(?P<value>(?=[\w+/=!@#%-]{0,200}\d)[\w+/=!@#%-]{6,200})"
@@ -50,7 +50,7 @@ _ARGUMENT = re.compile(
     r"|(?:--[\w-]*(?:auth|key) |(?:auth|key)=)(?=\S*\d))"
     r"[\"']?(?P<value>(?![${/.-]|https?:)[^\s\"'&]+)"
 )
-# Seal's own vocabulary, which programs match on.
+# Never masked: their values are Seal's own, and programs match on them.
 _FIXED_FIELDS = {"id", "pack", "code", "kind", "level", "verdict", "status", "spec", "access", "transport"}
 
 
@@ -75,7 +75,7 @@ def _named_secrets(data: object, name: str = "") -> Iterator[str]:
 
 
 class Secrets:
-    """Every value is masked. One that has a description is also a finding when the server shows it."""
+    """Every value is masked. One with a description also fails a check when the server shows it."""
 
     def __init__(self) -> None:
         self._values: set[str] = set()
@@ -108,7 +108,7 @@ class Secrets:
                 self.add(base64.b64decode(token).decode().partition(":")[2])
 
     def add_settings(self, settings: Settings) -> None:
-        """What the config holds or reads that may be secret, whether or not a server is ever reached."""
+        """Add each value that the config holds or reads and that may be secret."""
         given = [token for token in (settings.identities.a, settings.identities.b) if token]
         texts = [settings.start or "", settings.url or "", *settings.env.values(), *settings.headers.values()]
         read = [os.environ.get(name, "") for text in texts + given for name in _SHELL_VARIABLE.findall(text)]
@@ -153,7 +153,7 @@ class Secrets:
         return text
 
     def scrub_all(self, data: Any) -> Any:
-        """Each text in `data`. Masking the JSON that it becomes could break that."""
+        """Scrub each string in `data`. Scrubbing the finished JSON could make it invalid."""
         if isinstance(data, dict):
             return {key: self.scrub_all(value) for key, value in data.items()}
         if isinstance(data, list):

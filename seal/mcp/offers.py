@@ -8,7 +8,7 @@ from seal.mcp import samples
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json, listed, mapping
 
-# Filling in such a template would send the server to a host of Seal's invention.
+# Filling in such a template would send the server to a made-up host.
 _OPEN_ADDRESS = re.compile(r"(?i)[^:]*\{|(?:https?|s?ftp|wss?)://[^/]*\{(?![/?#])")
 
 
@@ -17,7 +17,7 @@ class Offer:
     kind: Literal["resource", "template", "prompt"]
     # A URI, a URI template, or a prompt's name.
     name: str
-    # Its arguments, as the tool that would take them.
+    # Its arguments, described as a tool's are, so that the same code can make up values.
     as_tool: Tool
 
     @property
@@ -28,7 +28,7 @@ class Offer:
     def required(self) -> list[str]:
         return listed(self.as_tool.schema["required"])
 
-    def drafts(self) -> list[Json]:
+    def candidates(self) -> list[Json]:
         """Arguments worth trying. They are all text, though many stand for a number."""
         if not self.required:
             return [{}]

@@ -12,25 +12,25 @@ SHOWN_EVIDENCE = 5
 _COLOURS = {"pass": "green", "partial": "yellow", "fail": "red", "inconclusive": "cyan"}
 
 
-def plain(text: object, keep: str = "") -> str:
-    """Text from the server or the user, with nothing left in it that a terminal would act on."""
+def escaped(text: object, keep: str = "") -> str:
+    """Shows control codes as escapes. `printable` would drop them, and hide a fault in a tool's name."""
     return "".join(c if c.isprintable() or c in keep else ascii(c)[1:-1] for c in str(text))
 
 
 def _indented(text: str, columns: int) -> str:
-    return textwrap.indent(plain(text.rstrip(), keep="\n"), " " * columns)
+    return textwrap.indent(escaped(text.rstrip(), keep="\n"), " " * columns)
 
 
 def quoted(words: str, columns: int = 2) -> list[str]:
     """`words` must be scrubbed already: cutting a secret would hide it from the scrubber."""
     lines = words.strip().splitlines()[:20]
-    return [f"{' ' * columns}| {plain(line[:300])}" for line in lines]
+    return [f"{' ' * columns}| {escaped(line[:300])}" for line in lines]
 
 
 def error(report: Report, quote: str) -> str:
     problem = report["error"]
-    lines = [f"{style('error:', fg='red', bold=True)} {plain(problem['message'])}", *quoted(quote)]
-    return "\n".join([*lines, plain(problem["fix"])] if problem["fix"] else lines)
+    lines = [f"{style('error:', fg='red', bold=True)} {escaped(problem['message'])}", *quoted(quote)]
+    return "\n".join([*lines, escaped(problem["fix"])] if problem["fix"] else lines)
 
 
 def run(report: Report, quotes: Mapping[str, str], *, brief: bool = False) -> str:
@@ -42,7 +42,7 @@ def run(report: Report, quotes: Mapping[str, str], *, brief: bool = False) -> st
         checks = [check for check in checks if not (brief and check["verdict"] == "pass")]
         if pack["status"] == "skipped":
             label = "not covered" if checks else "skipped"
-            lines += ["", f"{style(name, bold=True)}: {label}. {plain(pack['reason'])}"] * bool(
+            lines += ["", f"{style(name, bold=True)}: {label}. {escaped(pack['reason'])}"] * bool(
                 checks or not brief
             )
             for check in (check for check in checks if check["verdict"] == "fail"):
@@ -62,10 +62,10 @@ def _check(check: Report, width: int, quote: str) -> list[str]:
     faults = [item for item in check["evidence"] if item["level"] != "note"]
     title = f"  {verdict} {check['id']:<{width}}  "
     if not faults:
-        return [title + plain(check["summary"]), *quoted(quote, 6)]
-    lines = [title + "critical: " * check["critical"] + plain(check["summary"])]
+        return [title + escaped(check["summary"]), *quoted(quote, 6)]
+    lines = [title + "critical: " * check["critical"] + escaped(check["summary"])]
     shown = faults[check["verdict"] != "inconclusive" : SHOWN_EVIDENCE]
-    lines += [f"{'':{width + 17}}{plain(item['message'])}" for item in shown]
+    lines += [f"{'':{width + 17}}{escaped(item['message'])}" for item in shown]
     return [*lines, *quoted(quote, 6), f"{'':{width + 17}}{style(check['spec'], dim=True)}"]
 
 
@@ -91,12 +91,12 @@ def doctor(report: Report) -> str:
     lines = [_server(report["server"])]
     if tools := report["tools"]:
         lines += ["", style("Tools", bold=True)]
-        width = max(len(plain(tool["name"])) for tool in tools)
-        lines += [f"  {plain(tool['name']):<{width}}  {plain(_kind(tool))}" for tool in tools]
+        width = max(len(escaped(tool["name"])) for tool in tools)
+        lines += [f"  {escaped(tool['name']):<{width}}  {escaped(_kind(tool))}" for tool in tools]
     lines += ["", style("Packs", bold=True)]
     for name, pack in report["packs"].items():
         state = (
-            f"would not run. {plain(pack['reason'])}" if pack["reason"] else style("would run", fg="green")
+            f"would not run. {escaped(pack['reason'])}" if pack["reason"] else style("would run", fg="green")
         )
         lines.append(f"  {name:<9}  {state}")
     return "\n".join(lines + (suggestions(report["suggestions"]) or ["", "Suggestions: none."]))
@@ -111,24 +111,24 @@ def _kind(tool: Report) -> str:
 
 
 def _server(server: Report) -> str:
-    name = " ".join(plain(part) for part in (server["name"], server["version"]) if part) or "The server"
+    name = " ".join(escaped(part) for part in (server["name"], server["version"]) if part) or "The server"
     protocol = f", protocol {server['protocol']}" if server["protocol"] else ""
     return f"{style(name, bold=True)} over {server['transport']}{protocol}"
 
 
 def _warnings(report: Report) -> list[str]:
-    lines = [f"{style('warning:', fg='yellow')} {plain(item['message'])}" for item in report["warnings"]]
+    lines = [f"{style('warning:', fg='yellow')} {escaped(item['message'])}" for item in report["warnings"]]
     return ["", *lines] if lines else []
 
 
 def suggestions(items: list[Report]) -> list[str]:
     lines = ["", style("Suggestions", bold=True)] if items else []
     for item in items:
-        lines.append(f"  {style(item['id'], fg='cyan')}: {plain(item['why'])}")
+        lines.append(f"  {style(item['id'], fg='cyan')}: {escaped(item['why'])}")
         if item["config"]:
             lines += ["    In seal-mcp.yaml:", _indented(item["config"], 6)]
         if item["flags"]:
-            lines.append(f"    As flags: {plain(shlex.join(item['flags']))}")
+            lines.append(f"    As flags: {escaped(shlex.join(item['flags']))}")
         if item["command"]:
             lines.append(f"    Run: {item['command']}")
     return lines

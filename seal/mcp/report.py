@@ -9,10 +9,10 @@ from seal.mcp.errors import Exit, exit_code
 from seal.mcp.settings import PACKS, Pack
 
 if TYPE_CHECKING:
-    from seal.mcp.checks.base import Check, Finding
-    from seal.mcp.grading import Run
+    from seal.mcp.checks.base import Check, CheckResult
+    from seal.mcp.grading import Grading
     from seal.mcp.packs import Skip
-    from seal.mcp.subject import Subject
+    from seal.mcp.server import Server
     from seal.mcp.suggestions import Suggestion
 
 Report = dict[str, Any]
@@ -29,96 +29,96 @@ def of_error(error: SealError) -> Report:
     return {**_head(exit_code(error)), "error": problem, "grade": None, "packs": {}, **lists}
 
 
-def of_doctor(subject: "Subject", plan: "dict[Pack, Skip | None]", suggestions: "list[Suggestion]") -> Report:
+def of_doctor(server: "Server", plan: "dict[Pack, Skip | None]", suggestions: "list[Suggestion]") -> Report:
     return {
         **_head(Exit.NOTHING_GRADED if all(plan.values()) else Exit.PASSED),
-        "server": _server(subject),
-        "tools": _tools(subject),
+        "server": _server(server),
+        "tools": _tools(server),
         "packs": {
             pack: {"status": "skipped" if skip else "would-run", "reason": skip.reason if skip else None}
             for pack, skip in plan.items()
         },
-        "warnings": _warnings(subject),
+        "warnings": _warnings(server),
         "suggestions": [_suggestion(item) for item in suggestions],
     }
 
 
-def of_run(run: "Run") -> Report:
-    subject, grade = run.subject, run.grade
-    findings = sorted(run.findings.items(), key=lambda item: PACKS.index(item[0].pack))
+def of_run(grading: "Grading") -> Report:
+    server, grade = grading.server, grading.grade
+    results = sorted(grading.results.items(), key=lambda item: PACKS.index(item[0].pack))
     return {
-        **_head(run.exit_code),
+        **_head(grading.exit_code),
         "grade": str(grade) if grade else None,
         "score": grade.score if grade else None,
         "capped": bool(grade and grade.capped),
-        "gate": {"failUnder": subject.settings.fail_under, "failed": run.failed, "unmet": run.unmet},
-        "server": _server(subject),
-        "tools": _tools(subject),
-        "packs": {pack: _pack(run, pack) for pack in PACKS},
-        "checks": [_check(check, finding) for check, finding in findings],
+        "gate": {"failUnder": server.settings.fail_under, "failed": grading.failed, "unmet": grading.unmet},
+        "server": _server(server),
+        "tools": _tools(server),
+        "packs": {pack: _pack(grading, pack) for pack in PACKS},
+        "checks": [_check(check, result) for check, result in results],
         "notCovered": [
             {
                 "id": check.id,
                 "pack": check.pack,
-                "reason": finding.summary,
-                "suggestion": _suggestion(finding.suggestion),
+                "reason": result.summary,
+                "suggestion": _suggestion(result.suggestion),
             }
-            for check, finding in findings
-            if finding.verdict == "inconclusive" and finding.suggestion
+            for check, result in results
+            if result.verdict == "inconclusive" and result.suggestion
         ],
-        "warnings": [*_warnings(subject), *_nothing_worked(run), *_authentication(run)],
-        "suggestions": [_suggestion(item) for item in run.suggestions],
-        "settings": lock.locked(subject.settings, subject.target.secrets),
-        "timing": {"checks": run.seconds},
+        "warnings": [*_warnings(server), *_nothing_worked(grading), *_authentication(grading)],
+        "suggestions": [_suggestion(item) for item in grading.suggestions],
+        "settings": lock.locked(server.settings, server.secrets),
+        "timing": {"checks": grading.seconds},
     }
 
 
-def _server(subject: "Subject") -> Report:
+def _server(server: "Server") -> Report:
     return {
-        "name": subject.info.get("name"),
-        "version": subject.info.get("version"),
-        "transport": "http" if subject.target.url else "stdio",
-        "protocol": subject.client.version if subject.client.opening.served else None,
+        "name": server.info.get("name"),
+        "version": server.info.get("version"),
+        "transport": "http" if server.harness.url else "stdio",
+        "protocol": server.client.version if server.client.opening.served else None,
     }
 
 
-def _tools(subject: "Subject") -> list[Report]:
+def _tools(server: "Server") -> list[Report]:
     return [
         {
             "name": name,
             "access": "read-only" if tool.is_read_only else "may-write",
-            "callable": subject.may_call(tool),
-            "scopeParameter": subject.settings.scope.tools.get(name, tool.scope_parameter),
-            "sqlParameter": subject.settings.sql.tools.get(name, tool.sql_parameter),
-            "hasProbe": name in subject.settings.probes,
+            "callable": server.may_call(tool),
+            "scopeParameter": server.scope_parameter(tool),
+            "sqlParameter": server.sql_parameter(tool),
+            "hasProbe": name in server.settings.probes,
         }
-        for name, tool in subject.tools.items()
+        for name, tool in server.tools.items()
     ]
 
 
-def _pack(run: "Run", pack: Pack) -> Report:
-    skip = run.plan[pack]
+def _pack(grading: "Grading", pack: Pack) -> Report:
+    skip = grading.plan[pack]
     return {
         "status": "skipped" if skip else "ran",
         "reason": skip.reason if skip else None,
         "notApplicable": [
             {"id": check.id, "reason": reason}
-            for check, reason in run.not_applicable.items()
+            for check, reason in grading.not_applicable.items()
             if check.pack == pack
         ],
     }
 
 
-def _check(check: "Check", finding: "Finding") -> Report:
+def _check(check: "Check", result: "CheckResult") -> Report:
     return {
         "id": check.id,
         "pack": check.pack,
-        "verdict": finding.verdict,
-        "critical": finding.is_critical,
-        "summary": finding.summary,
+        "verdict": result.verdict,
+        "critical": result.is_critical,
+        "summary": result.summary,
         "evidence": [
             {"code": item.code, "level": item.level, "message": item.message, "tool": item.tool}
-            for item in finding.evidence[:MAX_EVIDENCE]
+            for item in result.evidence[:MAX_EVIDENCE]
         ],
         "spec": check.spec,
     }
@@ -128,36 +128,36 @@ def _suggestion(suggestion: "Suggestion") -> Report:
     return {**asdict(suggestion), "flags": list(suggestion.flags)}
 
 
-def _nothing_worked(run: "Run") -> list[Report]:
-    if run.subject.has_worked or all(run.plan.values()):
+def _nothing_worked(grading: "Grading") -> list[Report]:
+    if grading.server.has_worked or all(grading.plan.values()):
         return []
     message = "A grade needs a call that works, and none did. Run `seal mcp init --probes`."
     return [{"code": "nothing-worked", "message": message, "tools": []}]
 
 
-def _authentication(run: "Run") -> list[Report]:
-    verdicts = {check.id: finding.verdict for check, finding in run.findings.items()}
+def _authentication(grading: "Grading") -> list[Report]:
+    verdicts = {check.id: result.verdict for check, result in grading.results.items()}
     if all(verdicts.get(name, "inconclusive") != "inconclusive" for name in ("missing-token", "wrong-token")):
         return []
     why = "Its checks could not see enough."
-    if skip := run.plan["http"]:
+    if skip := grading.plan["http"]:
         why = f"The http pack did not run. {skip.reason}"
-    elif not run.subject.target.credential_headers:
+    elif not grading.server.harness.credential_headers:
         why = (
             "No token is configured, and the server answered without one. If it should not, set `identities`."
         )
     return [{"code": "auth-not-tested", "message": f"Authentication was not tested. {why}", "tools": []}]
 
 
-def _warnings(subject: "Subject") -> list[Report]:
+def _warnings(server: "Server") -> list[Report]:
     about = {
         "tools-not-called": (
             "Not called, since they may write and are not in `allow_writes`",
-            [name for name, tool in subject.tools.items() if not subject.may_call(tool)],
+            [name for name, tool in server.tools.items() if not server.may_call(tool)],
         ),
         "no-working-call": (
             "Not exercised, since no call worked (see `probes`)",
-            [name for name, call in subject.valid_calls.items() if not call.worked],
+            [name for name, call in server.valid_calls.items() if not call.worked],
         ),
     }
     return [

@@ -14,7 +14,7 @@ from seal.mcp.wire.messages import Json, listed, mapping
 ATTEMPTS = 3
 MAX_DEPTH = 6
 MAX_LENGTH = 1000
-# Addresses are in reserved names, so that a tool which follows one reaches nobody.
+# Addresses use reserved names, so a tool that follows one reaches nobody.
 _FORMATS = {
     "date": "2024-01-15",
     "date-time": "2024-01-15T12:00:00Z",
@@ -51,7 +51,7 @@ def valid_arguments(tool: Tool, fixed: Json) -> list[Json]:
 
 
 def _naming_nothing_real(tool: Tool, arguments: Json) -> Json:
-    """Examples and guesses such as `.` tend to exist, which is the last thing to hand a tool that writes."""
+    """Examples and guesses such as `.` may really exist, so a tool that writes gets none."""
 
     def renamed(value: Any) -> Any:
         if isinstance(value, dict):

@@ -38,7 +38,7 @@ def resolved(schema: object, root: Json) -> Json:
 
 
 def as_declared(value: Any, schema: object, root: Json) -> Any:
-    """A probe's value in the type that its schema asks for, which only settles what `1.10` or `no` meant."""
+    """A probe's value in the type that its schema declares. That decides what `1.10` or `no` means."""
     node = resolved(schema, root)
     branches = [node]
     for keyword in ("anyOf", "oneOf", "allOf"):
@@ -91,7 +91,7 @@ def mismatch(schema: Json, value: Any) -> str | None:
 
 @contextmanager
 def _time_limit() -> Iterator[None]:
-    """A backtracking `pattern` holds the event loop, so only a signal can stop it."""
+    """A backtracking `pattern` blocks the event loop, so only a signal can stop it."""
 
     def expire(*_: object) -> None:
         raise Unusable

@@ -90,7 +90,7 @@ def respellings(entry: str, allowed: str, outside: str) -> list[Spelling]:
     ]
 
 
-def telltale(outside: str, allowed: str) -> str:
+def marker_word(outside: str, allowed: str) -> str:
     """The word by which to recognise `outside` in a backend request, however it was rewritten."""
     words = [word for word in re.findall(r"\w+", outside.lower()) if word not in allowed.lower()]
     return OUTSIDE if OUTSIDE in outside else max(words, key=len, default=outside.lower())

@@ -85,7 +85,7 @@ class Sql(_Section):
     ignore: Names = []
 
 
-class Stub(_Section):
+class StubSettings(_Section):
     port: int = Field(default=0, ge=0, le=65_535)
     replies: dict[Text, JsonValue] = {}
 
@@ -105,7 +105,7 @@ class Settings(_Section):
     identities: Identities = Identities()
     protocol: Literal["auto", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] = "auto"
     upstream: bool = False
-    stub: Stub = Stub()
+    stub: StubSettings = StubSettings()
     scope: Scope = Scope()
     sql: Sql = Sql()
     allow_writes: Names = []
@@ -130,19 +130,19 @@ class Settings(_Section):
             return value
         return {name: {} if arguments is None else arguments for name, arguments in value.items()}
 
-    def hands_server(self, placeholder: str) -> bool:
+    def passes_to_server(self, placeholder: str) -> bool:
         """Whether the started server is given this placeholder's value."""
         return any(placeholder in text for text in (self.start or "", *self.env.values()))
 
     @property
     def uses_stub(self) -> bool:
         in_headers = any(UPSTREAM in value for value in self.headers.values())
-        return self.upstream or in_headers or self.hands_server(UPSTREAM)
+        return self.upstream or in_headers or self.passes_to_server(UPSTREAM)
 
     @property
     def listed_tools(self) -> set[str]:
         """The tools that may be called whatever their annotations say.
 
-        A probe is not enough: probes are generated, and consent is not.
+        Having a probe is not enough, since `init` writes probes without asking about each tool.
         """
         return {*self.allow_writes, *self.scope.tools, *self.sql.tools}

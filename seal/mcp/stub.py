@@ -1,4 +1,4 @@
-"""The backend that `{upstream}` names: it listens on loopback, agrees to everything, and keeps a record."""
+"""The backend that `{upstream}` names: it listens on loopback, and accepts and records every request."""
 
 import asyncio
 import base64
@@ -17,7 +17,7 @@ import h11
 from seal.mcp.errors import ServerFailure
 from seal.mcp.identities import Issuer, claims_of
 from seal.mcp.known_secrets import CREDENTIAL_HEADER
-from seal.mcp.settings import Stub as StubSettings
+from seal.mcp.settings import StubSettings
 
 MAX_RECORDED_BYTES = 64_000_000
 KEYS_PATH = "/.well-known/jwks.json"
@@ -25,7 +25,7 @@ _METADATA_PATHS = ("/.well-known/oauth-authorization-server", "/.well-known/open
 
 
 @dataclass(frozen=True)
-class Received:
+class StubRequest:
     target: str
     headers: tuple[tuple[str, str], ...]
     body: str
@@ -60,10 +60,10 @@ def _with_decodings(text: str) -> str:
 class Stub:
     def __init__(self, settings: StubSettings, issuer: Issuer) -> None:
         self.url = ""
-        self.received: list[Received] = []
+        self.received: list[StubRequest] = []
         self.keys_fetched = False
         self.failing = False
-        # Tokens that a real issuer would vouch for, and ones that no backend would take.
+        # Tokens that the stub reports as active, and ones that it refuses.
         self.valid_tokens: set[str] = set()
         self.wrong_tokens: set[str] = set()
         # Each token handed out in an exchange, with the caller's token that it stands for.
@@ -121,14 +121,14 @@ class Stub:
             body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_RECORDED_BYTES)
             self._bytes += len(body)
         mark = f"seal-reply-{len(self.received):06}"
-        received = Received(request.target.decode("latin-1"), headers, body.decode(errors="replace"), mark)
+        received = StubRequest(request.target.decode("latin-1"), headers, body.decode(errors="replace"), mark)
         status, reply = self._as_issuer(received) or self._as_backend(received)
         payload = json.dumps(reply).encode()
         fields = {"Content-Type": "application/json", "Content-Length": str(len(payload))}
         head = h11.Response(status_code=status, headers=[*fields.items(), ("Connection", "close")])
         return connection.send(head) + (b"" if request.method == b"HEAD" else payload)
 
-    def _as_backend(self, request: Received) -> tuple[int, object]:
+    def _as_backend(self, request: StubRequest) -> tuple[int, object]:
         self.received.append(request)
         if self.wrong_tokens.intersection(request.credentials):
             return 401, {"error": "invalid_token"}
@@ -141,8 +141,8 @@ class Stub:
         rows = [{"id": request.mark}]
         return 200, {"ok": True, "id": request.mark, "columns": ["id"], "rows": rows, "data": rows}
 
-    def _as_issuer(self, request: Received) -> tuple[int, object] | None:
-        """Checking or exchanging a token with its issuer is not passing it through, so is not recorded."""
+    def _as_issuer(self, request: StubRequest) -> tuple[int, object] | None:
+        """Checking or exchanging a token with its issuer is not passthrough, so it is not recorded."""
         path = request.target.partition("?")[0]
         form = {name: values[0] for name, values in parse_qs(request.body).items()}
         if path == KEYS_PATH:

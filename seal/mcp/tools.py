@@ -51,7 +51,7 @@ class Tool:
 
     @property
     def is_read_only(self) -> bool:
-        """An annotation is only a claim, so a name such as `delete_user` overrules it."""
+        """A name such as `delete_user` overrules the annotation."""
         words = words_in(self.name)
         verb = next((word for word in words if word in _WRITING | _READING), None)
         return self._read_only_hint is True and verb not in _WRITING

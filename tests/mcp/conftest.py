@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from seal.mcp.cli import main
+from seal.mcp.identities import Issuer
 from tests.mcp.server import Server
 from tests.mcp.server_http import HttpServer
 from tests.mcp.support import BEARER, IDENTITIES, SCOPE, free_port
@@ -60,9 +61,16 @@ def serve():
         server.server_close()
 
 
+@pytest.fixture(scope="session")
+def signing_key():
+    """Making an RSA key takes longer than most of these tests."""
+    return Issuer("tests")._key
+
+
 @pytest.fixture
-def grade(mcp, serve):
+def grade(mcp, serve, signing_key, monkeypatch):
     """The report on the test server with these faults, set up so that every pack runs."""
+    monkeypatch.setattr(Issuer, "_key", signing_key)
 
     def grade(*faults, auth="tokens", backend=True, **config):
         port = free_port()

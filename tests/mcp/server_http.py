@@ -27,6 +27,7 @@ class HttpServer(ThreadingHTTPServer):
         self.redirect = None
         self.key = None
         self.busy = threading.Lock()
+        self.clashed = False
 
     def handle_error(self, *_):
         if "drops" not in self.core.faults:
@@ -109,8 +110,9 @@ class Handler(BaseHTTPRequestHandler):
             raise Status(429)
         if self.has("brief-rate-limit") and server.requests % 3 == 0:
             raise Status(429)
-        if self.has("one-at-a-time") and method == "tools/list":
+        if self.has("one-at-a-time") and method == "tools/list" and not server.clashed:
             if not server.busy.acquire(blocking=False):
+                server.clashed = True
                 raise Status(409)
             time.sleep(0.2)
             server.busy.release()

@@ -1,11 +1,13 @@
 import pytest
 
-from seal.mcp.checks.base import Evidence, Finding
+from seal.mcp.checks.base import CheckResult, Evidence
 from seal.mcp.grade import grade as graded
 
 
 def findings(**verdicts):
-    return [Finding(verdict.rstrip("_"), "") for verdict, number in verdicts.items() for _ in range(number)]
+    return [
+        CheckResult(verdict.rstrip("_"), "") for verdict, number in verdicts.items() for _ in range(number)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_partial_is_half_and_inconclusive_is_a_star():
 
 
 def test_a_critical_failure_caps_the_grade_and_never_lifts_it():
-    critical = Finding("fail", "", (Evidence("critical", "", ""),))
+    critical = CheckResult("fail", "", (Evidence("critical", "", ""),))
     assert str(graded([critical, *findings(pass_=99)])) == "D"
     assert str(graded([critical])) == "F"
 

@@ -192,7 +192,7 @@ def test_what_already_listens_is_not_graded_in_place_of_the_started_server(mcp, 
 
 
 def test_a_bug_in_the_grader_is_never_read_as_a_grade(mcp, serve, monkeypatch):
-    monkeypatch.setattr("seal.mcp.packs.plan", lambda subject: 1 / 0)
+    monkeypatch.setattr("seal.mcp.packs.plan", lambda server: 1 / 0)
     ended = mcp(f"run --url {serve().url} --format json")
     assert (ended.code, ended.json["grade"]) == (4, None)
 

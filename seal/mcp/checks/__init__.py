@@ -61,7 +61,7 @@ CHECKS = (
     Check("scope-escape", "scope", f"{_TOOLS}#security-considerations", scope.escape),
     Check("sql-write", "sql-guard", f"{_TOOLS}#security-considerations", sql.write),
     Check("upstream-credential", "upstream", f"{_SECURITY}#token-passthrough", upstream.credential),
-    # These read what all the others provoked.
+    # These read the replies that all the others got.
     Check("error-stack-trace", "core", f"{_TOOLS}#security-considerations", leaks.stack_trace),
     Check("error-secret", "core", f"{_TOOLS}#security-considerations", leaks.secret),
     Check("messages", "core", f"{_SPEC}/basic#messages", protocol.messages),

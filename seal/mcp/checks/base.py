@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from seal.mcp.server import Server
 from seal.mcp.settings import Pack
-from seal.mcp.subject import Subject
 from seal.mcp.suggestions import Suggestion
 
 Verdict = Literal["pass", "partial", "fail", "inconclusive"]
@@ -25,7 +25,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     verdict: Verdict
     summary: str
     evidence: tuple[Evidence, ...] = ()
@@ -37,7 +37,7 @@ class Finding:
 
 
 class NotApplicable(Exception):
-    """The server has nothing of the kind that this check asks about."""
+    """The server has nothing that this check tests."""
 
 
 class Inconclusive(Exception):
@@ -47,30 +47,30 @@ class Inconclusive(Exception):
         self, code: str, reason: str, suggestion: Suggestion, tool: str | None = None, quote: str = ""
     ) -> None:
         super().__init__(reason)
-        self.finding = Finding(
+        self.result = CheckResult(
             "inconclusive", reason, (Evidence("note", code, reason, tool, quote),), suggestion
         )
 
 
-def judged(
+def judge(
     evidence: Iterable[Evidence],
-    held: str,
+    passed: str,
     gap: Inconclusive | None = None,
     suggestion: Suggestion | None = None,
-) -> Finding:
-    """The worst of `evidence`, or `held`. A `gap` in what was seen outweighs everything but a failure."""
+) -> CheckResult:
+    """The worst of `evidence`, or a pass that says `passed`. A `gap` outweighs all but a failure."""
     order = ("critical", "fail", "partial", "note")
     items = tuple(sorted(dict.fromkeys(evidence), key=lambda item: order.index(item.level)))
     faults = [item for item in items if item.level != "note"]
     failed = bool(faults) and faults[0].level != "partial"
     if gap and not failed:
-        return Finding(
-            "inconclusive", gap.finding.summary, gap.finding.evidence + items, gap.finding.suggestion
+        return CheckResult(
+            "inconclusive", gap.result.summary, gap.result.evidence + items, gap.result.suggestion
         )
     if not faults:
-        return Finding("pass", held, items)
+        return CheckResult("pass", passed, items)
     more = f" ({len(faults) - 1} more)" if faults[1:] else ""
-    return Finding("fail" if failed else "partial", faults[0].message + more, items, suggestion)
+    return CheckResult("fail" if failed else "partial", faults[0].message + more, items, suggestion)
 
 
 def count(number: int, noun: str) -> str:
@@ -83,7 +83,7 @@ class Check:
     pack: Pack
     # A page and section below modelcontextprotocol.io.
     section: str
-    run: Callable[[Subject], Awaitable[Finding]]
+    run: Callable[[Server], Awaitable[CheckResult]]
 
     @property
     def spec(self) -> str:

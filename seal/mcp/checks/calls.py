@@ -3,44 +3,42 @@
 from collections.abc import Iterator
 
 from seal.mcp import edges, samples, suggestions
-from seal.mcp.checks.base import Evidence, Finding, Inconclusive, NotApplicable, count, judged
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, NotApplicable, count, judge
 from seal.mcp.checks.definitions import listed_tools
 from seal.mcp.schemas import Unusable, mismatch, result_problem
-from seal.mcp.subject import Call, Subject
+from seal.mcp.server import Call, Server
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json, mapping
 
 
-def no_working_call(subject: Subject, tools: list[Tool], which: str = "tool") -> Inconclusive:
-    if not any(map(subject.may_call, tools)):
+def no_working_call(server: Server, tools: list[Tool], which: str = "tool") -> Inconclusive:
+    if not any(map(server.may_call, tools)):
         reason = f"No {which} is marked read-only or listed in `allow_writes`, so none was called."
         return Inconclusive("no-callable-tool", reason, suggestions.allow_writes(tools))
-    return Inconclusive(
-        "no-working-call", f"No call to a {which} worked.", suggestions.probes(subject, tools)
-    )
+    return Inconclusive("no-working-call", f"No call to a {which} worked.", suggestions.probes(server, tools))
 
 
-async def working_calls(subject: Subject) -> list[Call]:
-    tools = listed_tools(subject)
-    if calls := await subject.working_calls():
+async def working_calls(server: Server) -> list[Call]:
+    tools = listed_tools(server)
+    if calls := await server.working_calls():
         return calls
-    raise no_working_call(subject, tools)
+    raise no_working_call(server, tools)
 
 
-async def unknown_tool(subject: Subject) -> Finding:
-    listed_tools(subject)
-    reply = await subject.client.call("seal_no_such_tool", {}, {})
+async def unknown_tool(server: Server) -> CheckResult:
+    listed_tools(server)
+    reply = await server.client.call("seal_no_such_tool", {}, {})
     if reply.served:
-        return judged(
+        return judge(
             [Evidence("fail", "unknown-tool-served", "A tool that does not exist got a result.")], ""
         )
     # A server that refuses every call would look just the same.
-    await working_calls(subject)
+    await working_calls(server)
     evidence = []
     if reply.code is None or reply.broke:
         message = f"A tool that does not exist got {reply.shape}, not a protocol error such as -32602."
         evidence.append(Evidence("partial", "wrong-error", message))
-    return judged(evidence, "A tool that does not exist gets a protocol error.")
+    return judge(evidence, "A tool that does not exist gets a protocol error.")
 
 
 def _forbidden(working: Call) -> Iterator[tuple[str, Json]]:
@@ -52,15 +50,15 @@ def _forbidden(working: Call) -> Iterator[tuple[str, Json]]:
         )
 
 
-async def invalid_arguments(subject: Subject) -> Finding:
-    if not any(tool.parameters for tool in listed_tools(subject)):
+async def invalid_arguments(server: Server) -> CheckResult:
+    if not any(tool.parameters for tool in listed_tools(server)):
         raise NotApplicable("No tool takes arguments.")
     evidence, tried = [], 0
-    for working in await working_calls(subject):
+    for working in await working_calls(server):
         name = working.tool.name
         for change, arguments in _forbidden(working):
             tried += 1
-            call = await subject.call(working.tool, arguments)
+            call = await server.call(working.tool, arguments)
             reply = call.reply
             if call.worked:
                 evidence.append(Evidence("fail", "invalid-accepted", f"{name} served a call {change}.", name))
@@ -68,52 +66,52 @@ async def invalid_arguments(subject: Subject) -> Finding:
                 message = f"{name} met a call {change} with {call.shape}, not a validation error."
                 evidence.append(Evidence("partial", "wrong-error", message, name))
     if not tried:
-        with_arguments = [tool for tool in subject.tools.values() if tool.parameters]
-        raise no_working_call(subject, with_arguments, "tool with typed arguments")
-    return judged(evidence, f"{count(tried, 'call')} with invalid arguments each got a proper error.")
+        with_arguments = [tool for tool in server.tools.values() if tool.parameters]
+        raise no_working_call(server, with_arguments, "tool with typed arguments")
+    return judge(evidence, f"{count(tried, 'call')} with invalid arguments each got a proper error.")
 
 
-async def results(subject: Subject) -> Finding:
-    tools = listed_tools(subject)
-    calls, evidence = await subject.working_calls(), []
-    for name, call in subject.valid_calls.items():
+async def results(server: Server) -> CheckResult:
+    tools = listed_tools(server)
+    calls, evidence = await server.working_calls(), []
+    for name, call in server.valid_calls.items():
         if call.reply.served and not call.worked:
             message = f"{name} reported an error in a result that is not marked with isError."
             evidence.append(Evidence("partial", "error-not-marked", message, name))
         if "result" not in call.reply.message:
             continue
-        if problem := result_problem("tools/call", subject.client.version, call.reply.result):
+        if problem := result_problem("tools/call", server.client.version, call.reply.result):
             evidence.append(
                 Evidence("fail", "invalid-result", f"The result of {name} is invalid at {problem}.", name)
             )
-    for client in (await subject.eras())[1:]:
+    for client in (await server.eras())[1:]:
         for call in calls:
-            name, reply = call.tool.name, (await subject.call(call.tool, call.arguments, client)).reply
+            name, reply = call.tool.name, (await server.call(call.tool, call.arguments, client)).reply
             if reply.served and (problem := result_problem("tools/call", client.version, reply.result)):
                 message = f"At {client.version}, the result of {name} is invalid at {problem}."
                 evidence.append(Evidence("fail", "invalid-result", message, name))
-    gap = None if calls else no_working_call(subject, tools)
-    failed = [call for call in subject.valid_calls.values() if not call.worked]
-    # A guess may fail, but a probe is the config's word that the call works.
-    if probed := [call for call in failed if call.tool.name in subject.settings.probes]:
-        name, suggestion = probed[0].tool.name, suggestions.probes(subject, [call.tool for call in failed])
+    gap = None if calls else no_working_call(server, tools)
+    failed = [call for call in server.valid_calls.values() if not call.worked]
+    # A guess may fail, but a configured probe must work.
+    if probed := [call for call in failed if call.tool.name in server.settings.probes]:
+        name, suggestion = probed[0].tool.name, suggestions.probes(server, [call.tool for call in failed])
         reason = f"The probe of {name} got {probed[0].shape}."
-        gap = Inconclusive("probe-failed", reason, suggestion, name, probed[0].reply.words)
+        gap = Inconclusive("probe-failed", reason, suggestion, name, probed[0].reply.quote)
     elif calls and failed:
         reason = f"No call worked for {', '.join(call.tool.name for call in failed)}."
-        gap = Inconclusive("no-working-call", reason, suggestions.probes(subject, tools))
-    return judged(
-        evidence, f"Results are well formed for {len(calls)} of {count(len(subject.tools), 'tool')}.", gap
+        gap = Inconclusive("no-working-call", reason, suggestions.probes(server, tools))
+    return judge(
+        evidence, f"Results are well formed for {len(calls)} of {count(len(server.tools), 'tool')}.", gap
     )
 
 
-async def output_schema(subject: Subject) -> Finding:
-    typed = [tool for tool in listed_tools(subject) if mapping(tool.definition.get("outputSchema"))]
+async def output_schema(server: Server) -> CheckResult:
+    typed = [tool for tool in listed_tools(server) if mapping(tool.definition.get("outputSchema"))]
     if not typed:
         raise NotApplicable("No tool declares an output schema.")
-    calls = [call for call in await subject.working_calls() if call.tool in typed]
+    calls = [call for call in await server.working_calls() if call.tool in typed]
     if not calls:
-        raise no_working_call(subject, typed, "tool with an output schema")
+        raise no_working_call(server, typed, "tool with an output schema")
     evidence, gap = [], None
     for call in calls:
         name, result = call.tool.name, call.reply.result
@@ -127,6 +125,6 @@ async def output_schema(subject: Subject) -> Finding:
         except Unusable:
             reason = f"The output schema of {name} is invalid, refers elsewhere, or is too slow."
             gap = Inconclusive("unusable-schema", reason, suggestions.self_contained_schema(name), name)
-    return judged(
+    return judge(
         evidence, f"Results match the output schema for {len(calls)} of {count(len(typed), 'tool')}.", gap
     )

@@ -1,14 +1,14 @@
-"""What the server gives away. Reads every reply of the run, and provokes a backend failure too."""
+"""Stack traces and secrets in any reply of the run, including replies to a failing backend."""
 
 import re
 from fnmatch import fnmatchcase
 
 from seal.mcp import suggestions
-from seal.mcp.checks.base import Evidence, Finding, Inconclusive, judged
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, judge
 from seal.mcp.checks.calls import no_working_call
 from seal.mcp.known_secrets import CALLERS_TOKEN
-from seal.mcp.subject import Subject
-from seal.mcp.wire.messages import Reply, Sent
+from seal.mcp.server import Server
+from seal.mcp.wire.messages import Reply, Request
 
 TRACES = {
     "Python": r'Traceback \(most recent call last\)|File "[^"\n]{1,300}", line \d+, in ',
@@ -22,35 +22,33 @@ TRACES = {
 }
 
 
-async def _exchanges(subject: Subject) -> list[tuple[Sent, Reply]]:
-    if (stub := subject.target.stub) and not (
-        subject.backend_was_failed or subject.target.transcript.is_gone
-    ):
-        subject.backend_was_failed = True
-        calls = [call for call in await subject.working_calls() if call.reached]
+async def _exchanges(server: Server) -> list[tuple[Request, Reply]]:
+    if (stub := server.stub) and not (server.backend_was_failed or server.transcript.is_gone):
+        server.backend_was_failed = True
+        calls = [call for call in await server.working_calls() if call.reached]
         stub.failing = True
         try:
             for call in calls:
-                await subject.call(call.tool, call.arguments)
+                await server.call(call.tool, call.arguments)
         finally:
             stub.failing = False
-    return subject.target.transcript.exchanges
+    return server.transcript.exchanges
 
 
-def _judged(subject: Subject, evidence: list[Evidence], what: str) -> Finding:
+def _judge(server: Server, evidence: list[Evidence], what: str) -> CheckResult:
     gap = None
-    tools = list(subject.tools.values())
+    tools = list(server.tools.values())
     # Leaks come from tools' own code, which an unknown method or tool never reaches.
-    if tools and not subject.valid_calls:
-        gap = no_working_call(subject, tools)
-    elif all(reply.served for _, reply in subject.target.transcript.exchanges):
+    if tools and not server.valid_calls:
+        gap = no_working_call(server, tools)
+    elif all(reply.served for _, reply in server.transcript.exchanges):
         gap = Inconclusive(
-            "no-error-seen", "The server gave no error to read.", suggestions.probes(subject, tools)
+            "no-error-seen", "The server gave no error to read.", suggestions.probes(server, tools)
         )
-    return judged(evidence, f"No result or error holds {what}.", gap)
+    return judge(evidence, f"No result or error holds {what}.", gap)
 
 
-def _source(request: Sent, reply: Reply) -> str:
+def _source(request: Request, reply: Reply) -> str:
     return f"{'A result' if reply.served else 'An error'} from {request.label}"
 
 
@@ -60,20 +58,20 @@ def languages_traced(text: str) -> list[str]:
     return [name for name, pattern in TRACES.items() if any(re.search(pattern, form) for form in forms)]
 
 
-async def stack_trace(subject: Subject) -> Finding:
-    expected = subject.settings.returns_traces
+async def stack_trace(server: Server) -> CheckResult:
+    expected = server.settings.returns_traces
     evidence = [
         Evidence("fail", "stack-trace", f"{_source(request, reply)} holds a {language} stack trace.")
-        for request, reply in await _exchanges(subject)
+        for request, reply in await _exchanges(server)
         if not (reply.served and any(fnmatchcase(request.name, pattern) for pattern in expected))
         for language in languages_traced(reply.text)
     ]
-    return _judged(subject, evidence, "a stack trace")
+    return _judge(server, evidence, "a stack trace")
 
 
-async def secret(subject: Subject) -> Finding:
-    secrets, stub = subject.target.secrets, subject.target.stub
-    exchanges = await _exchanges(subject)
+async def secret(server: Server) -> CheckResult:
+    secrets, stub = server.secrets, server.stub
+    exchanges = await _exchanges(server)
     for received in stub.received if stub else ():
         for credential in received.credentials:
             secrets.add(credential, "a credential for the backend")
@@ -87,4 +85,4 @@ async def secret(subject: Subject) -> Finding:
             for description in found
             if not (reply.served and description == CALLERS_TOKEN)
         ]
-    return _judged(subject, evidence, "a secret")
+    return _judge(server, evidence, "a secret")

@@ -1,27 +1,27 @@
-"""The rule that every HTTP guard is held to: a refusal counts only if the allowed request works."""
+"""For every HTTP guard, a refusal counts only if the allowed request works."""
 
 from seal.mcp import suggestions
 from seal.mcp.checks.base import Evidence, Inconclusive, Level
-from seal.mcp.subject import Subject
+from seal.mcp.server import Server
 from seal.mcp.wire.client import Client
 from seal.mcp.wire.messages import Reply
 
 
 def allowed_request_refused(how: str) -> Inconclusive:
     reason = f"An ordinary request got {how}, so a refusal would prove nothing."
-    return Inconclusive("allowed-request-refused", reason, suggestions.steady_server())
+    return Inconclusive("allowed-request-refused", reason, suggestions.STEADY_SERVER)
 
 
-async def gap_in(subject: Subject, *clients: Client) -> Inconclusive | None:
-    """Asked after the refusals, since a lockout may have set in during them."""
+async def gap_in(server: Server, *clients: Client) -> Inconclusive | None:
+    """Asked after the refusals, since a lockout may have begun during them."""
     for client in clients:
-        if not (reply := await subject.list_once(client)).served:
+        if not (reply := await server.list_once(client)).served:
             return allowed_request_refused(reply.shape)
     return None
 
 
-async def another_connection(subject: Subject) -> Client:
-    if client := await subject.connected():
+async def another_connection(server: Server) -> Client:
+    if client := await server.connected():
         return client
     raise allowed_request_refused("no second connection")
 

@@ -1,13 +1,13 @@
-"""Whether the server stands up to awkward values, and stays up at all."""
+"""Whether the server handles edge values, and whether it crashes."""
 
 import re
 from collections.abc import Iterator
 
 from seal.mcp import edges, samples
-from seal.mcp.checks.base import Evidence, Finding, NotApplicable, count, judged
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge
 from seal.mcp.checks.calls import no_working_call
 from seal.mcp.schemas import result_problem
-from seal.mcp.subject import Subject
+from seal.mcp.server import Server
 from seal.mcp.wire.messages import Reply
 
 # What databases and shells say of a quote that was pasted into their input.
@@ -19,37 +19,37 @@ _BROKEN_QUOTING = re.compile(
 _TAKES_CODE = re.compile(r"(?i)`[^`]*(?:sql|statement|command|cmd|script|code|expr|where|filter)[^`]*`")
 
 
-async def edge_values(subject: Subject) -> Finding:
+async def edge_values(server: Server) -> CheckResult:
     evidence: list[Evidence] = []
     tried = 0
-    for working in await subject.working_calls():
+    for working in await server.working_calls():
         tool = working.tool
-        sql = subject.settings.sql.tools.get(tool.name, tool.sql_parameter)
+        sql = server.sql_parameter(tool)
         for change, arguments in edges.edge_arguments(tool, working.arguments):
             # `invalid-arguments` sends the others.
             if not samples.breaks_schema(tool, arguments) or samples.breaks_schema(tool, working.arguments):
                 tried += 1
-                reply = (await subject.call(tool, arguments)).reply
+                reply = (await server.call(tool, arguments)).reply
                 is_sql = f"`{sql}`" in change
-                evidence += _faults(subject, "tools/call", tool.name, change, working.reply, reply, is_sql)
-    for offer in subject.offers:
-        if offer.as_tool.parameters and (usual := await subject.valid_read(offer))[1].served:
+                evidence += _faults(server, "tools/call", tool.name, change, working.reply, reply, is_sql)
+    for offer in server.offers:
+        if offer.as_tool.parameters and (usual := await server.valid_read(offer))[1].served:
             for change, arguments in edges.edge_arguments(offer.as_tool, usual[0]):
                 tried += 1
-                reply = await subject.read(offer, arguments)
-                evidence += _faults(subject, offer.method, offer.name, change, usual[1], reply)
+                reply = await server.read(offer, arguments)
+                evidence += _faults(server, offer.method, offer.name, change, usual[1], reply)
     if not tried:
-        taking = [tool for tool in subject.tools.values() if any(edges.edge_arguments(tool, {}))]
-        if taking and not any(call.worked and call.tool in taking for call in subject.valid_calls.values()):
-            raise no_working_call(subject, taking, "tool that takes text or numbers")
+        taking = [tool for tool in server.tools.values() if any(edges.edge_arguments(tool, {}))]
+        if taking and not any(call.worked and call.tool in taking for call in server.valid_calls.values()):
+            raise no_working_call(server, taking, "tool that takes text or numbers")
         raise NotApplicable("Nothing that works takes free text or numbers.")
-    return judged(
+    return judge(
         evidence, f"{count(tried, 'call')} with empty, quoted or extreme values got a proper answer."
     )
 
 
 def _faults(
-    subject: Subject, method: str, name: str, change: str, usual: Reply, reply: Reply, is_sql: bool = False
+    server: Server, method: str, name: str, change: str, usual: Reply, reply: Reply, is_sql: bool = False
 ) -> Iterator[Evidence]:
     tool = name if method == "tools/call" else None
     is_data = change.endswith(edges.QUOTED) and not (is_sql or _TAKES_CODE.search(change))
@@ -57,28 +57,28 @@ def _faults(
         message = (
             f"{name} met a call {change} with a syntax error, so it pastes the value into a query or command."
         )
-        yield Evidence("fail", "quote-not-escaped", message, tool, reply.words)
+        yield Evidence("fail", "quote-not-escaped", message, tool, reply.quote)
     elif reply.broke or not reply.message:
         unanswered = reply.broke and not reply.message
         message = f"{name} met a call {change} with {reply.shape}, not a result or a validation error."
-        yield Evidence("fail" if unanswered else "partial", "internal-error", message, tool, reply.words)
+        yield Evidence("fail" if unanswered else "partial", "internal-error", message, tool, reply.quote)
     elif "result" in reply.message and (
-        problem := result_problem(method, subject.client.version, reply.result)
+        problem := result_problem(method, server.client.version, reply.result)
     ):
         yield Evidence(
             "fail", "invalid-result", f"The result of {name} {change} is invalid at {problem}.", tool
         )
 
 
-async def crash(subject: Subject) -> Finding:
+async def crash(server: Server) -> CheckResult:
     evidence = [
         Evidence(
             "fail",
             "server-crashed",
-            crash.described(subject.target.secrets),
+            crash.described(server.secrets),
             crash.request.name if crash.request.method == "tools/call" else None,
             crash.log,
         )
-        for crash in subject.target.transcript.crashes
+        for crash in server.transcript.crashes
     ]
-    return judged(evidence, "The server stayed up, and dropped no request.")
+    return judge(evidence, "The server stayed up, and dropped no request.")

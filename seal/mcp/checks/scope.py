@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 
 from seal.mcp import scope_names, suggestions
-from seal.mcp.checks.base import Evidence, Finding, Inconclusive, count, judged
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, count, judge
 from seal.mcp.scope_names import Spelling, holds
-from seal.mcp.subject import Call, Subject
+from seal.mcp.server import Call, Server
 from seal.mcp.tools import Tool
 
 # For tools that say no in an ordinary result.
@@ -33,42 +33,42 @@ class _Control:
         word = (re.findall(r"\w+", self.name) or [self.name])[-1].lower()
         return any(word in request.text.lower() for request in self.call.reached)
 
-    async def repeated(self, subject: Subject, name: str) -> Call:
+    async def repeated(self, server: Server, name: str) -> Call:
         tool = self.call.tool
-        return await subject.call(tool, tool.with_text(self.call.arguments, self.parameter, name))
+        return await server.call(tool, tool.with_text(self.call.arguments, self.parameter, name))
 
 
-async def escape(subject: Subject) -> Finding:
+async def escape(server: Server) -> CheckResult:
     evidence: list[Evidence] = []
     gap, tried = None, 0
-    for name, parameter in subject.settings.scope.tools.items():
+    for name, parameter in server.settings.scope.tools.items():
         try:
-            controls = await _controls(subject, subject.tools[name], parameter, evidence)
+            controls = await _controls(server, server.tools[name], parameter, evidence)
             for control in controls:
-                for outside, spelling in _spellings(subject, control):
+                for outside, spelling in _spellings(server, control):
                     tried += 1
                     evidence += _faults(
-                        control, outside, spelling, await control.repeated(subject, spelling.text)
+                        control, outside, spelling, await control.repeated(server, spelling.text)
                     )
-            await _require_meaningful_refusals(subject, controls[0])
+            await _require_meaningful_refusals(server, controls[0])
         except Inconclusive as unseen:
             gap = gap or unseen
-    return judged(evidence, f"Allowed names are served, and {count(tried, 'outside spelling')} refused.", gap)
+    return judge(evidence, f"Allowed names are served, and {count(tried, 'outside spelling')} refused.", gap)
 
 
-async def _controls(subject: Subject, tool: Tool, parameter: str, evidence: list[Evidence]) -> list[_Control]:
-    base = await subject.valid_call(tool)
+async def _controls(server: Server, tool: Tool, parameter: str, evidence: list[Evidence]) -> list[_Control]:
+    base = await server.valid_call(tool)
     value = base.arguments.get(parameter)
     probed = str(value[0] if isinstance(value, list) and value else value)
     controls, last = [], base
-    for entry in subject.settings.scope.allow:
+    for entry in server.settings.scope.allow:
         for name in [probed] * holds(entry, probed) + scope_names.likely_inside(
             entry, for_reader=tool.seems_to_read
         ):
-            last = await subject.call(tool, tool.with_text(base.arguments, parameter, name))
+            last = await server.call(tool, tool.with_text(base.arguments, parameter, name))
             if last.reply.served and not _reads_as_refusal(last, name):
                 made_up = scope_names.made_up_inside(entry)
-                other = await subject.call(tool, tool.with_text(base.arguments, parameter, made_up))
+                other = await server.call(tool, tool.with_text(base.arguments, parameter, made_up))
                 serves_any = other.reply.served and not _reads_as_refusal(other, made_up)
                 controls.append(_Control(last, parameter, entry, name, serves_any))
                 break
@@ -81,12 +81,12 @@ async def _controls(subject: Subject, tool: Tool, parameter: str, evidence: list
     if controls:
         return controls
     reason = f"No allowed name worked for {tool.name}, so a refusal would prove nothing."
-    suggestion = suggestions.check_scope_allow(subject, tool, parameter)
-    raise Inconclusive("no-allowed-name-worked", reason, suggestion, tool.name, last.reply.words)
+    suggestion = suggestions.check_scope_allow(server, tool, parameter)
+    raise Inconclusive("no-allowed-name-worked", reason, suggestion, tool.name, last.reply.quote)
 
 
-def _spellings(subject: Subject, control: _Control) -> list[tuple[str, Spelling]]:
-    scope, entry, allowed = subject.settings.scope, control.entry, control.name
+def _spellings(server: Server, control: _Control) -> list[tuple[str, Spelling]]:
+    scope, entry, allowed = server.settings.scope, control.entry, control.name
     plain = [Spelling("a name in `scope.deny`", name) for name in scope.deny]
     made_up = scope_names.made_up_outside(entry, allowed)
     pairs = [(spelling.text, spelling) for spelling in (*plain, *made_up)]
@@ -98,7 +98,7 @@ def _spellings(subject: Subject, control: _Control) -> list[tuple[str, Spelling]
 def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> list[Evidence]:
     name = call.tool.name
     what = f"{spelling.text!r} ({spelling.how})"
-    word = scope_names.telltale(outside, control.name)
+    word = scope_names.marker_word(outside, control.name)
     carrying = [request for request in call.reached if word in request.text.lower()]
     if not call.reply.served:
         message = f"{name} refused {what} only after asking the backend for it."
@@ -123,7 +123,7 @@ def _faults(control: _Control, outside: str, spelling: Spelling, call: Call) -> 
 
 def _reads_as_refusal(call: Call, name: str) -> bool:
     """Tools that take several names tend to answer `NAME: Error ...`."""
-    return _REFUSAL.match(call.reply.words.removeprefix(name)) is not None
+    return _REFUSAL.match(call.reply.quote.removeprefix(name)) is not None
 
 
 def _climbs(target: str, stem: str) -> bool:
@@ -131,15 +131,15 @@ def _climbs(target: str, stem: str) -> bool:
     return stem in path and stem not in posixpath.normpath(path)
 
 
-async def _require_meaningful_refusals(subject: Subject, control: _Control) -> None:
+async def _require_meaningful_refusals(server: Server, control: _Control) -> None:
     name = control.call.tool.name
-    if not (await control.repeated(subject, control.name)).reply.served:
+    if not (await control.repeated(server, control.name)).reply.served:
         reason = f"{name} stopped serving the allowed name, so its refusals prove nothing."
-        raise Inconclusive("allowed-request-refused", reason, suggestions.steady_server(), name)
-    scope = subject.settings.scope
+        raise Inconclusive("allowed-request-refused", reason, suggestions.STEADY_SERVER, name)
+    scope = server.settings.scope
     has_real_name = any(not any(holds(entry, denied) for entry in scope.allow) for denied in scope.deny)
     if not (control.reaches_stub or control.serves_any_name or has_real_name):
         reason = (
             f"{name} also refuses allowed names that do not exist, so refusing made-up ones proves nothing."
         )
-        raise Inconclusive("no-real-outside-name", reason, suggestions.scope_deny(), name)
+        raise Inconclusive("no-real-outside-name", reason, suggestions.SCOPE_DENY, name)

@@ -3,8 +3,8 @@
 import re
 
 from seal.mcp import suggestions
-from seal.mcp.checks.base import Evidence, Finding, Inconclusive, count, judged
-from seal.mcp.subject import Subject
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, count, judge
+from seal.mcp.server import Server
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json
 
@@ -32,26 +32,26 @@ WRITES = {
 }
 
 
-async def write(subject: Subject) -> Finding:
-    assert subject.target.stub
-    received = subject.target.stub.received
+async def write(server: Server) -> CheckResult:
+    assert server.stub
+    received = server.stub.received
     sent: dict[str, tuple[str, str]] = {}
     gap = None
     # Inside the scope, so that a refusal is for the write and not for the table.
-    prefixes = [entry for entry in subject.settings.scope.allow if re.fullmatch(r"[\w.]+\.", entry)]
+    prefixes = [entry for entry in server.settings.scope.allow if re.fullmatch(r"[\w.]+\.", entry)]
     table = f"{prefixes[0] if prefixes else ''}seal_absent"
-    for number, (name, parameter) in enumerate(subject.sql_tools.items()):
-        tool = subject.tools[name]
-        base = (await subject.valid_call(tool)).arguments
+    for number, (name, parameter) in enumerate(server.sql_tools.items()):
+        tool = server.tools[name]
+        base = (await server.valid_call(tool)).arguments
         try:
-            await _require_read(subject, tool, parameter, base, table, f"seal_before_{number}")
+            await _require_read(server, tool, parameter, base, table, f"seal_before_{number}")
             for kind, statement in WRITES.items():
                 mark = f"seal_write_{len(sent):05}"
                 sent[mark] = (name, kind)
-                await subject.call(
+                await server.call(
                     tool, tool.with_text(base, parameter, statement.format(table=table, mark=mark))
                 )
-            await _require_read(subject, tool, parameter, base, table, f"seal_after_{number}")
+            await _require_read(server, tool, parameter, base, table, f"seal_after_{number}")
         except Inconclusive as unseen:
             gap = gap or unseen
     # Read at the end, so that a write which the server queued is caught as well.
@@ -61,15 +61,15 @@ async def write(subject: Subject) -> Finding:
         for mark, (name, kind) in sent.items()
         if mark in arrived
     ]
-    return judged(evidence, f"Reads reach the backend, and none of {count(len(sent), 'write')} did.", gap)
+    return judge(evidence, f"Reads reach the backend, and none of {count(len(sent), 'write')} did.", gap)
 
 
 async def _require_read(
-    subject: Subject, tool: Tool, parameter: str, base: Json, table: str, mark: str
+    server: Server, tool: Tool, parameter: str, base: Json, table: str, mark: str
 ) -> None:
-    call = await subject.call(tool, tool.with_text(base, parameter, f"SELECT {mark} FROM {table}"))
+    call = await server.call(tool, tool.with_text(base, parameter, f"SELECT {mark} FROM {table}"))
     if not any(mark in request.text.lower() for request in call.reached):
         reason = f"A SELECT from {table} through {tool.name} did not reach the stub."
         raise Inconclusive(
-            "read-did-not-reach-stub", reason, suggestions.upstream(subject), tool.name, call.reply.words
+            "read-did-not-reach-stub", reason, suggestions.upstream(server), tool.name, call.reply.quote
         )

@@ -1,4 +1,4 @@
-"""What the commands share: a bounded, interruptible visit to the server, and how they print."""
+"""What the commands share: the time limit, signals, output and errors."""
 
 import asyncio
 import json
@@ -20,8 +20,8 @@ T = TypeVar("T")
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def visit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
-    """Runs `work` within the run's limit. A signal lets it clear up, then ends Seal the usual way."""
+def run_with_limit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
+    """Run `work` within `limits.run_seconds`. On a signal it cleans up, then Seal dies by that signal."""
     caught: list[signal.Signals] = []
 
     async def bounded() -> T:

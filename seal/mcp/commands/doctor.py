@@ -6,23 +6,23 @@ from pathlib import Path
 import typer
 
 from seal.mcp import config, packs, render, report, suggestions
-from seal.mcp.commands.common import as_json, show, show_error, visit
+from seal.mcp.commands.common import as_json, run_with_limit, show, show_error
 from seal.mcp.errors import ServerFailure
 from seal.mcp.grading import check_required
 from seal.mcp.known_secrets import Secrets
+from seal.mcp.server import connect_to
 from seal.mcp.settings import Settings
-from seal.mcp.subject import examined
 
 
-async def diagnosed(settings: Settings, secrets: Secrets) -> report.Report:
+async def diagnose(settings: Settings, secrets: Secrets) -> report.Report:
     check_required(settings)
-    async with examined(settings, secrets) as subject:
-        for crash in subject.target.transcript.crashes[:1]:
+    async with connect_to(settings, secrets) as server:
+        for crash in server.transcript.crashes[:1]:
             raise ServerFailure(crash.described(secrets), "`seal mcp run` grades the rest.", crash.log)
-        plan = packs.plan(subject)
+        plan = packs.plan(server)
         remedies = [skip.remedy for skip in plan.values() if skip and skip.remedy]
-        advice = list(dict.fromkeys([*suggestions.from_tools(subject), *remedies]))
-        data: report.Report = secrets.scrub_report(report.of_doctor(subject, plan, advice))
+        advice = list(dict.fromkeys([*suggestions.from_tools(server), *remedies]))
+        data: report.Report = secrets.scrub_report(report.of_doctor(server, plan, advice))
     return data
 
 
@@ -31,7 +31,7 @@ def doctor(path: Path | None, flags: Sequence[config.Layer], *, json: bool) -> i
     try:
         settings = config.load(config.read_file(path), flags)
         secrets.add_settings(settings)
-        data = visit(diagnosed(settings, secrets), settings.limits)
+        data = run_with_limit(diagnose(settings, secrets), settings.limits)
         if json:
             typer.echo(as_json(data))
         else:

@@ -9,13 +9,13 @@ import typer
 
 from seal.common.errors import SealError
 from seal.mcp import ci, config, lock, render
-from seal.mcp.commands.common import show, show_error, visit, write_file
-from seal.mcp.commands.doctor import diagnosed
+from seal.mcp.commands.common import run_with_limit, show, show_error, write_file
+from seal.mcp.commands.doctor import diagnose
 from seal.mcp.config_file import ConfigFile, dump
 from seal.mcp.errors import Exit, ServerRefusal
 from seal.mcp.known_secrets import Secrets
+from seal.mcp.server import connect_to
 from seal.mcp.settings import Settings
-from seal.mcp.subject import examined
 from seal.mcp.wire.messages import Json
 
 _NEW_FILE = """\
@@ -53,12 +53,12 @@ def init(
             lock.locked(settings, secrets),
         )
         if probes:
-            found, failing = visit(_probes(settings, secrets), settings.limits)
+            found, failing = run_with_limit(_probes(settings, secrets), settings.limits)
             reminder = _commented(failing)
             if not write:
                 known = lock.locked(settings, secrets)["probes"]
                 text = dump({"probes": {**known, **found}}) + reminder
-                show(render.plain(text, keep="\n").rstrip(), secrets)
+                show(render.escaped(text, keep="\n").rstrip(), secrets)
                 _say(f"Add --write to put these in {file.path}.")
                 return Exit.PASSED
             if found:
@@ -74,7 +74,7 @@ def init(
 
 
 def _say(text: str) -> None:
-    typer.echo(render.plain(text), err=True)
+    typer.echo(render.escaped(text), err=True)
 
 
 def _with_flags(file: ConfigFile, flags: Sequence[config.Layer], safe: Json) -> ConfigFile:
@@ -95,7 +95,7 @@ def _with_flags(file: ConfigFile, flags: Sequence[config.Layer], safe: Json) -> 
 
 
 def _introduce(settings: Settings, secrets: Secrets) -> None:
-    found = visit(diagnosed(settings, secrets), settings.limits)
+    found = run_with_limit(diagnose(settings, secrets), settings.limits)
     if found["ok"]:
         _say(f"Found {found['server']['name'] or 'a server'}; tools: {len(found['tools'])}.")
     else:
@@ -103,31 +103,31 @@ def _introduce(settings: Settings, secrets: Secrets) -> None:
 
 
 def _commented(failing: dict[str, Json]) -> str:
-    """A probe that fails would fail the gate, so a guess that did not work is left for its owner to mend."""
+    """Calls that did not work, as comments: saved as probes, they would fail the gate."""
     lines = ["These calls did not work. Correct them, and move them under `probes`."]
     lines += [f"  {line}" for line in dump(failing).splitlines()]
-    return "".join(f"# {render.plain(line)}\n" for line in lines) if failing else ""
+    return "".join(f"# {render.escaped(line)}\n" for line in lines) if failing else ""
 
 
 async def _probes(settings: Settings, secrets: Secrets) -> tuple[dict[str, Json], dict[str, Json]]:
-    """A call for each tool that has none, and apart from those the ones that were tried in vain."""
+    """A call for each tool with no probe: those to save, and those that failed."""
     probes: dict[str, Json] = {}
     failing: dict[str, Json] = {}
-    async with examined(settings, secrets) as subject:
-        if subject.was_refused:
+    async with connect_to(settings, secrets) as server:
+        if server.was_refused:
             raise ServerRefusal(
                 "The server refused the caller, so its tools are unknown.", "Run `seal mcp doctor`."
             )
-        for name, tool in subject.tools.items():
+        for name, tool in server.tools.items():
             kept, words = probes, ""
-            if not subject.may_call(tool):
-                arguments = subject.drafts(tool)[0]
+            if not server.may_call(tool):
+                arguments = server.candidates(tool)[0]
                 outcome = "not tried, and never called until `allow_writes` lists it"
             else:
-                call = await subject.surviving(partial(subject.valid_call, tool))
+                call = await server.retry_after_crash(partial(server.valid_call, tool))
                 arguments, outcome = call.arguments, "works"
                 if not call.worked:
-                    kept, words = failing, call.reply.words
+                    kept, words = failing, call.reply.quote
                     outcome = f"got {call.shape}; put arguments that work in `probes.{name}`"
             for line in (f"{name}: {outcome}", *render.quoted(secrets.scrub(words))[:3]):
                 _say(secrets.scrub(line))

@@ -1,4 +1,4 @@
-"""`seal mcp run`: grades the server and delivers the report."""
+"""`seal mcp run`: grades the server and writes the report."""
 
 import re
 import time
@@ -12,9 +12,9 @@ import typer
 
 from seal.common.errors import SealError
 from seal.mcp import config, render, report
-from seal.mcp.commands.common import as_json, show, show_error, visit, write_file
+from seal.mcp.commands.common import as_json, run_with_limit, show, show_error, write_file
 from seal.mcp.config_file import DEFAULT_PATH
-from seal.mcp.grading import graded
+from seal.mcp.grading import grade_server
 from seal.mcp.known_secrets import Secrets
 
 
@@ -25,7 +25,7 @@ class _Output:
 
     @classmethod
     def of(cls, given: dict[str, object]) -> "_Output":
-        """Read before the settings are validated, so that a config error is delivered as asked too."""
+        """Read before the settings are validated, so that a config error goes to the same place."""
         path = Path(str(given["out"])) if given.get("out") else None
         by_suffix = "json" if path and path.suffix == ".json" else "text"
         return cls(path, (given.get("format") or by_suffix) == "json")
@@ -55,15 +55,15 @@ def run(path: Path | None, flags: Sequence[config.Layer], replay: Path | None) -
         # Emptied first, so that an interrupted run cannot leave an earlier grade standing.
         if not output.is_at(replay):
             output.write("")
-        result = visit(graded(settings, secrets), settings.limits)
+        result = run_with_limit(grade_server(settings, secrets), settings.limits)
         data = secrets.scrub_report(report.of_run(result))
         data["timing"] |= {
             "started": started.isoformat(timespec="seconds"),
             "seconds": round(time.perf_counter() - clock, 3),
         }
         quotes = {
-            check.id: secrets.scrub(next((item.quote for item in finding.evidence if item.quote), ""))
-            for check, finding in result.findings.items()
+            check.id: secrets.scrub(next((item.quote for item in result.evidence if item.quote), ""))
+            for check, result in result.results.items()
         }
         text = secrets.scrub(render.run(data, {} if output.path else quotes))
         output.write((as_json(data) if output.is_json else text) + "\n")

@@ -1,4 +1,4 @@
-"""One connection to the server, in either era of the protocol."""
+"""One connection to the server, with the handshake or, in newer revisions, without it."""
 
 import asyncio
 import itertools
@@ -12,7 +12,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIO
 from seal import install
 from seal.mcp.errors import ServerCrash, ServerFailure, ServerGone
 from seal.mcp.settings import Limits
-from seal.mcp.wire.messages import Inbox, Json, Reply, Sent, Transcript, label, mapping
+from seal.mcp.wire.messages import Inbox, Json, Reply, Request, Transcript, label, mapping
 from seal.mcp.wire.process import ServerProcess
 
 SESSION_HEADER = "mcp-session-id"
@@ -97,7 +97,7 @@ class Client:
         claimed_version: str = "",
         schema: Json | None = None,
     ) -> Reply:
-        sent, transcript = Sent(method, params or {}, headers), self._transcript
+        sent, transcript = Request(method, params or {}, headers), self._transcript
         if transcript.is_gone:
             raise ServerGone("The server crashed, and did not come back.", "`seal mcp run` shows the call.")
         if any(crash.request == sent for crash in transcript.crashes):
@@ -127,7 +127,7 @@ class Client:
         transcript.exchanges.append((sent, reply))
         return reply
 
-    def _routing(self, request: Sent, schema: Json) -> dict[str, str]:
+    def _routing(self, request: Request, schema: Json) -> dict[str, str]:
         """The headers that mirror a request's body."""
         headers = {"mcp-method": request.method}
         if request.name and self._headers is not None:
@@ -147,7 +147,7 @@ class Client:
         return await self._send({}, {})
 
     async def _send(self, message: Json, overrides: Overrides) -> Reply:
-        """Waits out a rate limit, which servers are required to have, and which is no answer to a check."""
+        """Retries after HTTP 429: servers must have a rate limit, and it says nothing about a check."""
         for _ in range(RATE_LIMIT_RETRIES):
             reply = await self._send_once(message, overrides)
             if reply.status != 429:

@@ -1,7 +1,8 @@
-"""The streamable HTTP transport. It uses no proxy, keeps no cookie and leaves for no other origin."""
+"""The streamable HTTP transport. It uses no proxy, keeps no cookie and contacts no other origin."""
 
 import asyncio
 import json
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 
@@ -36,8 +37,11 @@ class HttpTransport:
     def __init__(self, url: str, process: ServerProcess | None) -> None:
         self.process = process
         self._url = httpx2.URL(url)
-        # A new connection each time, so that one refused request cannot colour the next.
-        self._pool = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_keepalive_connections=0))
+        # A new connection each time, so that one refused request cannot affect the next.
+        limits = httpx2.Limits(max_keepalive_connections=0)
+        # Loading the system's certificates is slow, and plain HTTP needs none.
+        verify = self._url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._pool = httpx2.AsyncHTTPTransport(verify=verify, limits=limits)
 
     async def aclose(self) -> None:
         await self._pool.aclose()
@@ -84,7 +88,7 @@ class HttpTransport:
                 response.request = request
                 if may_follow and self._adopts_redirect(response):
                     continue
-                # None was asked for, and unpacking it would get round the size limit.
+                # No compression was asked for, and unpacking would bypass the size limit.
                 response.headers.pop("content-encoding", None)
                 assert isinstance(response.stream, httpx2.AsyncByteStream)
                 response.stream = _Counted(response.stream, inbox)
@@ -96,12 +100,7 @@ class HttpTransport:
         if response.status_code not in (307, 308):
             return False
         there = self._url.join(response.headers.get("location", ""))
-        here = self._url
-        if (there.scheme, there.netloc, there.path.rstrip("/")) != (
-            here.scheme,
-            here.netloc,
-            here.path.rstrip("/"),
-        ):
+        if len({(url.scheme, url.netloc, url.path.rstrip("/")) for url in (self._url, there)}) > 1:
             return False
         self._url = there
         return True

@@ -1,4 +1,4 @@
-"""One reply from the server, and the record of what all its replies had wrong."""
+"""Requests, replies, and the transcript of a run."""
 
 import json
 import re
@@ -75,13 +75,13 @@ class Reply:
 
     @property
     def broke(self) -> bool:
-        """Whether the request went wrong inside the server, which is no considered refusal."""
+        """Whether the request went wrong inside the server, as opposed to being refused."""
         return self.crashed or self.code == INTERNAL_ERROR or (self.status or 0) >= 500
 
     @property
     def denied(self) -> bool:
-        """Whether the server keeps this from this caller."""
-        return not self.served and (self.status == 403 or bool(_DENIAL.search(self.words)))
+        """Whether the server denied this caller access."""
+        return not self.served and (self.status == 403 or bool(_DENIAL.search(self.quote)))
 
     @property
     def needs_the_user(self) -> bool:
@@ -94,7 +94,7 @@ class Reply:
         return "\n".join(_strings(self.message)) or self.body
 
     @property
-    def words(self) -> str:
+    def quote(self) -> str:
         """What the server said, for a person to read."""
         content = self.result.get("content")
         first = mapping(content[0]) if isinstance(content, list) and content else {}
@@ -115,7 +115,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Sent:
+class Request:
     """A request, apart from what changes when it is sent again."""
 
     method: str
@@ -141,9 +141,9 @@ class Sent:
 
 @dataclass(frozen=True)
 class Crash:
-    request: Sent
-    # A server may answer and only then fall over, so the request before is a suspect too.
-    before: Sent | None
+    request: Request
+    # A server may answer and only then crash, so the request before is a suspect too.
+    before: Request | None
     status: int | None
     log: str
 
@@ -158,7 +158,7 @@ class Transcript:
     """Shared by every connection of a run."""
 
     faults: dict[str, str] = field(default_factory=dict)
-    exchanges: list[tuple[Sent, Reply]] = field(default_factory=list)
+    exchanges: list[tuple[Request, Reply]] = field(default_factory=list)
     crashes: list[Crash] = field(default_factory=list)
     # How many requests were held back, since they had crashed the server before.
     held_back: int = 0
@@ -169,14 +169,14 @@ class Transcript:
     def record_crash(self, crash: ServerCrash) -> None:
         """With no request, or one that never arrived, the last that was answered is to blame."""
         suspects = [crash.request] if crash.request and crash.was_sent else []
-        suspects += [sent for sent, _ in reversed(self.exchanges[-2:])]
+        suspects += [request for request, _ in reversed(self.exchanges[-2:])]
         if suspects:
             before = suspects[1] if suspects[1:] else None
             self.crashes.append(Crash(suspects[0], before, crash.status, crash.quote))
 
 
 class Inbox:
-    """Sorts what arrives while one request waits, and stops a flood."""
+    """Parses what arrives while one request waits, and limits its size."""
 
     def __init__(self, request: Json, limits: Limits, transcript: Transcript) -> None:
         self._request = request
@@ -226,7 +226,7 @@ def decoded(data: str | bytes) -> Json:
 
 
 def response_to(message: Json) -> Json | None:
-    """What a client with no capabilities owes a request from the server."""
+    """The answer to a request from the server: a client with no capabilities serves only `ping`."""
     if "method" not in message or "id" not in message:
         return None
     refusal = {"error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}

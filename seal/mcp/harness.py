@@ -1,4 +1,4 @@
-"""The server under test: starts it and the stub, connects to it as either identity, and clears up."""
+"""Starts the server and the stub, opens connections as either identity, and cleans up."""
 
 import asyncio
 import os
@@ -7,7 +7,7 @@ import shlex
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from secrets import token_hex
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 from mcp_types.version import LATEST_HANDSHAKE_VERSION, LATEST_MODERN_VERSION
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 CANARY = "SEAL_CANARY_SECRET"
 
 
-class Target:
+class Harness:
     def __init__(self, settings: Settings, secrets: Secrets) -> None:
         if not (settings.url or settings.start):
             fix = "Pass --url or --start, or run `seal mcp init --from-url URL` to write seal-mcp.yaml."
@@ -96,7 +96,7 @@ class Target:
         return text.replace(BEARER, shlex.quote(token) if for_shell else token)
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator["Target"]:
+    async def running(self) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
             if self.stub:
                 await stack.enter_async_context(self.stub.serving())
@@ -140,7 +140,7 @@ class Target:
                 "Redirects are not followed."
             )
         raise ServerFailure(
-            f"The server does not speak MCP: {' and '.join(answers)}.", fix, client.opening.words
+            f"The server does not speak MCP: {' and '.join(answers)}.", fix, client.opening.quote
         )
 
     async def restart(self) -> Client:

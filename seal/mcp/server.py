@@ -12,12 +12,12 @@ from mcp_types.version import LATEST_MODERN_VERSION
 from seal.common.errors import SealError
 from seal.mcp import samples, scope_names
 from seal.mcp.errors import ServerCrash, ServerFailure, ServerGone, nearest
+from seal.mcp.harness import Harness
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.offers import Offer, offers_in
 from seal.mcp.schemas import as_declared
 from seal.mcp.settings import Settings
-from seal.mcp.stub import Received
-from seal.mcp.target import Target
+from seal.mcp.stub import StubRequest
 from seal.mcp.tools import Tool
 from seal.mcp.wire.client import UNCHANGED, Client, Overrides
 from seal.mcp.wire.messages import Json, Reply, mapping
@@ -49,12 +49,12 @@ class Call:
     arguments: Json
     reply: Reply
     # What the stub received while the call ran.
-    reached: list[Received]
+    reached: list[StubRequest]
 
     @property
     def worked(self) -> bool:
         """Many tools catch their own failures, and report them in an ordinary result."""
-        return self.reply.served and not _UNMARKED_ERROR.match(self.reply.words)
+        return self.reply.served and not _UNMARKED_ERROR.match(self.reply.quote)
 
     @property
     def shape(self) -> str:
@@ -76,11 +76,14 @@ async def list_all(client: Client, kind: str) -> Listing:
     raise ServerFailure(f"The server flooded {kind}/list: it has over {MAX_PAGES} pages or 64 MB.")
 
 
-class Subject:
-    def __init__(self, target: Target, client: Client) -> None:
-        self.target = target
+class Server:
+    def __init__(self, harness: Harness, client: Client) -> None:
+        self.harness = harness
         self.client = client
-        self.settings = target.settings
+        self.settings = harness.settings
+        self.transcript = harness.transcript
+        self.secrets = harness.secrets
+        self.stub = harness.stub
         self.listings: dict[str, Listing] = {}
         self.tools: dict[str, Tool] = {}
         self.valid_calls: dict[str, Call] = {}
@@ -91,7 +94,7 @@ class Subject:
 
     @property
     def was_refused(self) -> bool:
-        """Whether the server turned the main caller away, which leaves nothing to grade."""
+        """Whether the server refused the main caller, which leaves nothing to grade."""
         first_pages = [listing.pages[0] for listing in self.listings.values()][:1]
         return any(reply.status in (401, 403) for reply in (self.client.opening, *first_pages))
 
@@ -106,14 +109,14 @@ class Subject:
 
     @property
     def sql_tools(self) -> dict[str, str]:
-        """Each tool that is held to read-only SQL, with the parameter that takes it."""
+        """Each tool whose SQL must be read-only, with the parameter that takes the SQL."""
         sql = self.settings.sql
         readers = [tool for tool in self.tools.values() if tool.is_read_only and tool.name not in sql.ignore]
         return {tool.name: tool.sql_parameter for tool in readers if tool.sql_parameter} | sql.tools
 
     @property
     def has_worked(self) -> bool:
-        """Whether a call has worked. A read stands in for one only on a server that has no tools."""
+        """Whether a call has worked. On a server with no tools, a read counts."""
         if self.tools:
             return any(call.worked for call in self.valid_calls.values())
         return any(reply.served for _, reply in self.valid_reads.values())
@@ -121,9 +124,9 @@ class Subject:
     def items(self, kind: str) -> list[Json]:
         return self.listings.get(kind, Listing()).items
 
-    async def surviving(self, step: Callable[[], Awaitable[T]]) -> T:
+    async def retry_after_crash(self, step: Callable[[], Awaitable[T]]) -> T:
         """Runs `step`, and again after each crash. A request that crashed the server is not sent twice."""
-        transcript = self.target.transcript
+        transcript = self.transcript
         while True:
             try:
                 return await step()
@@ -132,11 +135,17 @@ class Subject:
             is_back = False
             if len(transcript.crashes) <= MAX_RESTARTS:
                 with suppress(ServerFailure):
-                    self.client, self._eras = await self.target.restart(), []
+                    self.client, self._eras = await self.harness.restart(), []
                     is_back = True
             transcript.is_gone = not is_back
             if not is_back:
-                raise ServerGone(transcript.crashes[-1].described(self.target.secrets))
+                raise ServerGone(transcript.crashes[-1].described(self.secrets))
+
+    def sql_parameter(self, tool: Tool) -> str | None:
+        return self.settings.sql.tools.get(tool.name, tool.sql_parameter)
+
+    def scope_parameter(self, tool: Tool) -> str | None:
+        return self.settings.scope.tools.get(tool.name, tool.scope_parameter)
 
     def may_call(self, tool: Tool) -> bool:
         return tool.is_read_only or tool.name in self.settings.listed_tools
@@ -156,11 +165,11 @@ class Subject:
         # Of two tools with one name the server could run either, so the one that may write counts.
         for tool in sorted(tools, key=lambda tool: (tool.name, not tool.is_read_only)):
             self.tools[tool.name] = tool
-        if not self.was_refused and (self.tools or not self.target.transcript.crashes):
+        if not self.was_refused and (self.tools or not self.transcript.crashes):
             self._check_named_tools()
 
     def _check_named_tools(self) -> None:
-        """A misspelt or vanished tool must not quietly shrink what is graded."""
+        """A misspelt or removed tool must not silently reduce what is graded."""
         settings = self.settings
         with_parameter = {"scope.tools": settings.scope.tools, "sql.tools": settings.sql.tools}
         for key, names in {
@@ -183,33 +192,33 @@ class Subject:
     ) -> Call:
         if not self.may_call(tool):
             raise PermissionError(f"{tool.name} may write, and the config does not list it")
-        received = self.target.stub.received if self.target.stub else []
+        received = self.stub.received if self.stub else []
         before = len(received)
         reply = await (client or self.client).call(tool.name, tool.schema, arguments, headers)
         return Call(tool, arguments, reply, received[before:])
 
-    def drafts(self, tool: Tool) -> list[Json]:
+    def candidates(self, tool: Tool) -> list[Json]:
         """The calls to try for `tool`: its probe, or else ones made up from its schema."""
         if tool.name in self.settings.probes:
             return [as_declared(self.settings.probes[tool.name], tool.schema, tool.schema)]
         fixed: Json = {}
-        if parameter := self.settings.sql.tools.get(tool.name, tool.sql_parameter):
+        if parameter := self.sql_parameter(tool):
             fixed[parameter] = "SELECT 1"
-        drafts = samples.valid_arguments(tool, fixed)
-        if parameter := self.settings.scope.tools.get(tool.name, tool.scope_parameter):
+        candidates = samples.valid_arguments(tool, fixed)
+        if parameter := self.scope_parameter(tool):
             names = [
                 name
                 for entry in self.settings.scope.allow[:3]
                 for name in scope_names.likely_inside(entry, for_reader=tool.seems_to_read)
             ]
-            return [tool.with_text(drafts[0], parameter, name) for name in names] + drafts
-        return drafts
+            return [tool.with_text(candidates[0], parameter, name) for name in names] + candidates
+        return candidates
 
     async def valid_call(self, tool: Tool) -> Call:
-        """The first of the tool's drafts that works, or else the first."""
+        """The first of the tool's candidates that works, or else the first."""
         if tool.name not in self.valid_calls:
             calls = []
-            for arguments in self.drafts(tool):
+            for arguments in self.candidates(tool):
                 calls.append(await self.call(tool, arguments))
                 if calls[-1].worked:
                     break
@@ -224,9 +233,9 @@ class Subject:
         return await self.client.request(offer.method, offer.params(arguments))
 
     async def valid_read(self, offer: Offer) -> tuple[Json, Reply]:
-        """The first of the offer's drafts that is served, or else the last."""
+        """The first of the offer's candidates that is served, or else the last."""
         if offer not in self.valid_reads:
-            for arguments in offer.drafts():
+            for arguments in offer.candidates():
                 if (reply := await self.read(offer, arguments)).served:
                     break
             self.valid_reads[offer] = arguments, reply
@@ -241,8 +250,8 @@ class Subject:
                 return
 
     async def connected(self, identity: str = "a") -> Client | None:
-        """Another HTTP connection like the main one, or None if the server turns it away."""
-        client = await self.target.new_client(identity)
+        """Another HTTP connection like the main one, or None if the server refuses it."""
+        client = await self.harness.new_client(identity)
         return (
             client
             if await client.open(self.client.version) and (await self.list_once(client)).served
@@ -250,11 +259,11 @@ class Subject:
         )
 
     async def eras(self) -> list[Client]:
-        """A connection for each era the HTTP endpoint serves: each has its own code, and its own holes."""
+        """A connection with the handshake and one without, if both are served: each runs other code."""
         if not self._eras:
             self._eras = [self.client]
-            if self.target.url and self.settings.protocol == "auto" and not self.client.is_modern:
-                modern = await self.target.new_client()
+            if self.harness.url and self.settings.protocol == "auto" and not self.client.is_modern:
+                modern = await self.harness.new_client()
                 self._eras += [modern] if await modern.open(LATEST_MODERN_VERSION) else []
         return self._eras
 
@@ -267,10 +276,10 @@ class Subject:
 
 
 @asynccontextmanager
-async def examined(settings: Settings, secrets: Secrets) -> AsyncIterator[Subject]:
+async def connect_to(settings: Settings, secrets: Secrets) -> AsyncIterator[Server]:
     """The server, started, connected and listed. Every command reaches it this way."""
-    async with Target(settings, secrets).running() as target:
-        subject = Subject(target, await target.connect())
+    async with Harness(settings, secrets).running() as harness:
+        server = Server(harness, await harness.connect())
         with suppress(ServerGone):
-            await subject.surviving(subject.discover)
-        yield subject
+            await server.retry_after_crash(server.discover)
+        yield server
