@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import stat
+from collections.abc import Callable
 
 from seal.common.errors import SealError
 
@@ -51,6 +52,15 @@ def read_text(path: str | os.PathLike[str], shown_as: str | None = None) -> str:
 def printable(text: str) -> str:
     """`text` with nothing left in it that a terminal would act on."""
     return _UNPRINTABLE.sub("", _ESCAPE_SEQUENCE.sub("", text))
+
+
+def map_strings(data: object, change: Callable[[str, str], str], key: str = "") -> object:
+    """JSON `data` with each string replaced by `change(string, the key that it is under)`."""
+    if isinstance(data, dict):
+        return {name: map_strings(value, change, name) for name, value in data.items()}
+    if isinstance(data, list):
+        return [map_strings(item, change, key) for item in data]
+    return change(data, key) if isinstance(data, str) else data
 
 
 def some(names: list[str] | tuple[str, ...], most: int = 3) -> str:

@@ -58,10 +58,8 @@ Pack = Annotated[Many, _option(metavar="NAME", help="Only these: core, http, sco
 
 # The setting behind each flag.
 _KEYS = {
-    **{
-        name: name
-        for name in ("url", "start", "upstream", "protocol", "require", "format", "out", "fail_under")
-    },
+    **{name: name for name in ("url", "start", "upstream", "protocol", "require", "format", "out")},
+    "fail_under": "fail_under",
     "scope_allow": "scope.allow",
     "scope_deny": "scope.deny",
     "allow_write": "allow_writes",

@@ -101,9 +101,8 @@ class ConfigFile:
     def read(cls, path: Path, *, must_exist: bool) -> "ConfigFile":
         try:
             if path.stat().st_size > MAX_BYTES:
-                raise SealError(
-                    "config", f"{path} is larger than 1 MB.", "Check that --config names a config file."
-                )
+                fix = "Check that --config names a config file."
+                raise SealError("config", f"{path} is larger than 1 MB.", fix)
             return cls.parse(path, path.read_bytes().decode())
         except UnicodeDecodeError:
             raise SealError("config", f"{path} is not UTF-8.", "Save it as UTF-8.") from None
@@ -128,9 +127,8 @@ class ConfigFile:
         except (yaml.YAMLError, RecursionError, ValueError):
             raise SealError("config", f"{path} is not YAML.", "Save it as plain UTF-8 text.") from None
         if not isinstance(data, dict | None):
-            raise SealError(
-                "config", f"{path}:1: expected `key: value` lines.", "Start with `url:` or `start:`."
-            )
+            fix = "Start with `url:` or `start:`."
+            raise SealError("config", f"{path}:1: expected `key: value` lines.", fix)
         return cls(path, text, data or {})
 
     def _entry(self, keys: Sequence[object]) -> tuple[yaml.Node, yaml.Node] | None:

@@ -88,9 +88,8 @@ def check_required(settings: Settings) -> None:
     known = [check.id for check in CHECKS]
     for name in settings.require:
         if name not in known:
-            raise SealError(
-                "config", f"`require` (--require) names {name}, which is not a check.", nearest(name, known)
-            )
+            message = f"`require` (--require) names {name}, which is not a check."
+            raise SealError("config", message, nearest(name, known))
 
 
 async def grade_server(settings: Settings, secrets: Secrets) -> Grading:

@@ -37,9 +37,8 @@ class Harness:
             raise SealError("config", "No server to grade: neither `url` nor `start` is set.", fix)
         if settings.headers and not settings.url:
             fix = "Give `url` (--url) too, or hand a stdio server its credentials in `env`."
-            raise SealError(
-                "config", "`headers` (--header) is set, but a stdio server takes no headers.", fix
-            )
+            message = "`headers` (--header) is set, but a stdio server takes no headers."
+            raise SealError("config", message, fix)
         self.settings = settings
         self.secrets = secrets
         self.transcript = Transcript()
@@ -83,9 +82,8 @@ class Harness:
                 self.secrets.add_header(value)
             if not (value.isascii() and value.isprintable()):
                 fix = f"Correct `headers.{name}` (--header), or the token that fills it."
-                raise SealError(
-                    "config", f"The {name} header holds a line break or a non-ASCII character.", fix
-                )
+                message = f"The {name} header holds a line break or a non-ASCII character."
+                raise SealError("config", message, fix)
         return filled
 
     def _filled(self, text: str, identity: str = "a", *, for_shell: bool = False) -> str:
@@ -218,12 +216,10 @@ def _checked_url(url: str) -> str:
     except ValueError:
         valid = False
     if not valid or re.search(r"\s", url):
-        raise SealError(
-            "config", "`url` (--url) is not an HTTP address.", "Write it like http://127.0.0.1:8080/mcp."
-        )
+        fix = "Write it like http://127.0.0.1:8080/mcp."
+        raise SealError("config", "`url` (--url) is not an HTTP address.", fix)
     if parts.username is not None:
-        raise SealError(
-            "config", "`url` (--url) holds a user name.", "Send credentials with `headers` (--header)."
-        )
+        fix = "Send credentials with `headers` (--header)."
+        raise SealError("config", "`url` (--url) holds a user name.", fix)
     # `${SEAL_BASE_URL}/mcp` is right whether or not the variable ends in a slash.
     return parts._replace(path=re.sub("^//", "/", parts.path)).geturl()

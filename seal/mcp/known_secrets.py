@@ -3,11 +3,11 @@
 import base64
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from seal.common.scrub import MASK, Scrubber
+from seal.common.text import map_strings
 from seal.mcp.settings import Settings
 
 MASKED = MASK.decode()
@@ -63,17 +63,6 @@ def is_secret_variable(name: str, value: str) -> bool:
     return bool(SECRET_NAME.search(name)) and not (_ABOUT_A_SECRET.search(name) or value.startswith(_PLACES))
 
 
-def _named_secrets(data: object, name: str = "") -> Iterator[str]:
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from _named_secrets(value, key)
-    elif isinstance(data, list):
-        for item in data:
-            yield from _named_secrets(item, name)
-    elif isinstance(data, str) and SECRET_NAME.search(name):
-        yield data
-
-
 class Secrets:
     """Every value is masked. One with a description also fails a check when the server shows it."""
 
@@ -117,8 +106,12 @@ class Secrets:
         for value in (*given, *named, *unnamed):
             if not (value.startswith(_PLACES) or re.search(r"\$\{|\{bearer\}|\{upstream\}", value)):
                 self.add(value)
-        for value in _named_secrets([*settings.probes.values(), *settings.stub.replies.values()]):
+        map_strings([*settings.probes.values(), *settings.stub.replies.values()], self._add_if_named)
+
+    def _add_if_named(self, value: str, key: str) -> str:
+        if SECRET_NAME.search(key):
             self.add(value)
+        return value
 
     def _scrubber(self, description: str | None = None) -> Scrubber:
         if description not in self._scrubbers:
@@ -154,11 +147,7 @@ class Secrets:
 
     def scrub_all(self, data: Any) -> Any:
         """Scrub each string in `data`. Scrubbing the finished JSON could make it invalid."""
-        if isinstance(data, dict):
-            return {key: self.scrub_all(value) for key, value in data.items()}
-        if isinstance(data, list):
-            return [self.scrub_all(item) for item in data]
-        return self.scrub(data) if isinstance(data, str) else data
+        return map_strings(data, lambda text, _: self.scrub(text))
 
     def scrub_report(self, data: Any) -> Any:
         if isinstance(data, list):

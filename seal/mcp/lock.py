@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from seal.common.errors import SealError
+from seal.common.text import map_strings
 from seal.mcp.known_secrets import MASKED, SECRET_NAME, Secrets, without_secret_arguments
 from seal.mcp.settings import Settings
 
@@ -24,7 +25,7 @@ def locked(settings: Settings, secrets: Secrets) -> dict[str, Any]:
     for key in ("start", "url"):
         data[key] = data[key] and without_secret_arguments(data[key])
     for named in (data["probes"], data["stub"]["replies"]):
-        named.update({name: _without_named_secrets(value) for name, value in named.items()})
+        named.update({name: map_strings(value, _withheld_if_named) for name, value in named.items()})
     safe: dict[str, Any] = secrets.scrub_all(data)
     return safe
 
@@ -34,12 +35,8 @@ def variable_for(header: str) -> str:
     return "MCP_" + re.sub(r"\W", "_", header).upper()
 
 
-def _without_named_secrets(value: Any, name: str = "") -> Any:
-    if isinstance(value, dict):
-        return {key: _without_named_secrets(item, key) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_named_secrets(item, name) for item in value]
-    return WITHHELD if isinstance(value, str) and SECRET_NAME.search(name) else value
+def _withheld_if_named(value: str, key: str) -> str:
+    return WITHHELD if SECRET_NAME.search(key) else value
 
 
 def replayed(report: Path, current: dict[str, Any]) -> dict[str, Any]:
@@ -65,9 +62,6 @@ def _restored(recorded: Any, current: Any, keys: list[str]) -> Any:
         return recorded
     if current is None:
         name = ".".join(keys)
-        raise SealError(
-            "config",
-            f"The report withholds `{name}`, since it may be a secret.",
-            f"Give `{name}` again, in seal-mcp.yaml, as a SEAL_MCP_ variable or as a flag.",
-        )
+        fix = f"Give `{name}` again, in seal-mcp.yaml, as a SEAL_MCP_ variable or as a flag."
+        raise SealError("config", f"The report withholds `{name}`, since it may be a secret.", fix)
     return current

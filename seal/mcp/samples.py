@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from seal.common.text import map_strings
 from seal.mcp.schemas import Unusable, mismatch, resolved
 from seal.mcp.scope_names import MADE_UP
 from seal.mcp.tools import Tool
@@ -39,10 +40,7 @@ def valid_arguments(tool: Tool, fixed: Json) -> list[Json]:
     """A few calls worth trying, the likeliest first. `fixed` holds values that the caller has chosen."""
     attempts: list[Json] = []
     for attempt in range(ATTEMPTS):
-        arguments = {
-            **mapping(_sample({**tool.schema, "type": "object"}, tool.schema, "", attempt, 0)),
-            **fixed,
-        }
+        arguments = mapping(_sample({**tool.schema, "type": "object"}, tool.schema, "", attempt, 0)) | fixed
         if not tool.seems_to_read:
             arguments = _naming_nothing_real(tool, arguments) | fixed
         if arguments not in attempts:
@@ -52,18 +50,14 @@ def valid_arguments(tool: Tool, fixed: Json) -> list[Json]:
 
 def _naming_nothing_real(tool: Tool, arguments: Json) -> Json:
     """Examples and guesses such as `.` may really exist, so a tool that writes gets none."""
-
-    def renamed(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: renamed(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [renamed(item) for item in value]
-        return MADE_UP if isinstance(value, str) and value not in _FORMATS.values() else value
-
     for name in arguments:
-        changed = {**arguments, name: renamed(arguments[name])}
+        changed = {**arguments, name: map_strings(arguments[name], _made_up_name)}
         arguments = arguments if breaks_schema(tool, changed) else changed
     return arguments
+
+
+def _made_up_name(text: str, key: str) -> str:
+    return text if text in _FORMATS.values() else MADE_UP
 
 
 def breaks_schema(tool: Tool, arguments: Json) -> bool:
@@ -159,11 +153,7 @@ def _number(schema: Json) -> float:
     near = math.ceil(min(max(1, low), high) / step) * step
     inside = (value for value in (near, near + step, near - step) if low <= value <= high)
     excluded = (bounds.get("exclusiveMinimum"), bounds.get("exclusiveMaximum"))
-    return (
-        float((low + high) / 2)
-        if (value := next((v for v in inside if v not in excluded), None)) is None
-        else value
-    )
+    return next((value for value in inside if value not in excluded), float((low + high) / 2))
 
 
 def _combined(schema: Json, branch: Json) -> Json:

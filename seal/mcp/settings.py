@@ -32,9 +32,8 @@ def expand(text: str, key: str) -> str:
     def value(match: re.Match[str]) -> str:
         if found := os.environ.get(match[1]):
             return found
-        raise SealError(
-            "config", f"`{key}` uses {match[0]}, which is not set.", f"Set the variable {match[1]}."
-        )
+        fix = f"Set the variable {match[1]}."
+        raise SealError("config", f"`{key}` uses {match[0]}, which is not set.", fix)
 
     return VARIABLE.sub(value, text)
 
@@ -45,7 +44,7 @@ def _header_name(name: str) -> str:
     return name.title()
 
 
-def _listed(value: Any) -> Any:
+def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -54,7 +53,7 @@ def _spelt_out(value: Any) -> Any:
 
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
-Names = Annotated[list[Text], BeforeValidator(_listed)]
+Names = Annotated[list[Text], BeforeValidator(_one_or_many)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
@@ -110,7 +109,7 @@ class Settings(_Section):
     sql: Sql = Sql()
     allow_writes: Names = []
     probes: dict[Text, dict[str, JsonValue]] = {}
-    packs: Annotated[list[Pack], BeforeValidator(_listed), Field(min_length=1)] = list(PACKS)
+    packs: Annotated[list[Pack], BeforeValidator(_one_or_many), Field(min_length=1)] = list(PACKS)
     require: Names = []
     returns_traces: Names = []
     limits: Limits = Limits()

@@ -178,11 +178,7 @@ def probes(server: Server, tools: list[Tool]) -> Suggestion:
             "Put arguments that work under `probes`; these were tried."
         )
         return Suggestion(
-            "probes",
-            "probes",
-            why,
-            dump({"probes": server.secrets.scrub_all(failed)}),
-            command=command,
+            "probes", "probes", why, dump({"probes": server.secrets.scrub_all(failed)}), command=command
         )
     why = "Some tools have no valid call under `probes`, so their arguments are guessed from the schema."
     if not any(map(server.may_call, server.tools.values())):

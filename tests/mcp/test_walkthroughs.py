@@ -87,6 +87,14 @@ def test_the_printed_job_grades_without_the_file(mcp, platform):
     assert (read_report()["grade"], len(read_report()["checks"])) == ("A", len(CHECKS))
 
 
+@pytest.mark.parametrize("command", ["serve é 😀", "one\n  two  \n\n# three", "a\tb \u2028 \x1b: c"])
+def test_the_printed_job_keeps_the_start_command_as_it_is(mcp, command):
+    github = yaml.safe_load(mcp("init --ci github", start=command).out)["jobs"]["grade"]["steps"][3]["run"]
+    gitlab = yaml.safe_load(mcp("init --ci gitlab").out)["seal-mcp"]["script"][1]
+    assert github == gitlab
+    assert f"--start {shlex.quote(command)} \\\n" in github
+
+
 def test_an_agent(mcp, serve, monkeypatch):
     stub_port = free_port()
     url = serve(auth="tokens", backend=f"http://127.0.0.1:{stub_port}").url

@@ -4,9 +4,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from seal.mcp.schemas import result_problem
 from seal.mcp.server import Server
 from seal.mcp.settings import Pack
 from seal.mcp.suggestions import Suggestion
+from seal.mcp.wire.client import Client
+from seal.mcp.wire.messages import Reply
 
 Verdict = Literal["pass", "partial", "fail", "inconclusive"]
 Level = Literal["critical", "fail", "partial", "note"]
@@ -71,6 +74,14 @@ def judge(
         return CheckResult("pass", passed, items)
     more = f" ({len(faults) - 1} more)" if faults[1:] else ""
     return CheckResult("fail" if failed else "partial", faults[0].message + more, items, suggestion)
+
+
+def result_faults(
+    method: str, client: Client, reply: Reply, what: str, tool: str | None = None
+) -> list[Evidence]:
+    """A failure if the specification does not allow the reply's result, which `what` names."""
+    problem = result_problem(method, client.version, reply.result)
+    return [Evidence("fail", "invalid-result", f"{what} is invalid at {problem}.", tool)] if problem else []
 
 
 def count(number: int, noun: str) -> str:

@@ -3,9 +3,17 @@
 from collections.abc import Iterator
 
 from seal.mcp import edges, samples, suggestions
-from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, NotApplicable, count, judge
+from seal.mcp.checks.base import (
+    CheckResult,
+    Evidence,
+    Inconclusive,
+    NotApplicable,
+    count,
+    judge,
+    result_faults,
+)
 from seal.mcp.checks.definitions import listed_tools
-from seal.mcp.schemas import Unusable, mismatch, result_problem
+from seal.mcp.schemas import Unusable, mismatch
 from seal.mcp.server import Call, Server
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json, mapping
@@ -78,18 +86,14 @@ async def results(server: Server) -> CheckResult:
         if call.reply.served and not call.worked:
             message = f"{name} reported an error in a result that is not marked with isError."
             evidence.append(Evidence("partial", "error-not-marked", message, name))
-        if "result" not in call.reply.message:
-            continue
-        if problem := result_problem("tools/call", server.client.version, call.reply.result):
-            evidence.append(
-                Evidence("fail", "invalid-result", f"The result of {name} is invalid at {problem}.", name)
-            )
+        if "result" in call.reply.message:
+            evidence += result_faults("tools/call", server.client, call.reply, f"The result of {name}", name)
     for client in (await server.eras())[1:]:
         for call in calls:
             name, reply = call.tool.name, (await server.call(call.tool, call.arguments, client)).reply
-            if reply.served and (problem := result_problem("tools/call", client.version, reply.result)):
-                message = f"At {client.version}, the result of {name} is invalid at {problem}."
-                evidence.append(Evidence("fail", "invalid-result", message, name))
+            if reply.served:
+                what = f"At {client.version}, the result of {name}"
+                evidence += result_faults("tools/call", client, reply, what, name)
     gap = None if calls else no_working_call(server, tools)
     failed = [call for call in server.valid_calls.values() if not call.worked]
     # A guess may fail, but a configured probe must work.

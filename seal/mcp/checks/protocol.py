@@ -3,8 +3,7 @@
 from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, UNSUPPORTED_PROTOCOL_VERSION
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge
-from seal.mcp.schemas import result_problem
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge, result_faults
 from seal.mcp.server import LISTS, Listing, Server, list_all
 from seal.mcp.wire.messages import Json, listed, mapping
 
@@ -12,11 +11,9 @@ NO_SUCH_VERSION = "1999-01-01"
 
 
 async def handshake(server: Server) -> CheckResult:
-    client, evidence = server.client, []
-    method = client.opening_method
-    if problem := result_problem(method, client.version, client.opening.result):
-        evidence.append(Evidence("fail", "invalid-result", f"The {method} result is invalid at {problem}."))
-    elif not server.info.get("name"):
+    client, method = server.client, server.client.opening_method
+    evidence = result_faults(method, client, client.opening, f"The {method} result")
+    if not (evidence or server.info.get("name")):
         evidence.append(Evidence("partial", "unnamed", f"The {method} result does not name the server."))
     for capability in sorted({kind.partition("/")[0] for kind in server.listings} - set(client.capabilities)):
         message = f"The server lists {capability} without declaring the `{capability}` capability."
@@ -118,10 +115,7 @@ async def utilities(server: Server) -> CheckResult:
     for method, params in requests:
         reply = await client.request(method, params)
         if reply.served:
-            if problem := result_problem(method, client.version, reply.result):
-                evidence.append(
-                    Evidence("fail", "invalid-result", f"The {method} result is invalid at {problem}.")
-                )
+            evidence += result_faults(method, client, reply, f"The {method} result")
         elif not reply.denied:
             # Even an error shows a ping's sender that the server is there, and one name may have no completions.
             is_missing = method != "ping" and (reply.code == METHOD_NOT_FOUND or not reply.message)

@@ -5,10 +5,9 @@ from collections import Counter
 from mcp_types import INVALID_PARAMS
 
 from seal.mcp import suggestions
-from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, NotApplicable, judge
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, NotApplicable, judge, result_faults
 from seal.mcp.checks.definitions import list_faults
 from seal.mcp.offers import Offer, template_variables
-from seal.mcp.schemas import result_problem
 from seal.mcp.server import MAX_READS, TEMPLATES, Server
 from seal.mcp.wire.messages import Reply
 
@@ -70,8 +69,8 @@ async def _read_all(server: Server, offers: list[Offer], evidence: list[Evidence
 def _read_faults(server: Server, offer: Offer, reply: Reply) -> list[Evidence]:
     what = f"{offer.method} of {offer.name}"
     if reply.served:
-        if problem := result_problem(offer.method, server.client.version, reply.result):
-            return [Evidence("fail", "invalid-result", f"The result of {what} is invalid at {problem}.")]
+        if faults := result_faults(offer.method, server.client, reply, f"The result of {what}"):
+            return faults
         if not (reply.result.get("contents") or reply.result.get("messages")):
             return [Evidence("partial", "empty-result", f"The result of {what} holds nothing.")]
         return []

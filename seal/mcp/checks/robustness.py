@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from seal.mcp import edges, samples
-from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge, result_faults
 from seal.mcp.checks.calls import no_working_call
-from seal.mcp.schemas import result_problem
 from seal.mcp.server import Server
 from seal.mcp.wire.messages import Reply
 
@@ -62,12 +61,8 @@ def _faults(
         unanswered = reply.broke and not reply.message
         message = f"{name} met a call {change} with {reply.shape}, not a result or a validation error."
         yield Evidence("fail" if unanswered else "partial", "internal-error", message, tool, reply.quote)
-    elif "result" in reply.message and (
-        problem := result_problem(method, server.client.version, reply.result)
-    ):
-        yield Evidence(
-            "fail", "invalid-result", f"The result of {name} {change} is invalid at {problem}.", tool
-        )
+    elif "result" in reply.message:
+        yield from result_faults(method, server.client, reply, f"The result of {name} {change}", tool)
 
 
 async def crash(server: Server) -> CheckResult:

@@ -70,9 +70,7 @@ def _passthrough(harness: Harness) -> Iterator[Evidence]:
             for part, text in request.parts.items():
                 if any(_holds_word(text, token) for token in tokens):
                     yield Evidence(
-                        "critical",
-                        "token-passed-through",
-                        f"The backend got the caller's token in {part}.",
+                        "critical", "token-passed-through", f"The backend got the caller's token in {part}."
                     )
 
 

@@ -44,9 +44,8 @@ def init(
             _job(platform, file, settings, secrets, write=write, yes=yes)
             return Exit.PASSED
         if not probes and not (file.text or settings.url or settings.start):
-            raise SealError(
-                "usage", "init needs to know the server.", "Pass --from-url URL, or --start COMMAND."
-            )
+            fix = "Pass --from-url URL, or --start COMMAND."
+            raise SealError("usage", "init needs to know the server.", fix)
         edited = _with_flags(
             file if file.text else ConfigFile.parse(file.path, _NEW_FILE),
             flags,
@@ -140,11 +139,8 @@ def _job(
     platform: str, file: ConfigFile, settings: Settings, secrets: Secrets, *, write: bool, yes: bool
 ) -> None:
     if not (settings.url or settings.start):
-        raise SealError(
-            "config",
-            "The job needs to know the server.",
-            "Pass --url or --start, or run `seal mcp init --from-url URL` first.",
-        )
+        fix = "Pass --url or --start, or run `seal mcp init --from-url URL` first."
+        raise SealError("config", "The job needs to know the server.", fix)
     job, notes = ci.job(platform, settings, file, secrets)
     job = secrets.scrub(job)
     if write:
