@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+    from jwt import PyJWK
 
 KEY_ID = "seal-mcp"
 
@@ -42,10 +42,18 @@ class Issuer:
         self.url = "https://seal-mcp.invalid"
 
     @cached_property
-    def _key(self) -> "RSAPrivateKey":
+    def _jwk(self) -> dict[str, Any]:
         from cryptography.hazmat.primitives.asymmetric import rsa
+        from jwt.algorithms import RSAAlgorithm
 
-        return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+        key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
+        return {**RSAAlgorithm.to_jwk(key, as_dict=True), "kid": KEY_ID, "alg": "RS256", "use": "sig"}
+
+    @cached_property
+    def _key(self) -> "PyJWK":
+        from jwt import PyJWK
+
+        return PyJWK(self._jwk)
 
     def mint(self, name: str, **overrides: object) -> str:
         import jwt
@@ -55,8 +63,4 @@ class Issuer:
         return jwt.encode({**claims, **overrides}, self._key, "RS256", {"kid": KEY_ID})
 
     def key_set(self) -> dict[str, Any]:
-        from jwt.algorithms import RSAAlgorithm
-
-        public = RSAAlgorithm.to_jwk(self._key.public_key(), as_dict=True)
-        key = {"kty": "RSA", "kid": KEY_ID, "alg": "RS256", "use": "sig", "n": public["n"], "e": public["e"]}
-        return {"keys": [key]}
+        return {"keys": [{name: self._jwk[name] for name in ("kty", "kid", "alg", "use", "n", "e")}]}

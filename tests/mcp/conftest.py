@@ -62,15 +62,16 @@ def serve():
 
 
 @pytest.fixture(scope="session")
-def signing_key():
+def issuer():
     """Making an RSA key takes longer than most of these tests."""
-    return Issuer("tests")._key
+    return Issuer("tests")
 
 
 @pytest.fixture
-def grade(mcp, serve, signing_key, monkeypatch):
+def grade(mcp, serve, issuer, monkeypatch):
     """The report on the test server with these faults, set up so that every pack runs."""
-    monkeypatch.setattr(Issuer, "_key", signing_key)
+    for name in ("_key", "_jwk"):
+        monkeypatch.setattr(Issuer, name, getattr(issuer, name))
 
     def grade(*faults, auth="tokens", backend=True, **config):
         port = free_port()
