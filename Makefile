@@ -1,5 +1,7 @@
 # Each target sets up what it needs, in .venv and .tools.
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+# Apple's make would look a plain command up in the PATH that it started with.
+SHELL := /usr/bin/env bash
 CLUSTER := tests/testbed/cluster
 PYTEST := pytest -q --fail-on-skip
 
@@ -19,7 +21,8 @@ lint: setup
 	mypy
 	lint-imports --no-cache
 
-demo: setup
+demo:
+	scripts/install python
 	scripts/demo
 
 soak: testbed

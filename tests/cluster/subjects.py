@@ -9,6 +9,7 @@ import subprocess
 import time
 from urllib.parse import quote
 
+from seal.engine.cluster.leftovers import short_digest
 from seal.engine.tilt.session import find_session
 from tests.projects import REPOSITORY, Checkout
 
@@ -158,6 +159,18 @@ def running(checkout, *arguments, env=None):
 
 
 def tear_down(checkout):
+    composed = [
+        "docker",
+        "ps",
+        "--all",
+        "--quiet",
+        f"--filter=label=com.docker.compose.project={checkout.namespace}",
+    ]
+    if containers := subprocess.run(composed, capture_output=True, text=True).stdout.split():
+        subprocess.run(["docker", "rm", "--force", *containers], capture_output=True)
+    # A runner with no namespace of its own is in the context's.
+    runners = f"--selector=seal-test.dev/runner-of={short_digest(str(checkout.root))}"
+    subprocess.run(["kubectl", "delete", "deployments", runners, "--wait=false"], capture_output=True)
     if checkout.namespace != "default":
         checkout.kubectl("delete", "namespace", checkout.namespace, "--wait=false", "--ignore-not-found")
         return

@@ -6,6 +6,7 @@ Those that need no cluster are in tests/engine/runs/test_false_greens.py.
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -146,6 +147,25 @@ def test_a_service_that_dies_after_it_was_ready(site):
 def test_an_edit_made_after_the_image_was_built(site):
     append(site, f"local_resource('edit', 'echo broken >{PAGE}', resource_deps=['site'])")
     assert_red(site.ci(), f"{PAGE} changed")
+
+
+def test_an_edit_that_is_undone_after_the_image_was_built(broken):
+    broken.write({PAGE: "hello\n"}).edit(
+        "services/site/Dockerfile", "CMD", "RUN sleep 3 && date >/built\nCMD"
+    )
+    broken.commit().write({PAGE: "broken\n"})
+    append(broken, "local('sleep 1')")
+    try:
+        with broken.start("ci", f"--port={free_port()}") as ci:
+            session = eventually(lambda: find_session(broken.project))
+            broken.write({PAGE: "hello\n"})
+            eventually(lambda: (site := session.state().resources.get("site")) and site.building)
+            time.sleep(1)
+            broken.write({PAGE: "broken\n"})
+            assert f"{PAGE} changed" in ci.communicate()[1]
+        assert ci.returncode == 1
+    finally:
+        broken.git("reset", "--quiet", "--hard", "HEAD~")
 
 
 def test_asking_for_less_is_said_and_three_shards_merge_into_the_whole(site, tmp_path):

@@ -60,7 +60,16 @@ class TestUnderOneSession:
         path, code = self.first_place(shop, TOTALS)
         assert path == "libs/pricing/__init__.py" and 'line["cost"]' in code
 
-    def test_a_bug_in_the_front_end_is_red(self, shop):
+    def test_a_bug_in_the_front_end_is_explained_to_its_line(self, shop):
         shop.edit("frontend/src/money.js", "dollars.format(", "dollars.formatted(")
-        self.first_place(shop, CHECKOUT)
-        assert "dollars.formatted is not a function" in shop.seal("outcomes", "explain", CHECKOUT).out
+        path, code = self.first_place(shop, CHECKOUT)
+        assert path == "frontend/src/money.js" and "formatted" in code
+
+
+def test_a_failed_job_leads_with_its_exception_and_the_projects_own_frames(shop):
+    shop.write({"backend/migrations/005_notes.sql": "ALTER TABLE absent ADD COLUMN note text;"})
+    ran = shop.ci()
+    shop.restore()
+    _, error, frame, *_ = ran.err.rpartition("seal: shop-migrate failed")[2].splitlines()
+    assert ran.code == 1 and 'relation "absent" does not exist' in error, ran.err
+    assert frame.strip().startswith("backend/shop/manage.py:"), ran.err

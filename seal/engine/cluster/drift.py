@@ -53,6 +53,18 @@ def find_drift(
     if "namespace" not in live["metadata"] or live["kind"] in _COMPLETED_LATER:
         return None
     entries = [entry for entry in _entries(live) if not _during(entry, own_steps)]
+    # The server notes no client for scaling to none, unless that client has scaled it before, as an autoscaler has.
+    scalers = [
+        e
+        for e in _entries(live)
+        if e.get("subresource") == "scale" and not _PEOPLES_TOOLS.match(e["manager"])
+    ]
+    if (
+        mapping(live, "spec").get("replicas") == 0
+        and mapping(applied, "spec").get("replicas")
+        and not scalers
+    ):
+        return Drift(f"{title} was scaled to none", live, (_REPLICAS,))
     if by_hand := hand_edits(live, by_command=by_command, entries=entries):
         return Drift(f"{title} was changed{_by(live)}", live, by_hand)
     amended = any(

@@ -1,8 +1,12 @@
 """kubectl, held to one cluster whatever the user's current context becomes."""
 
+import contextlib
 import json
+import os
 import re
 import subprocess
+import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -26,9 +30,12 @@ class Cluster:
     namespace: str = "default"
     """That of an object that names none."""
 
-    def command(self, *arguments: str) -> list[str]:
+    def flags(self) -> list[str]:
         flags = {"--kubeconfig": self.kubeconfig, "--context": self.context}
-        return ["kubectl", *(f"{flag}={value}" for flag, value in flags.items() if value), *arguments]
+        return [f"{flag}={value}" for flag, value in flags.items() if value]
+
+    def command(self, *arguments: str) -> list[str]:
+        return ["kubectl", *self.flags(), *arguments]
 
     def ask(self, *arguments: str, timeout: float = 60) -> subprocess.CompletedProcess[bytes]:
         return process.run(self.command(*arguments), timeout=timeout)
@@ -48,11 +55,29 @@ class Cluster:
     def reached(self) -> "Cluster":
         """This cluster with all that its kubeconfig says of it, once it has answered."""
         self.require_reachable()
-        (context,) = json.loads(self.output("config", "view", "--minify", "--output=json"))["contexts"]
+        context = self._context()
         local = bool(LOCAL_CLUSTER.match(context["context"]["cluster"]))
         return Cluster(
             context["name"], self.kubeconfig, local, context["context"].get("namespace") or "default"
         )
+
+    @contextlib.contextmanager
+    def as_if_in(self, namespace: str | None) -> Iterator[dict[str, str]]:
+        """The variables that give the context that namespace, for a program that has no flag for one."""
+        if namespace is None:
+            yield {}
+            return
+        context = self._context()
+        context["context"]["namespace"] = namespace
+        with tempfile.NamedTemporaryFile("w", prefix="seal-") as first:
+            json.dump({"apiVersion": "v1", "kind": "Config", "contexts": [context]}, first)
+            first.flush()
+            # Of several kubeconfigs, the first that names a context defines it.
+            usual = os.environ.get("KUBECONFIG") or os.path.expanduser("~/.kube/config")
+            yield {"KUBECONFIG": os.pathsep.join([first.name, usual])}
+
+    def _context(self) -> dict[str, Any]:
+        return dict(json.loads(self.output("config", "view", "--minify", "--output=json"))["contexts"][0])
 
     def require_reachable(self) -> None:
         done = self.ask("get", "--raw=/version", "--request-timeout=10s")

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from seal.common.errors import FindingsError, SealError
 from seal.common.text import some
-from seal.engine.checks.rules import check_project
+from seal.engine.checks.rules import check_project, uses_overlays
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Listener, Notice
-from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.fingerprint import Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runs.environment import cluster_groups
@@ -32,6 +32,7 @@ from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
 from seal.engine.tilt.launching import keep_credentials, refuse_taken_address, tilt_environment, with_tiltfile
 from seal.engine.tilt.secrets import scrubbed_errors
 from seal.engine.tilt.session import Session, find_session
+from seal.engine.tilt.tiltfiles import read_tiltfiles
 from seal.engine.tilt.wiring import ALONE_RESOURCE, GATE_VARIABLE, OWN_PREFIX
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report
@@ -88,6 +89,7 @@ def run_ci(
             if run.tree.outcomes != tree.outcomes:
                 message = f"{project.relative(tree.directory)}/ changed while the gate was starting."
                 raise SealError("config", message, "Let nothing in the Tiltfile write to the outcome tree.")
+        start = start.within(scope_of(project, discovery.sources))
         emit = run.emit if run else listener
         if left_out:
             emit(Notice(f"The Tiltfile leaves out {some(left_out)}."))
@@ -98,7 +100,12 @@ def run_ci(
             clear_the_way(project, discovery)
             refuse_taken_address(discovery)
             with running_tilt(project, arguments, environment) as tilt, contextlib.suppress(Inherited):
-                report = _drive(run.tree if run else tree, tilt, run, emit, start, since, can_start_over)
+                session = _await_session(project, tilt)
+                in_cluster = cluster_groups(tree, groups)
+                target = SessionTarget(
+                    tree, session, in_cluster, emit, since=since, sources=discovery.sources
+                )
+                report = _drive(target, tilt, run, emit, start, can_start_over)
                 break
             emit(Notice("Part of the application was left by an earlier session. Starting again without it."))
         return Gate(tree, report, None if report else unjudged)
@@ -126,22 +133,23 @@ def _check_and_discover(
         discovery = pool.submit(discover, project, arguments, environment)
         if findings := check_project(project, credentials_env):
             raise FindingsError(findings)
-        return discovery.result()
+        found = discovery.result()
+    # The Tiltfile may reach its overlay in a way that reading it does not show.
+    unforeseen = found.wiring.k8s_dir and not uses_overlays(project, read_tiltfiles(project))
+    if unforeseen and (findings := check_project(project, credentials_env, overlays=True)):
+        raise FindingsError(findings)
+    return found
 
 
 def _drive(
-    tree: Tree,
+    target: SessionTarget,
     tilt: subprocess.Popen[bytes],
     run: SuiteRun | None,
     emit: Listener,
     start: Fingerprint,
-    since: float,
     can_start_over: bool,
 ) -> Report | None:
-    project = tree.project
-    session = _await_session(project, tilt)
-    groups = cluster_groups(tree, run.groups) if run else []
-    target = SessionTarget(tree, session, groups, emit, since=since)
+    session, project = target.session, target.session.project
     with contextlib.closing(target), Ending(session) as ending:
         try:
             report = pass_gate(project, target, run, emit, start, can_start_over=can_start_over)

@@ -9,7 +9,7 @@ import os
 from seal.common.errors import SealError
 from seal.common.text import some
 from seal.engine.events import Listener, Waiting
-from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
+from seal.engine.git.fingerprint import Fingerprint, take_fingerprint, written_since
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
 from seal.engine.runs.environment import Environment, cluster_groups
@@ -17,6 +17,7 @@ from seal.engine.runs.suite import Request, SuiteRun, begin_run
 from seal.engine.targets.session import SessionTarget
 from seal.engine.tilt.api import SessionEnded
 from seal.engine.tilt.intruders import refuse_leftovers
+from seal.engine.tilt.observing import command_spans
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.triggers import disable_resource, run_resource
@@ -67,7 +68,7 @@ def pass_gate(
     environment = Environment(run.tree, run.groups, target) if run else None
     (environment.prepare if environment else target.become_current)()
     refuse_leftovers(target.session, target.ready.state)
-    refuse_edits_since(project, start)
+    refuse_edits_since(project, start, target)
     return run.perform(environment) if run and environment else None
 
 
@@ -93,13 +94,20 @@ def gate_alone(project: Project, session: Session, listener: Listener) -> tuple[
     return run.tree, report
 
 
-def refuse_edits_since(project: Project, start: Fingerprint) -> None:
+def refuse_edits_since(project: Project, start: Fingerprint, target: SessionTarget) -> None:
     """`tilt ci` watches no files, so an image built before an edit would be tested as if it had it."""
-    now = take_fingerprint(project)
+    now = take_fingerprint(project, start.scope)
     # A build may generate files; it is those that were there that must be as they were.
-    edited = set(start.without_what_a_run_wrote(now)) - set(now.entries)
+    edited = set(map(path_of, set(start.without_what_a_run_wrote(now)) - set(now.entries)))
+    # One that changed and changed back counts too, unless a command of the Tiltfile may have written it again.
+    spans = command_spans(target.session, target.ready.state)
+    for path in written_since(
+        project.root, filter(now.tracks, map(path_of, now.entries)), int(target.session.started * 1e9)
+    ):
+        written = os.lstat(project.root / os.fsdecode(path)).st_ctime
+        edited |= set() if any(began <= written <= ended for began, ended in spans) else {path}
     if edited:
-        names = some(sorted(os.fsdecode(path_of(entry)) for entry in edited))
+        names = some(sorted(map(os.fsdecode, edited)))
         message = f"{names} changed while the application was being built, so it is unknown which code runs."
         raise SealError(
             "environment", message, "Run the gate again. If a build writes it, commit the result."

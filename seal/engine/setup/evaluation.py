@@ -1,9 +1,7 @@
 """Tilt's own account of a Tiltfile. It runs the Tiltfile, so only `seal init --apply` asks for it."""
 
-import json
 import os
 import shlex
-import shutil
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -16,13 +14,11 @@ from seal.engine.project import Project
 from seal.engine.setup import addresses
 from seal.engine.setup.addresses import Address
 from seal.engine.setup.deployed import Build, Deployed
+from seal.engine.tilt.discovery import evaluate, wiring_of
 from seal.engine.tilt.extension import extension_url
 from seal.engine.tilt.state import MANUAL_AT_START
-from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.tiltfiles import REGISTER
-from seal.engine.tilt.wiring import OWN_PREFIX, read_wiring
-
-_EVALUATION_SECONDS = 900
+from seal.engine.tilt.wiring import OWN_PREFIX
 
 
 def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
@@ -46,8 +42,7 @@ def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
 
 def require_wired(project: Project, arguments: Sequence[str]) -> None:
     """Raise unless the Tiltfile loads, and reaches the call that registers the runners."""
-    declared = mapping(_evaluate(project, arguments), "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps")
-    if not read_wiring(declared.values()).runners:
+    if not wiring_of(_evaluate(project, arguments)).runners:
         message = f"{project.relative(project.tiltfile)} ends before it reaches {REGISTER}()."
         fix = "Run `seal init` without --apply, and put the call that it prints before the Tiltfile's exit()."
         raise SealError("config", message, fix)
@@ -55,24 +50,18 @@ def require_wired(project: Project, arguments: Sequence[str]) -> None:
 
 def _evaluate(project: Project, arguments: Sequence[str]) -> Object:
     environment = {
-        "IS_BUILD_OR_TEST": "1",
         "SEAL_CLI": shlex.join(process.SEAL),
         "SEAL_EXTENSION_URL": extension_url(),
         "PATH": os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(process.SEAL[0])]),
     }
-    command = ["tilt", "alpha", "tiltfile-result", f"--file={project.tiltfile}", "--", *arguments]
-    done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
-    if not done.returncode:
-        return mapping(json.loads(done.stdout or "{}"))
-    complaint = done.stderr.decode(errors="replace")
-    error = tiltfile_error(complaint)
-    if "might be a production kube context" in complaint:
-        error.fix = (
-            "Switch to a local cluster with `kubectl config use-context`, or make one: `kind create cluster`."
-        )
-    elif "helm" in error.message and not shutil.which("helm"):
-        error.fix = process.missing("helm").fix
-    raise error
+    try:
+        return evaluate(project, [f"--file={project.tiltfile}", "--", *arguments], environment)
+    except SealError as error:
+        if "might be a production kube context" in error.message:
+            error.fix = (
+                "Switch to a local cluster with `kubectl config use-context`, or `kind create cluster`."
+            )
+        raise
 
 
 def _ports(name: str, target: Object, objects: list[Object], built: bool) -> Iterator[Address]:

@@ -22,7 +22,7 @@ from seal.engine.tilt.tiltfiles import (
     calls_in,
     literals,
 )
-from seal.engine.tilt.watched_files import _Ignore
+from seal.engine.tilt.watched_files import Ignore
 from seal.engine.tree.model import read_tree
 
 _WHY_AN_ADDRESS = "Tests need the address at which they reach the application."
@@ -108,7 +108,7 @@ def suggest_keeping_out(draft: Draft, project: Project, builds: Sequence[Build])
         shown = os.path.relpath(file, project.root)
         listed = (re.sub(r"^(!?)/+", r"\1", line.strip()) for line in draft.text(shown).split("\n"))
         lists = (*build.ignores, tuple(line for line in listed if line and not line.startswith("#")))
-        rules = [_Ignore.of(str(build.directory), patterns) for patterns in lists if patterns]
+        rules = [Ignore.of(str(build.directory), patterns) for patterns in lists if patterns]
         held = [path for path in inside if not any(rule.covers(str(path)) for rule in rules)]
         if held:
             where = os.path.relpath(build.directory, project.root)

@@ -9,9 +9,9 @@ from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.manifests.objects import Object, mapping, mappings
 from seal.engine.tilt.intruders import selects
+from seal.engine.tilt.layout import localhost_port
 from seal.engine.tilt.state import Resource, State
 
-_THIS_MACHINE = re.compile(r"(.+\.)?localhost|127\.0\.0\.1|0\.0\.0\.0|::1")
 _SERVICE_HOST = re.compile(r"([a-z0-9-]+)(?:\.([a-z0-9-]+)(?:\.svc(?:\..+)?)?)?")
 
 
@@ -47,7 +47,7 @@ class Address:
 
     @property
     def is_local(self) -> bool:
-        return bool(_THIS_MACHINE.fullmatch(self.host))
+        return localhost_port(self.parts.geturl()) is not None
 
     def service(self, namespace: str) -> tuple[str, str] | None:
         """The name and namespace of the Service that a pod in `namespace` could take it for."""

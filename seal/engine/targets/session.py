@@ -44,7 +44,10 @@ _LONGEST_TEST_BYTES = 1 << 20
 
 
 class SessionTarget(Target):
-    """`groups` are those that will run in the cluster. With `runners_only` the application may be down."""
+    """`groups` are those that will run in the cluster. With `runners_only` the application may be down.
+
+    A gate gives `since`, when it began to clear the cluster, and the `sources` that it found.
+    """
 
     def __init__(
         self,
@@ -55,7 +58,9 @@ class SessionTarget(Target):
         *,
         runners_only: bool = False,
         since: float | None = None,
+        sources: Sequence[Path] = (),
     ) -> None:
+        self._sources = sources
         self.session = session
         self._tree = tree
         self._groups = list(groups)
@@ -96,7 +101,8 @@ class SessionTarget(Target):
 
     @property
     def sources(self) -> list[Path]:
-        return sorted({Path(path) for watch, _ in self.ready.watches_to_scan() for path in watch.paths})
+        watched = (Path(path) for watch, _ in self.ready.watches_to_scan() for path in watch.paths)
+        return sorted({*self._sources, *watched})
 
     @property
     def service_names(self) -> list[str]:

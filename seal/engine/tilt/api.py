@@ -91,13 +91,16 @@ class Api:
 
     def __init__(self, address: Address, seconds: float = _TIMEOUT_SECONDS) -> None:
         self.address = address
+        self.last_listed: dict[str, list[Object]] = {}
+        """By kind. It outlasts a Tilt that ends at its first failure."""
         self._headers = {"Authorization": f"Bearer {address.token}"}
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._tls.load_verify_locations(cadata=address.authority)
         self._connection = self._connect(seconds)
 
     def list(self, kind: str) -> list[Object]:
-        return list((self._request("GET", kind) or {}).get("items") or [])
+        items = self.last_listed[kind] = list((self._request("GET", kind) or {}).get("items") or [])
+        return items
 
     def get(self, kind: str, name: str) -> Object | None:
         return self._request("GET", f"{kind}/{quote(name, safe='')}")

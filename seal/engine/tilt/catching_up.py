@@ -5,13 +5,15 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from seal.common.errors import SealError
 from seal.engine.cluster.api import ClusterUnreachable
 from seal.engine.cluster.kubectl import Cluster
-from seal.engine.cluster.logs import last_words, warnings
+from seal.engine.cluster.logs import ending_of, last_words, warnings
 from seal.engine.events import Listener, Waiting
 from seal.engine.tilt.api import looks
+from seal.engine.tilt.compose import container_log
 from seal.engine.tilt.intruders import Rival, find_intruder, mark_deployed, refuse_rivals, rivals
 from seal.engine.tilt.mending import hurry, mend
 from seal.engine.tilt.observing import observe
@@ -186,10 +188,14 @@ class CatchUp:
                 raise self._failure(f"Gave up after {waited:.0f} s of waiting for {culprit.what}", culprit)
 
     def _deserves_another_try(self, situation: Situation, obstacle: Obstacle) -> bool:
-        """Only a run builds a runner, and a Tiltfile may have failed on a provider: neither would retry itself."""
+        """Whether it failed before this run, and is of a kind that nothing else would try again.
+
+        Only a run builds a runner, a Tiltfile may have failed on a provider, and only Kubernetes restarts a server.
+        """
         resource = situation.state.resources[obstacle.resource]
         retried = resource.name == TILTFILE or resource.name.startswith(OWN_PREFIX)
-        return retried and bool(resource.build_error) and resource.built < self._began
+        stopped = not resource.build_error and bool(resource.server or resource.containers)
+        return (stopped or (retried and bool(resource.build_error))) and resource.built < self._began
 
     def _help(self, situation: Situation, obstacles: list[Obstacle]) -> None:
         now, state = time.time(), situation.state
@@ -226,17 +232,29 @@ class CatchUp:
         if obstacle.resource == TILTFILE:
             return tiltfile_error(obstacle.what.partition(" failed: ")[2] or what)
         if obstacle.pods:
-            return explain_obstacle(what, obstacle, self._session.cluster)
-        return explain_obstacle(what, obstacle, None, self._session.last_lines(obstacle.resource))
+            return explain_obstacle(what, obstacle, self._session, self._session.cluster)
+        resource = self.latest.state.resources[obstacle.resource] if self.latest else None
+        if resource and resource.containers and not resource.build_error:
+            log = ending_of(container_log(resource.containers[0]))
+        else:
+            log = self._session.last_lines(obstacle.resource)
+        return explain_obstacle(what, obstacle, self._session, None, log)
 
 
-def explain_obstacle(what: str, obstacle: Obstacle, cluster: Cluster | None, log: str = "") -> SealError:
+def explain_obstacle(
+    what: str, obstacle: Obstacle, session: Session, cluster: Cluster | None, log: str = ""
+) -> SealError:
     """The error for an obstacle that will not go away, with the last words of its pod. Scrub its message."""
     details = [log]
     if cluster and obstacle.pods:
+        from seal.engine.tilt.layout_reading import read_layout
+        from seal.engine.tilt.locating import Locator
+
+        layout = read_layout(lambda kind: session.api.last_listed.get(kind, []))
+        locate = partial(Locator(session.project).locate, layout.origins.get(obstacle.resource, []))
         pod = obstacle.pods[0]
         events = [text for _, text in warnings(cluster, [pod])][-3:]
-        details += [*pod.errors, *events, last_words(cluster, pod)]
+        details += [last_words(cluster, pod, locate), *pod.errors, *events]
     lines = "".join(f"\n  {line}" for detail in details for line in detail.splitlines())
     return SealError(
         "environment", f"{what}{lines}", obstacle.fix or f"Fix {obstacle.resource}, then run again."

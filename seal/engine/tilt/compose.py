@@ -40,6 +40,12 @@ def docker(*arguments: str) -> str:
     return done.stdout.decode(errors="replace")
 
 
+def container_log(container: Pod) -> str:
+    """The end of it. Scrub it before showing it."""
+    done = process.run(["docker", "logs", "--tail=300", container.name])
+    return (done.stdout + done.stderr).decode(errors="replace")
+
+
 def was_made_in(container: Object, directory: str) -> bool:
     made_in = mapping(container, "Config", "Labels").get(_DIRECTORY_LABEL)
     return not made_in or os.path.realpath(made_in) == os.path.realpath(directory)

@@ -52,6 +52,8 @@ class Discovery:
     namespaces: set[str]
     """Those that `helm_resource` is told to install into."""
     forwarded_ports: set[int]
+    sources: list[Path]
+    """What Tilt would watch under `tilt up`. A gate watches nothing, and so cannot be asked."""
 
 
 def discover(project: Project, arguments: Sequence[str], environment: dict[str, str]) -> Discovery:
@@ -59,43 +61,51 @@ def discover(project: Project, arguments: Sequence[str], environment: dict[str, 
     if session := find_session(project):
         message = f"This project already has a Tilt session (pid {session.pid}, port {session.port})."
         raise SealError("environment", message, "End it first, or use it: `seal outcomes run --all`.")
-    given = {
-        name: tilt_option(arguments, f"--{name}", *short)
-        for name, *short in (("file", "-f"), ("context",), ("namespace",))
-    }
-    options = [f"--{name}={value}" for name, value in given.items() if value]
+    context, namespace = tilt_option(arguments, "--context"), tilt_option(arguments, "--namespace")
+    options = [f"--file={file}"] if (file := tilt_option(arguments, "-f", "--file")) else []
     words = [*resource_names(arguments), *tiltfile_arguments(arguments)]
-    cluster = Cluster(given["context"])
-    with ThreadPoolExecutor() as pool:
+    cluster = Cluster(context)
+    with ThreadPoolExecutor() as pool, cluster.as_if_in(namespace) as variables:
         reached = pool.submit(cluster.reached)
-        environment = {**environment, "IS_BUILD_OR_TEST": "1"}
-        command = ["tilt", "alpha", "tiltfile-result", *options, "--", *words]
-        done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
-        if done.returncode:
-            complaint = done.stderr.decode(errors="replace")
-            if "kube context" in complaint or "KUBECONFIG" in complaint:
+        try:
+            result = evaluate(project, [*options, *cluster.flags(), "--", *words], environment | variables)
+        except SealError as error:
+            if "kube context" in error.message or "KUBECONFIG" in error.message:
                 reached.result()
-            raise tiltfile_error(complaint)
-        result = json.loads(done.stdout or "{}")
-        wiring = read_wiring(mapping(result, "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps").values())
-        manifests = mappings(result, "Manifests")
+            raise
+        wiring, manifests = wiring_of(result), mappings(result, "Manifests")
         planned = _plan(manifests, result.get("EnabledManifests") or [], wiring)
         if any(each.in_cluster for each in planned):
             cluster = reached.result()
     deploys = [mapping(manifest, "DeployTarget") for manifest in manifests]
-    variables = [variable for deploy in deploys for variable in mapping(deploy, "applyCmd").get("env") or ()]
+    settings = [variable for deploy in deploys for variable in mapping(deploy, "applyCmd").get("env") or ()]
     return Discovery(
         wiring=wiring,
         env_files=_env_files(project, manifests, wiring),
         planned=planned,
-        cluster=replace(cluster, namespace=given["namespace"] or cluster.namespace),
-        namespaces={v.removeprefix("NAMESPACE=") for v in variables if v.startswith("NAMESPACE=")} - {""},
+        sources=_sources(result),
+        cluster=replace(cluster, namespace=namespace or cluster.namespace),
+        namespaces={v.removeprefix("NAMESPACE=") for v in settings if v.startswith("NAMESPACE=")} - {""},
         forwarded_ports={
             forward.get("localPort", 0)
             for deploy in deploys
             for forward in mappings(mapping(deploy, "portForwardTemplateSpec"), "forwards")
         },
     )
+
+
+def evaluate(project: Project, arguments: Sequence[str], environment: dict[str, str]) -> Object:
+    """Tilt's own account of the Tiltfile, which it runs to give it. Nothing is built or deployed."""
+    command = ["tilt", "alpha", "tiltfile-result", *arguments]
+    environment = {**environment, "IS_BUILD_OR_TEST": "1"}
+    done = process.run(command, cwd=project.root, env=environment, timeout=_EVALUATION_SECONDS)
+    if done.returncode:
+        raise tiltfile_error(done.stderr.decode(errors="replace"))
+    return mapping(json.loads(done.stdout or "{}"))
+
+
+def wiring_of(result: Object) -> Wiring:
+    return read_wiring(mapping(result, "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps").values())
 
 
 def env_file_of(project: Project, directory: Path) -> Path:
@@ -133,6 +143,15 @@ def _plan(manifests: list[Object], enabled: list[str], wiring: Wiring) -> list[P
             )
         )
     return planned
+
+
+def _sources(result: Object) -> list[Path]:
+    paths = list(result.get("ConfigFiles") or [])
+    for manifest in mappings(result, "Manifests"):
+        builds = (mapping(image, "BuildDetails") for image in mappings(manifest, "ImageTargets"))
+        for part in (mapping(manifest, "DeployTarget"), *builds):
+            paths += [part.get("context"), part.get("Context"), *(part.get("Deps") or ())]
+    return sorted({Path(path) for path in paths if path})
 
 
 def _env_files(project: Project, manifests: list[Object], wiring: Wiring) -> list[Path]:

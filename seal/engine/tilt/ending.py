@@ -41,12 +41,12 @@ class Ending:
                 pods = tuple(resource.split_pods()[0]) if resource and not built else ()
                 what = f"{name} {'failed' if built or all(pod.ended for pod in pods) else 'cannot start'}: {error}"
                 return explain_obstacle(
-                    what, Obstacle(name, what, Remedy.GIVE_UP, pods=pods), self._cluster()
+                    what, Obstacle(name, what, Remedy.GIVE_UP, pods=pods), self._session, self._cluster()
                 )
         cause = self._status.get("error") or f"it exited {exit_code}"
         if culprit := next((o for o in obstacles if o.pods), next(iter(obstacles), None)):
             what = f"Tilt ended ({cause}) while Seal was waiting for {culprit.what}"
-            return explain_obstacle(what, culprit, self._cluster())
+            return explain_obstacle(what, culprit, self._session, self._cluster())
         message = f"Tilt ended ({cause}) before the gate had its verdict."
         return SealError("environment", message, "Read what Tilt said above.")
 

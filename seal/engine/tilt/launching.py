@@ -22,8 +22,8 @@ from seal.engine.tilt.flags import (
     tiltfile_arguments,
 )
 from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
+from seal.engine.tilt.layout import localhost_port
 from seal.engine.tilt.session import announce_start
-from seal.engine.tilt.state import local_port
 from seal.engine.tilt.wiring import GATE_VARIABLE, OWN_PREFIX
 
 
@@ -54,7 +54,7 @@ def with_tiltfile(project: Project, arguments: Sequence[str]) -> list[str]:
 
 def refuse_taken_address(discovery: Discovery) -> None:
     """A `serve_cmd` that finds its port taken may move to another, and the tests would reach a stranger."""
-    port = local_port(discovery.wiring.runners.base_url) if discovery.wiring.runners else None
+    port = localhost_port(discovery.wiring.runners.base_url) if discovery.wiring.runners else None
     only_serves = not any(
         each.in_cluster and not each.name.startswith(OWN_PREFIX) for each in discovery.planned
     )

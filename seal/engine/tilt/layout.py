@@ -78,7 +78,7 @@ def load_layout(text: str, directory: str) -> Layout | None:
 def localhost_port(url: str) -> int | None:
     """The port of an address on this machine."""
     with contextlib.suppress(ValueError):
-        address = urlsplit(url)
+        address = urlsplit(url if "//" in url else f"//{url}")
         host = address.hostname or ""
         if host in ("127.0.0.1", "::1", "0.0.0.0") or host.rpartition(".")[2] == "localhost":
             return address.port or (443 if address.scheme in ("https", "wss") else 80)

@@ -1,5 +1,6 @@
 """A session's state with what really runs in place of Tilt's account, which lags and has gaps."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import quote
@@ -20,9 +21,9 @@ from seal.engine.cluster.workloads import (
 )
 from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of, title_of
 from seal.engine.manifests.workloads import pod_reads
-from seal.engine.tilt.compose import with_containers
+from seal.engine.tilt.compose import bound_paths, with_containers
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.state import Resource, State
+from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.wiring import OWN_PREFIX
 
 # A gate looks for leftovers of every kind. A round has time for those that could serve a test.
@@ -48,6 +49,21 @@ def observe(session: Session, state: State) -> State:
     observer = _Observer(session, state, live)
     seen = {resource.name: observer.resource(resource) for resource in deploying}
     return replace(state, resources=state.resources | seen, live=live, pods=observer.pods)
+
+
+def command_spans(session: Session, state: State) -> list[Span]:
+    """When a command of the Tiltfile may have been running, and so writing to the checkout."""
+    custom = {
+        item["metadata"].get("annotations", {}).get("tilt.dev/resource")
+        for item in session.api.list("cmdimages")
+    }
+    spans = []
+    for each in state.resources.values():
+        if each.name == TILTFILE or each.is_local or each.by_command or each.name in custom:
+            spans += [(build.started, build.finished) for build in each.builds]
+        if each.builds and (each.server or any(map(bound_paths, each.containers))):
+            spans.append((each.built, math.inf))
+    return spans
 
 
 class _Observer:
@@ -104,7 +120,7 @@ class _Observer:
         spans = [
             (build.started, build.finished) for step in steps for build in step.builds if not build.synced
         ]
-        return spans + [(step.building_since, float("inf")) for step in steps if step.building_since]
+        return spans + [(step.building_since, math.inf) for step in steps if step.building_since]
 
     def _vanished(self, job: Object) -> Workload:
         """Its TTL removes a Job that failed too, and only its events tell the two apart."""

@@ -52,7 +52,9 @@ def of_containers(situation: "Situation", resource: Resource) -> Iterator[Obstac
         own = (container,)
         if not container.current or _may_hold_other_code(situation, resource, container):
             yield Obstacle(name, f"a fresh container of {name}", Remedy.REPLACE_PODS, pods=own)
-        if container.phase == "Failed" or _is_hopeless(situation, container):
+        # One that publishes no port may be a step that is meant to end.
+        stopped = container.phase == "Failed" or (container.ended and bool(resource.local_ports))
+        if stopped or _is_hopeless(situation, container):
             yield Obstacle(name, f"{name} has stopped: {_trouble(container)}", Remedy.GIVE_UP)
         if not (container.ready or container.ended):
             yield Obstacle(name, f"{name} to be ready ({container.status})", Remedy.AWAIT_READY)

@@ -1,6 +1,5 @@
 """A session's state at one moment, out of the several kinds of object that Tilt spreads it over."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -15,13 +14,13 @@ from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import WORKSPACE
 from seal.engine.tilt.api import Api, Object
 from seal.engine.tilt.images import image_target
+from seal.engine.tilt.layout import localhost_port
 from seal.engine.tilt.wiring import Service, Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
 MEMORY = "seal-memory"
 LONG_LIVED = ("deployment", "statefulset", "daemonset")
 _MANUAL_ON_CHANGE, MANUAL_AT_START = (1, 2), (2, 3)  # Tilt's trigger modes
-_LOCAL_PORT = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -271,12 +270,6 @@ def objects_in(yaml: str) -> tuple[Object, ...]:
     return tuple(parse_objects(yaml))
 
 
-def local_port(address: str) -> int | None:
-    """The port of an address on this machine."""
-    match = _LOCAL_PORT.match(address)
-    return int(match[1]) if match else None
-
-
 def builds_of(status: Object) -> tuple[Build, ...]:
     return tuple(
         Build(
@@ -351,7 +344,7 @@ def _resource(
     targets = [spec["id"] for spec in status.get("specs") or []]
     deployed = objects_in(mapping(apply, "status").get("resultYAML", ""))
     templates = {_template_hash(pod_template(obj)) for obj in deployed}
-    links = (local_port(link.get("url", "")) for link in mappings(status, "endpointLinks"))
+    links = (localhost_port(link.get("url", "")) for link in mappings(status, "endpointLinks"))
     unready = cluster.get("podName") and not cluster.get("allContainersReady")
     return Resource(
         name=name,

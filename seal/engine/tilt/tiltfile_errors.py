@@ -1,8 +1,10 @@
 """Tilt's account of a Tiltfile that failed, as one of Seal's errors."""
 
 import re
+import shutil
 from collections.abc import Iterable
 
+from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.tilt.extension import extension_url
 
@@ -23,6 +25,8 @@ def tiltfile_error(complaint: str) -> SealError:
     message, _, fix = said.partition("\nfix: ")
     if "might be a production kube context" in message:
         message, fix = message.partition("\n")[0], _REMOTE_CONTEXT_FIX
+    if "helm" in message and not fix and not shutil.which("helm"):
+        fix = process.missing("helm").fix
     at = f" at {place.partition(': in ')[0]}" if place else ""
     return SealError("config", f"The Tiltfile failed{at}: {message}", fix or "Correct it, then try again.")
 

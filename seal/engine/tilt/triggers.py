@@ -51,7 +51,11 @@ def disable_resource(session: Session, name: str) -> None:
 
 
 def enable_resource(session: Session, name: str) -> None:
+    def takes_triggers(status: Object) -> bool:
+        return not any("disabled" in each["state"] for each in status["targets"] if name in each["resources"])
+
     _set_disabled(session, name, False)
+    _await(session, "sessions", "Tiltfile", takes_triggers, _WATCH_SECONDS)
 
 
 def _set_disabled(session: Session, name: str, disabled: bool) -> None:

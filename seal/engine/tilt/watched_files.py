@@ -58,15 +58,15 @@ def _overlooked_edits(watch: Watch, built: float) -> list[Edit]:
 
 
 def _scan(watch: Watch, seen: float, ignores: Iterable[Object]) -> Iterator[Edit]:
-    rules = [*_rules(ignores), _Ignore.of("/", _EPHEMERAL)]
+    rules = [*_rules(ignores), Ignore.of("/", _EPHEMERAL)]
     return (edit for path in watch.paths for edit in _edits(path, seen, rules, top=True))
 
 
-def _rules(ignores: Iterable[Object]) -> list["_Ignore"]:
-    return [_Ignore.of(ignore["basePath"], tuple(ignore.get("patterns") or ())) for ignore in ignores]
+def _rules(ignores: Iterable[Object]) -> list["Ignore"]:
+    return [Ignore.of(ignore["basePath"], tuple(ignore.get("patterns") or ())) for ignore in ignores]
 
 
-def _edits(path: str, seen: float, rules: list["_Ignore"], top: bool = False) -> Iterator[Edit]:
+def _edits(path: str, seen: float, rules: list["Ignore"], top: bool = False) -> Iterator[Edit]:
     try:
         facts = os.stat(path, follow_symlinks=top)
         if not stat.S_ISDIR(facts.st_mode):
@@ -83,7 +83,7 @@ def _edits(path: str, seen: float, rules: list["_Ignore"], top: bool = False) ->
 
 
 @dataclass(frozen=True, slots=True)
-class _Ignore:
+class Ignore:
     """One set of `.dockerignore` patterns. The last to match a path, or a directory above it, decides."""
 
     patterns: tuple[tuple[re.Pattern[str], bool], ...]
@@ -92,7 +92,7 @@ class _Ignore:
 
     @staticmethod
     @cache
-    def of(base: str, patterns: tuple[str, ...]) -> "_Ignore":
+    def of(base: str, patterns: tuple[str, ...]) -> "Ignore":
         compiled, exceptions = [], []
         for pattern in (pattern.strip() for pattern in patterns or (".",)):
             glob = os.path.normpath(pattern.removeprefix("!"))
@@ -103,7 +103,7 @@ class _Ignore:
                 compiled.append((re.compile(f"{expression}(?:/|$)", re.DOTALL), not pattern.startswith("!")))
             if pattern.startswith("!"):
                 exceptions.append(lead + re.split(r"[*?\[]", glob)[0])
-        return _Ignore(tuple(compiled), tuple(exceptions))
+        return Ignore(tuple(compiled), tuple(exceptions))
 
     def matches(self, path: str) -> bool:
         return next((ignores for pattern, ignores in reversed(self.patterns) if pattern.match(path)), False)

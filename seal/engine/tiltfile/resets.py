@@ -1,11 +1,14 @@
 """The command of a `seal_reset_*` resource."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 from seal.common import process
 from seal.common.errors import SealError
+from seal.common.streaming import ScrubbedStream
+from seal.engine.cluster.logs import ending_of
 from seal.engine.project import Project
 from seal.engine.runners.host.streams import following
 from seal.engine.tilt.discovery import env_file_of
@@ -16,6 +19,7 @@ from seal.engine.tilt.state import LONG_LIVED, State
 from seal.engine.tilt.wiring import OWN_PREFIX
 
 RESET_SECONDS = 1800
+_KEPT_LINES = 300
 
 
 def run_reset(project: Project, session: Session, name: str, say: Callable[[str], None]) -> None:
@@ -25,15 +29,15 @@ def run_reset(project: Project, session: Session, name: str, say: Callable[[str]
     env_file = env_file_of(project, Path(reset.directory).resolve())
     values, scrubber = resolve_in_session(project, state.wiring.keeper, [env_file])
     environment = {**os.environ, **values[env_file], **session.variables()}
-    last: list[str] = []
+    last: deque[str] = deque(maxlen=_KEPT_LINES)
     with following(reset.command, RESET_SECONDS, cwd=reset.directory, env=environment) as output:
-        for _, line in output:
-            last = [*last[-14:], scrubber.data(line).decode(errors="replace").rstrip()]
+        for line in ScrubbedStream(lambda: scrubber).lines(line for _, line in output):
+            last.append(line.decode(errors="replace").rstrip())
             say(last[-1])
         code = output.exit_code()
     if code != 0:
         ending = f"took over {RESET_SECONDS} s" if code is None else f"exited {code}"
-        message = "\n  ".join([f"The reset of {name} {ending}.", *last])
+        message = "\n  ".join([f"The reset of {name} {ending}.", *ending_of("\n".join(last)).splitlines()])
         raise SealError(
             "environment", message, f"Fix the reset script in {project.relative(reset.directory)}."
         )

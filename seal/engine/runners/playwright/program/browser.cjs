@@ -37,6 +37,7 @@ const ffmpeg = ifSupported(() => {
 ifSupported(() => fromPlaywright('playwright-core')._instrumentation.addListener({
   runAfterCreateBrowserContext: async context => ifSupported(() => {
     context.on('weberror', thrown => console.log(`[page] ${thrown.error().stack || thrown.error()}`));
+    context.on('weberror', thrown => require('./sources.cjs')(thrown.error().stack ?? '').catch(() => {}));
     context.on('console', message => {
       const { url, lineNumber } = message.location();
       if (message.type() === 'error' && !url.endsWith('/favicon.ico'))
