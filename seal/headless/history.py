@@ -9,14 +9,9 @@ from seal.engine.history.words import Cause
 from seal.engine.record.queries import Observation
 from seal.engine.verdicts import RunKind, Verdict
 from seal.headless import output
-from seal.headless.times import moment
 from seal.headless.verdicts import VerdictTiming, style_of
-
-_CAUSES = {
-    "application": "the application changed",
-    "test": "the test changed",
-    "neither": "neither the application nor the test changed",
-}
+from seal.wording.history import cause_of
+from seal.wording.units import moment
 
 
 class ObservationDocument(TypedDict):
@@ -84,8 +79,7 @@ def count_flips(history: History) -> str:
 
 
 def _remark(flip: Flip) -> output.Piece:
-    why = "it passed when run again alone" if flip.on_confirming else _CAUSES[flip.cause]
-    return f"  flip: {why}", "yellow" if flip.cause == "neither" else "cyan"
+    return f"  flip: {cause_of(flip)}", "yellow" if flip.cause == "neither" else "cyan"
 
 
 def _document(seen: Observation) -> ObservationDocument:

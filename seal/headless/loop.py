@@ -12,6 +12,7 @@ from seal.engine.record.queries import RecordedRun
 from seal.engine.record.store import RunStatus
 from seal.engine.verdicts import RunKind
 from seal.headless import output
+from seal.wording.loop import reasons_to_stop
 
 
 class RunTiming(TypedDict):
@@ -112,46 +113,6 @@ def show_loop(loop: Loop) -> None:
         output.say(("Stop: ", "red"), reason)
     if not loop.stop:
         output.say("Nothing says that it should end yet.")
-
-
-def reasons_to_stop(loop: Loop) -> list[str]:
-    """A sentence or two for each, with the next step."""
-    reasons = []
-    if "cycle" in loop.stop:
-        for _, alike in groupby(
-            loop.cycles, key=lambda cycle: (cycle.fixed_in.number, cycle.broke_in.number)
-        ):
-            reasons.append(_explain_cycle(list(alike)))
-    advice = "Hand it to a person, or raise `loop.{}` in seal-test-config.json."
-    if loop.limits and "iterations" in loop.stop:
-        reached = f"{len(loop.rounds)} round(s) have reached the backstop of {loop.limits.rounds}."
-        reasons.append(f"{reached} {advice.format('max_iterations')}")
-    if loop.limits and "minutes" in loop.stop:
-        reached = f"the rounds have reached the backstop of {loop.limits.minutes:g} minute(s)."
-        reasons.append(f"{reached} {advice.format('max_minutes')}")
-    return reasons
-
-
-def _explain_cycle(cycles: list[Cycle]) -> str:
-    fixed, broke = cycles[0].fixed_in, cycles[0].broke_in
-    text = (
-        f"a cycle. Round {fixed.number} fixed {some([cycle.slug for cycle in cycles])} ({_edits(fixed)}),"
-        f" and round {broke.number} broke {'it' if len(cycles) == 1 else 'them'} again ({_edits(broke)}).\n  "
-    )
-    if flaky := next((cycle.slug for cycle in cycles if cycle.looks_flaky), None):
-        return (
-            f"{text}The edits do not explain that; the test may be flaky: `seal outcomes diagnose {flaky}`."
-        )
-    if fixed.changed_files and broke.changed_files:
-        diffs = f"`seal outcomes loop --diff {fixed.number}` and `--diff {broke.number}`"
-        return f"{text}These two changes pull against each other: compare {diffs}."
-    return f"{text}Look for one change that keeps every promise before going on."
-
-
-def _edits(this: Round) -> str:
-    if this.run.changes.unknown:
-        return "its changes are unknown"
-    return f"after changes to {some(this.changed_files)}" if this.changed_files else "with no file changed"
 
 
 def _show_round(this: Round) -> None:

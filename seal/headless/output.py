@@ -11,9 +11,12 @@ from typing_extensions import TypedDict
 
 from seal.common.errors import ErrorKind, SealError
 from seal.common.text import printable
+from seal.wording import failures
 
 SCHEMA = 1
 
+# Taken out, so that the programs that this command starts do not answer in its place.
+_FAILURE_FILE = os.environ.pop(failures.VARIABLE, None)
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33", "cyan": "36"}
 
 Piece = str | tuple[str, str]
@@ -50,6 +53,8 @@ def complain(reason: str, fix: str | None = None) -> None:
     note(("seal: ", "red"), reason)
     if fix is not None:
         note(("fix: ", "bold"), fix)
+        if _FAILURE_FILE:
+            failures.write_failure(_FAILURE_FILE, reason, fix)
 
 
 def emit(document: Mapping[str, object], *, ok: bool = True) -> int:

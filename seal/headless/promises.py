@@ -1,6 +1,5 @@
 """The list of promises, with what the record knows of the doubtful ones, as text."""
 
-import time
 from collections.abc import Sequence
 
 from seal.common.errors import SealError
@@ -9,7 +8,7 @@ from seal.engine.history.timeline import RECENT_RUNS, History, read_unsteady
 from seal.engine.tree.model import Outcome, Tree
 from seal.headless import output
 from seal.headless.history import count_flips
-from seal.headless.times import span
+from seal.wording.history import advice_on, age_of
 
 
 def read_evidence(tree: Tree) -> tuple[list[History], list[Quarantine]]:
@@ -48,18 +47,12 @@ def show_promises(
             _show_quarantine(quarantine)
 
 
-def age_of(quarantine: Quarantine) -> str:
-    return span(time.time() - quarantine.since) + (" or more" if quarantine.may_be_older else "")
-
-
 def _show_quarantine(quarantine: Quarantine) -> None:
     runs = len(quarantine.runs)
     since = f"passed {quarantine.passed} of {runs} run(s) since" if runs else "not run since"
     output.say(
         f"  {quarantine.slug}  for {age_of(quarantine)}; {since}\n    {' '.join(quarantine.reason.split())}"
     )
-    if quarantine.ready_to_lift:
-        lift = f"`seal outcomes quarantine {quarantine.slug} --lift`"
-        output.say((f"    It has held for {quarantine.held_rounds} rounds. Lift it: {lift}", "green"))
-    elif quarantine.always_fails:
-        output.say(("    It always fails. That is not flakiness: the quarantine may be hiding a bug.", "red"))
+    advice, style = advice_on(quarantine, f"Lift it: `seal outcomes quarantine {quarantine.slug} --lift`")
+    if style:
+        output.say((f"    {advice}", style))

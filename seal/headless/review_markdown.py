@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from seal.common.text import some
 from seal.engine.review.files import ShownFile
-from seal.engine.review.items import NOTHING_CHANGED, Review
+from seal.engine.review.items import Review
 from seal.headless import markdown
-from seal.headless.review_text import STATES
 from seal.headless.verdicts import full_label
+from seal.wording.review import CHECK_STATES, NOTHING_CHANGED
 
 MOST_CHARACTERS = 60_000
 """GitHub refuses a comment of over 65,536."""
@@ -67,7 +67,8 @@ def _section(review: Review, shown: set[str], *, whole: bool) -> Iterator[str]:
     if review.checks:
         points = review.checks.points
         yield "\n".join(
-            f"- {STATES[p.state][0]} {p.topic}: {markdown.text(p.text.replace('`', ''))}" for p in points
+            f"- {CHECK_STATES[p.state][0]} {p.topic}: {markdown.text(p.text.replace('`', ''))}"
+            for p in points
         )
     added = {diff.path for diff in review.diffs if diff.status == "added"}
     files = [review.prompt, *((*review.translation, *review.helpers) if whole else ())]

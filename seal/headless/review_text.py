@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 
 from seal.common.text import printable
 from seal.engine.review.files import ShownFile
-from seal.engine.review.items import LEFT_TO_JUDGE, Review
+from seal.engine.review.items import Review
 from seal.headless import output
+from seal.wording.review import CHECK_STATES, LEFT_TO_JUDGE
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 SIDE_BY_SIDE_COLUMNS = 120
-
-STATES = {"good": ("✓", "green"), "bad": ("✗", "red"), "open": ("?", "yellow")}
 
 
 def show_reviews(reviews: list[Review], base: str | None, no_base: str | None) -> None:
@@ -34,7 +33,7 @@ def show_reviews(reviews: list[Review], base: str | None, no_base: str | None) -
         if review.checks:
             output.say("\n", ("Settled mechanically", "bold"))
             for point in review.checks.points:
-                glyph, style = STATES[point.state]
+                glyph, style = CHECK_STATES[point.state]
                 output.say((f"  {glyph} {point.topic:10}", style), f"  {point.text}")
     if any(review.translation for review in reviews):
         output.say("\n", LEFT_TO_JUDGE)

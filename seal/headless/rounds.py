@@ -32,7 +32,7 @@ def conclude(tree: Tree, report: Report, *, as_json: bool, was_round: bool) -> i
             preview_failures(tree, report)
     explain_red(report)
     if loop and loop.stop:
-        from seal.headless.loop import reasons_to_stop
+        from seal.wording.loop import reasons_to_stop
 
         for reason in reasons_to_stop(loop):
             output.complain(f"This loop should stop: {reason}")

@@ -1,108 +1,141 @@
-"""Every key, once. The bindings, the footer, the help and the palette are all made from this table."""
+"""What the keys do. An action that changes something is a headless command, and says which."""
 
-from dataclasses import dataclass
+import os
+import shlex
+import subprocess
 
-SCREENS = ("dashboard", "loop", "quarantine", "review", "checks")
-_PROMISE = ("dashboard", "loop", "quarantine", "review")
+from seal.common.text import some
+from seal.tui import look
+from seal.tui.operations import Cannot
+from seal.tui.screens.dialogs import Ask, Confirm
+from seal.tui.screens.logs import LogScreen
+from seal.tui.screens.view import View
+from seal.tui.shell import SCREENS
 
-
-class Cannot(Exception):
-    """Why a key cannot act now."""
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    """It is done by `do_<name>` of the screen in view, or else of `Operations`, or else of the app."""
-
-    name: str
-    key: str
-    label: str
-    help: str
-    command: str = ""
-    screens: tuple[str, ...] = SCREENS
-    argument: str | None = None
+_LINE_AFTER_COLON = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"], "subl": [], "zed": []}
 
 
-_RUN = "seal outcomes run"
-
-SECTIONS = {
-    "Run": (
-        Action("run", "r", "run", "Run the selected promise, epic or group", f"{_RUN} SLUG", _PROMISE),
-        Action("run_all", "a", "run all", "Run the whole suite: a round", f"{_RUN} --all"),
-        Action("run_failed", "f", "run failed", "Run what is red, or else stale", f"{_RUN} --failed"),
-        Action("reset", "R", "reset", "Reset, then run the selection", f"{_RUN} --reset SLUG", _PROMISE),
-        Action(
-            "confirm", "c", "confirm", "Run it, and confirm a failure", f"{_RUN} --confirm SLUG", _PROMISE
-        ),
-        Action("round", "A", "full round", "Reset, run all, confirm", f"{_RUN} --reset --all --confirm"),
-        Action("cancel", "x", "cancel", "Cancel the run that was started here"),
-        Action("output", "o", "output", "The last command's output"),
-        Action("up", "u", "start session", "Start a Tilt session", "seal up --stream"),
-    ),
-    "Promises": (
-        Action("logs", "l", "logs", "Logs and evidence, or a service's log", "", _PROMISE),
-        Action("edit", "e", "edit", "Edit the file in $EDITOR, at the line"),
-        Action(
-            "diagnose",
-            "d",
-            "diagnose",
-            "Diagnose: broken, flaky or polluted?",
-            "seal outcomes diagnose SLUG",
-            _PROMISE,
-        ),
-        Action("vet", "v", "vet", "Vet: can its test fail at all?", "seal outcomes vet SLUG", _PROMISE),
-        Action(
-            "brief", "y", "copy brief", "Copy the translation brief", "seal outcomes translate SLUG", _PROMISE
-        ),
-        Action(
-            "quarantine",
-            "Q",
-            "quarantine",
-            "Quarantine it, or lift that",
-            "seal outcomes quarantine SLUG",
-            _PROMISE,
-        ),
-        Action("red_first", "s", "red first", "Red first, or the tree's order", "", ("dashboard",)),
-    ),
-    "Review": (
-        Action("next", "n", "next", "The next promise, round or finding"),
-        Action("previous", "p", "previous", "The previous one"),
-        Action("mark", "m", "mark read", "Mark as read, until its files change", "", ("review",)),
-        Action(
-            "touched",
-            "t",
-            "touched",
-            "Only what this change has touched",
-            "seal outcomes review --touched",
-            ("review",),
-        ),
-    ),
-    "Get around": (
-        *(
-            Action("show", str(number), name, f"The {name.capitalize()} screen", argument=name)
-            for number, name in enumerate(SCREENS, 1)
-        ),
-        Action("next_tab", "]", "next tab", "The next screen"),
-        Action("previous_tab", "[", "previous tab", "The screen before"),
-        Action("filter", "/", "filter", "Filter the list"),
-        Action("zoom", "+", "zoom", "Zoom the pane, or go back"),
-        Action("back", "escape", "back", "Leave the zoom, or drop the filter"),
-        Action("theme", "T", "theme", "The light or the dark theme"),
-        Action("palette", "ctrl+p", "palette", "Find an action by name"),
-        Action("help", "?", "help", "Help with the keys"),
-        Action("quit", "q", "quit", "Quit"),
-    ),
-}
-ACTIONS = {action.key: action for section in SECTIONS.values() for action in section}
-
-IN_A_PANE = (
-    ("↑ ↓ j k", "Move, or scroll"),
-    ("g G", "The top, the end"),
-    ("← →", "Fold or unfold; on Loop, step through rounds"),
-    ("enter", "Fold or unfold, or read the details"),
-    ("tab", "The next pane"),
-)
+def run(view: View) -> None:
+    view.seal.operations.start("run", _selection(view))
 
 
-def key_name(key: str) -> str:
-    return "esc" if key == "escape" else key
+def run_all(view: View) -> None:
+    view.seal.operations.start("run", "--all")
+
+
+def run_failed(view: View) -> None:
+    if (report := view.board.report) and report.green:
+        raise Cannot("Nothing is red or stale.")
+    view.seal.operations.start("run", "--failed")
+
+
+def reset(view: View) -> None:
+    if not view.seal.feed.project.uses_tilt:
+        raise Cannot("This project has no Tiltfile, so it has no service to reset.")
+    _start_resetting(view, "run", "--reset", _selection(view))
+
+
+def confirm(view: View) -> None:
+    _start_resetting(view, "run", "--confirm", _selection(view))
+
+
+def full_round(view: View) -> None:
+    _start_resetting(view, "run", "--reset", "--all", "--confirm")
+
+
+def diagnose(view: View) -> None:
+    view.outcome()
+    _start_resetting(view, "diagnose", _selection(view))
+
+
+def vet(view: View) -> None:
+    view.seal.operations.start("vet", _selection(view))
+
+
+def output(view: View) -> None:
+    command, child = view.seal.operations.last or ("", None)
+    if child is None:
+        raise Cannot("No command that was started here has printed anything.")
+    view.seal.push_screen(LogScreen({f"$ {command}": lambda: child.output}))
+
+
+def brief(view: View) -> None:
+    from seal.engine.runs.brief import translation_brief
+
+    outcome = view.outcome()
+    view.seal.copy_to_clipboard(translation_brief(view.board.tree, outcome, outcome.translated))
+    view.seal.operations.did("translate", *(["--rewrite"] if outcome.translated else []), outcome.slug)
+    view.seal.say("The brief went to the terminal's clipboard.")
+
+
+def quarantine(view: View) -> None:
+    from seal.engine.tree import editing
+
+    outcome, tree = view.outcome(), view.board.tree
+    _selection(view)
+
+    def change(reason: str | None) -> None:
+        if reason is None:
+            editing.lift_quarantine(tree, outcome)
+        else:
+            editing.quarantine(tree, outcome, reason)
+        view.seal.operations.did("quarantine", outcome.slug, "--lift" if reason is None else reason)
+        view.seal.feed.read_again()
+        view.seal.say(editing.NEEDS_APPROVAL)
+
+    if outcome.quarantined:
+        text = f"A failure of `{outcome.slug}` will fail the run again, and the reason is deleted."
+        view.seal.push_screen(Confirm("Lift the quarantine?", text, lambda: change(None)))
+    else:
+        text = f"`{outcome.slug}` will still run, but neither fail a run nor count as passed. Why?"
+        view.seal.push_screen(Ask("Quarantine", text, change))
+
+
+def edit(view: View) -> None:
+    path, line = view.place()
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor or not editor.strip():
+        raise Cannot(f"Set $EDITOR to open {view.seal.feed.project.relative(path)} from here.")
+    flags = _LINE_AFTER_COLON.get(os.path.basename(editor.split()[0]))
+    where = [f"+{line}", str(path)] if flags is None else [*flags, f"{path}:{line}"]
+    with view.seal.terminal_lent():
+        # As in git, the variable is a shell command, and the file is only ever an argument to it.
+        command = ["/bin/sh", "-c", f'{editor} "$@"', editor, *(where if line else [str(path)])]
+        code = subprocess.call(command, cwd=view.seal.feed.project.root)
+    view.seal.feed.read_again()
+    if code:
+        raise Cannot(f"$EDITOR ({editor}) exited {code}.")
+
+
+async def turn(view: View, step: int) -> None:
+    await view.seal.show(SCREENS[(SCREENS.index(view.seal.shown) + step) % len(SCREENS)])
+
+
+def theme(view: View) -> None:
+    if view.seal.native_ansi_color:
+        raise Cannot("The terminal's own colours are in use: NO_COLOR or TEXTUAL_THEME says so.")
+    view.seal.theme = look.LIGHT.name if view.seal.current_theme.dark else look.DARK.name
+
+
+def _start_resetting(view: View, *words: str) -> None:
+    view.seal.operations.refuse_to_run()
+    session = view.seal.feed.session
+    if view.seal.feed.project.uses_tilt and (session is None or session.resets):
+        names = some(session.resets) if session else "the services"
+        text = f"`seal outcomes {shlex.join(words)}` puts {names} back to the baseline."
+        view.seal.push_screen(Confirm("Reset?", text, lambda: view.seal.operations.start(*words)))
+    else:
+        view.seal.operations.start(*words)
+
+
+def _selection(view: View) -> str:
+    name = view.selection()
+    # From here on the cursor stays on what was acted on, even once that is no longer red.
+    view.rows.steered = True
+    outcomes = view.board.tree.outcomes
+    under = [o for slug, o in outcomes.items() if f"{slug}/".startswith(f"{name}/")]
+    if not (name and under):
+        raise Cannot("Select a promise first.")
+    if not any(outcome.translated for outcome in under):
+        raise Cannot(f"{name} has no test yet. Press y to copy the brief for one.")
+    return name

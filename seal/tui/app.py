@@ -1,43 +1,32 @@
 """The frame around the screens: the bars, the keys, and news from the feed."""
 
 import asyncio
-import contextlib
 import os
 import signal
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from importlib import import_module
 from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.app import App, ComposeResult, SuspendNotSupported, SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
-from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from seal.engine.dashboard.board import UNREADABLE, sentence
 from seal.tui import bars, look
-from seal.tui.actions import ACTIONS, SCREENS, Cannot, key_name
 from seal.tui.feed import Feed
+from seal.tui.keys import ACTIONS, VIEWS
 from seal.tui.operations import Operations
+from seal.tui.screens.dialogs import Confirm
 from seal.tui.screens.view import View
+from seal.tui.shell import SCREENS, Opening, ScreenName, Shell
 from seal.tui.terminal import TerminalDriver
 from seal.tui.widgets.pane import Drawing
 
 _WIDE = 110
-
-
-@dataclass(frozen=True, slots=True)
-class Opening:
-    screen: str = "dashboard"
-    slug: str | None = None
-    touched: bool = False
-    since: str | None = None
 
 
 class News(Message):
@@ -51,11 +40,11 @@ class Frame(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding(key, f"app.act({key!r})") for key in ACTIONS]
 
 
-class SealApp(App[None], inherit_bindings=False):
+class SealApp(Shell, inherit_bindings=False):
     CSS_PATH = "seal.tcss"
     TITLE = "seal"
     ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "act('q')", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c,ctrl+q", "quit", priority=True)]
 
     def __init__(
         self,
@@ -65,12 +54,11 @@ class SealApp(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__(TerminalDriver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.feed, self.opening, self._director = feed, opening or Opening(), director
-        self.operations = Operations(self)
+        self.operations = Operations(feed, partial(self.call_later, self._command_ended))
         self.signalled: int | None = None
         self.narration = ""
         self.shown = self.opening.screen
-        self._views: dict[str, View] = {}
-        self._lent = False
+        self._views: dict[ScreenName, View] = {}
         self._top = Drawing(self._draw_top, id="top", grows=True)
         self._bottom = Drawing(self._draw_bottom, id="bottom", grows=True)
         self.register_theme(look.DARK)
@@ -123,27 +111,12 @@ class SealApp(App[None], inherit_bindings=False):
             edge = 0
             for name, label in zip(SCREENS, bars.tab_labels(self.feed.board), strict=True):
                 if edge <= event.x < (edge := edge + len(label)):
-                    self.call_later(self.do_show, name)
+                    self.call_later(self.show, name)
 
     def redraw(self) -> None:
         if self.view.is_attached:
             self._top.redraw()
             self._bottom.redraw()
-
-    def say(self, text: str, severity: SeverityLevel = "information") -> None:
-        self.clear_notifications()
-        self.notify(look.prose(text).plain, severity=severity, markup=False, timeout=4 + len(text) / 30)
-
-    def attempt(self, action: Callable[[], Any]) -> Any:
-        """Do `action`, or say why it cannot be done."""
-        try:
-            return action()
-        except Cannot as reason:
-            self.say(str(reason), "warning")
-        except UNREADABLE as error:
-            self.say(sentence(error), "error")
-        finally:
-            self.redraw()
 
     async def action_act(self, key: str) -> None:
         action = ACTIONS[key]
@@ -151,27 +124,16 @@ class SealApp(App[None], inherit_bindings=False):
             places = " or ".join(name.capitalize() for name in action.screens)
             self.say(f"{key} ({action.label}) works on {places}.", "warning")
             return
-        name = f"do_{action.name}"
-        method = next(getattr(one, name) for one in (self.view, self.operations, self) if hasattr(one, name))
-        if asyncio.iscoroutine(done := self.attempt(partial(method, *filter(None, [action.argument])))):
+        if asyncio.iscoroutine(done := self.attempt(partial(action.do, self.view))):
             await done
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for key, action in ACTIONS.items():
-            if self.shown in action.screens and action.name != "palette":
-                about = f"  {key_name(key):8}{action.command}".rstrip()
+            if self.shown in action.screens and action.label != "palette":
+                about = f"  {bars.key_name(key):8}{action.command}".rstrip()
                 yield SystemCommand(action.help, about, partial(self.action_act, key))
 
-    @contextlib.contextmanager
-    def terminal_lent(self) -> Iterator[None]:
-        self._lent = True
-        with contextlib.ExitStack() as stack:
-            with contextlib.suppress(SuspendNotSupported):
-                stack.enter_context(self.suspend())
-            yield
-        self.set_timer(0.2, lambda: setattr(self, "_lent", False))
-
-    async def do_show(self, name: str) -> None:
+    async def show(self, name: ScreenName) -> None:
         self.screen.minimize()
         self.clear_notifications()
         if name not in self._views:
@@ -182,28 +144,7 @@ class SealApp(App[None], inherit_bindings=False):
         self.view.enter()
         self.on_news()
 
-    async def do_next_tab(self, step: int = 1) -> None:
-        await self.do_show(SCREENS[(SCREENS.index(self.shown) + step) % len(SCREENS)])
-
-    async def do_previous_tab(self) -> None:
-        await self.do_next_tab(-1)
-
-    def do_theme(self) -> None:
-        if self.native_ansi_color:
-            raise Cannot("The terminal's own colours are in use: NO_COLOR or TEXTUAL_THEME says so.")
-        self.theme = look.LIGHT.name if self.current_theme.dark else look.DARK.name
-
-    def do_palette(self) -> None:
-        self.action_command_palette()
-
-    def do_help(self) -> None:
-        from seal.tui.screens.dialogs import Help
-
-        self.push_screen(Help())
-
-    def do_quit(self) -> None:
-        from seal.tui.screens.dialogs import Confirm
-
+    async def action_quit(self) -> None:
         own = {"the run": self.operations.busy, "the Tilt session": self.operations.owns_session}
         ending = " and ".join(name for name, going in own.items() if going)
         if ending and not self._director and not isinstance(self.screen, Confirm):
@@ -211,9 +152,13 @@ class SealApp(App[None], inherit_bindings=False):
         else:
             self.exit()
 
-    def _new_view(self, name: str) -> View:
-        module = import_module(f"seal.tui.screens.{name}")
-        self._views[name] = getattr(module, f"{name.capitalize()}View")(self, id=name)
+    def _command_ended(self, failure: str | None) -> None:
+        self.redraw()
+        if failure:
+            self.say(failure, "error")
+
+    def _new_view(self, name: ScreenName) -> View:
+        self._views[name] = VIEWS[name](self)
         return self._views[name]
 
     def _tick(self) -> None:
@@ -222,7 +167,7 @@ class SealApp(App[None], inherit_bindings=False):
 
     def _on_signal(self, number: int) -> None:
         # A Ctrl-C that was meant for the editor reaches the dashboard too.
-        if not (self._lent and number == signal.SIGINT):
+        if not (self.lent and number == signal.SIGINT):
             self.signalled = number
             self.exit()
 
@@ -235,7 +180,11 @@ class SealApp(App[None], inherit_bindings=False):
         hints = [key if isinstance(key, tuple) else (key, ACTIONS[key].label) for key in keys]
         story = look.prose(self.narration, "bold yellow").wrap(self.console, max(1, width - 2))
         told = [Text.assemble(" ", line) for line in story if line]
-        return [*told, *self.operations.last_command(width), bars.keys(hints, width)]
+        return [
+            *told,
+            *self.operations.last_command(width),
+            bars.keys(hints, width, [(key, ACTIONS[key].label) for key in "?q"]),
+        ]
 
     def _fatal_error(self) -> None:
         """Textual would print each frame's local variables, and those can hold secrets."""

@@ -10,8 +10,9 @@ from seal.engine.dashboard.board import Board
 from seal.engine.history.loop import Loop
 from seal.engine.record.queries import RecordedRun
 from seal.tui import look
-from seal.tui.actions import ACTIONS, SCREENS, key_name
 from seal.tui.look import ACCENT, FAINT, MUTED, apart, fit, joined, plain, prose
+from seal.tui.shell import SCREENS
+from seal.wording.units import ago, count
 
 _STANDINGS = {
     "green": ("✓", "green"),
@@ -58,13 +59,17 @@ def status(board: Board, width: int, artifact: bool) -> list[Text]:
     return lines
 
 
-def keys(wanted: Sequence[tuple[str, str]], width: int, last: Sequence[str] = ("?", "q")) -> Text:
+def key_name(key: str) -> str:
+    return "esc" if key == "escape" else key
+
+
+def keys(wanted: Sequence[tuple[str, str]], width: int, last: Sequence[tuple[str, str]] = ()) -> Text:
     """As many of the `wanted` keys and labels as fit."""
 
     def hint(key: str, label: str) -> Text:
         return Text.assemble(" ", (key_name(key), f"bold {ACCENT}"), f" {label} ")
 
-    left, right = Text(), Text().join(hint(key, ACTIONS[key].label) for key in last)
+    left, right = Text(), Text().join(hint(*each) for each in last)
     for key, label in wanted:
         if left.cell_len + hint(key, label).cell_len + right.cell_len < width:
             left += hint(key, label)
@@ -92,7 +97,7 @@ def _loop(board: Board, with_trend: bool) -> Text:
         return Text()
     reds = [len(this.red) for this in loop.rounds]
     if not loop.going:
-        last = f"last round {look.ago(loop.rounds[-1].run.finished or 0)}"
+        last = f"last round {ago(loop.rounds[-1].run.finished or 0)}"
         words = f"loop ended in round {len(reds)}" if len(reds) > 1 else last
     else:
         going = bool(board.going and board.going.kind == "round")
@@ -146,7 +151,7 @@ def _notices(board: Board, artifact: bool) -> Iterator[Text]:
 def _why_stop(loop: Loop) -> str:
     reasons = {
         "cycle": f"a cycle: fixed, then broken again: {some([cycle.slug for cycle in loop.cycles], 1)}",
-        "iterations": f"{look.count(len(loop.rounds), 'round')} reach the backstop",
-        "minutes": f"{look.count(int(loop.minutes), 'minute')} reach the backstop",
+        "iterations": f"{count(len(loop.rounds), 'round')} reach the backstop",
+        "minutes": f"{count(int(loop.minutes), 'minute')} reach the backstop",
     }
     return "; ".join(reasons[reason] for reason in loop.stop)

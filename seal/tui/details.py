@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from seal.engine.dashboard.board import Board
+from seal.engine.record.verdict_history import mark_of
 from seal.engine.verdicts import Result
 from seal.tui import code, look
 from seal.tui.look import MUTED, plain, prose
 from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, verbatim
+from seal.wording.history import cause_of
+from seal.wording.units import ago, count
 
 if TYPE_CHECKING:
     from seal.engine.dashboard.details import RecordedDetails
@@ -17,11 +20,6 @@ if TYPE_CHECKING:
 
 _MOST_FLIPS = 5
 _MOST_LISTED = 50
-_CAUSES = {
-    "application": ("the application changed", ""),
-    "test": ("the test changed", ""),
-    "neither": ("nothing changed: flaky", "yellow"),
-}
 _VETTED = {"can-fail": ("good", "it can fail"), "cannot-fail": ("bad", "it cannot fail")}
 
 
@@ -66,11 +64,11 @@ def branch_lines(board: Board, name: str, slugs: list[str]) -> list[Line]:
     """A group or an epic, by what is wrong in it."""
     failing = [board.results[slug] for slug in slugs if board.fails(slug)]
     lines: list[Line] = [
-        plain(f"{look.count(len(slugs), 'promise')}; {len(failing)} would fail a run.", "bold"),
+        plain(f"{count(len(slugs), 'promise')}; {len(failing)} would fail a run.", "bold"),
         prose(f"`seal outcomes run {name}` runs them.", MUTED),
     ]
     for result in failing[:_MOST_LISTED]:
-        glyph, style = look.verdict_look(result)
+        glyph, style = look.TALLIES[result.state]
         lines += [Text(), labelled(glyph, plain(result.slug), style, 2)]
         lines += [labelled("", plain(result.reason, MUTED), width=2)] if result.reason else []
     return lines
@@ -79,7 +77,7 @@ def branch_lines(board: Board, name: str, slugs: list[str]) -> list[Line]:
 def _verdict(body: str, result: Result) -> list[Line]:
     first, _, rest = body.partition("\n")
     reason = first.removeprefix(result.label).removeprefix(": ")
-    return [Text(), *verbatim(reason, look.verdict_look(result)[1]), *paragraphs(rest, MUTED)]
+    return [Text(), *verbatim(reason, look.TALLIES[result.state][1]), *paragraphs(rest, MUTED)]
 
 
 def _body(part: "Section") -> list[Line]:
@@ -113,18 +111,14 @@ def _experiments(recorded: "RecordedDetails") -> list[Line]:
 
 
 def _history(recorded: "RecordedDetails") -> list[Line]:
-    from seal.engine.record.verdict_history import mark_of
-
     seen, flips = recorded.history.observations, recorded.history.flips
     if not seen:
         return []
     marks = "".join(mark_of(o.result.verdict, o.result.quarantined, o.result.confirmed) for o in seen[-30:])
     passed = sum(not one.result.verdict.failed for one in seen)
-    lines: list[Line] = [look.strip(marks) + plain(f"  passed {passed} of {look.count(len(seen), 'run')}")]
+    lines: list[Line] = [look.strip(marks) + plain(f"  passed {passed} of {count(len(seen), 'run')}")]
     for flip in reversed(flips[-_MOST_FLIPS:]):
-        cause, style = (
-            ("it passed when run again alone", "yellow") if flip.on_confirming else _CAUSES[flip.cause]
-        )
+        cause = plain(cause_of(flip), "yellow" if flip.cause == "neither" else "")
         change = plain(f"{flip.before} → {flip.after}  ", "red" if flip.after.failed else "green")
-        lines.append(labelled(look.ago(seen[flip.at].started), change + plain(cause, style)))
+        lines.append(labelled(ago(seen[flip.at].started), change + cause))
     return lines

@@ -34,6 +34,11 @@ class Feed:
     def read_again(self) -> None:
         self._follower.read_again()
 
+    def fail(self, bug: Exception) -> None:
+        """A thread that died quietly would leave an old verdict on the screen for good."""
+        self.bug = bug
+        self.on_news()
+
     def close(self) -> None:
         self.on_news = lambda: None
         self._stop.set()
@@ -61,9 +66,7 @@ class Feed:
             try:
                 work()
             except Exception as bug:
-                # A thread that died quietly would leave an old verdict on the screen for good.
-                self.bug = bug
-                self.on_news()
+                self.fail(bug)
 
         thread = threading.Thread(target=run, daemon=True)
         thread.start()

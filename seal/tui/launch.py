@@ -10,11 +10,12 @@ from seal.tui.feed import Feed
 
 if TYPE_CHECKING:
     from seal.tui.app import SealApp
+    from seal.tui.shell import ScreenName
 
 
 def open_dashboard(
     project: Project,
-    screen: str = "dashboard",
+    screen: "ScreenName" = "dashboard",
     slug: str | None = None,
     touched: bool = False,
     since: str | None = None,
@@ -23,7 +24,8 @@ def open_dashboard(
     """Show `screen` until the user quits. A `director` acts in the dashboard while it is open."""
     with contextlib.closing(Feed(project)) as feed:
         # The feed is already reading while Textual loads.
-        from seal.tui.app import Opening, SealApp
+        from seal.tui.app import SealApp
+        from seal.tui.shell import Opening
 
         app = SealApp(feed, Opening(screen, slug, touched, since), director)
         with contextlib.closing(app.operations):

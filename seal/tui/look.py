@@ -13,17 +13,12 @@ from textual.theme import Theme
 from seal.common.text import printable
 from seal.engine.dashboard.board import Board
 from seal.engine.record import verdict_history
-from seal.engine.verdicts import Result, Verdict
+from seal.engine.verdicts import State
+from seal.wording.review import CHECK_STATES
 
 MUTED, FAINT, ACCENT = "bright_black", "black", "blue"
-STATES = {
-    "good": ("✓", "green"),
-    "bad": ("✗", "red"),
-    "open": ("?", "yellow"),
-    "busy": ("◐", "yellow"),
-    "off": ("·", MUTED),
-}
-TALLIES = {
+STATES = {**CHECK_STATES, "busy": ("◐", "yellow"), "off": ("·", MUTED)}
+TALLIES: dict[State, tuple[str, str]] = {
     "failed": ("✗", "red"),
     "no verdict": ("?", "red"),
     "stale": ("~", "yellow"),
@@ -108,15 +103,6 @@ def fact(state: str, words: str) -> Text:
     return plain(f"{glyph} {words}", style)
 
 
-def verdict_look(result: Result) -> tuple[str, str]:
-    """A result's glyph and style."""
-    if result.verdict is Verdict.UNTRANSLATED:
-        return TALLIES["no test yet"]
-    if result.quarantined or result.stale:
-        return TALLIES["quarantined" if result.quarantined else "stale"]
-    return TALLIES[{Verdict.PASS: "passed", Verdict.FAIL: "failed"}.get(result.verdict, "no verdict")]
-
-
 def promise_state(board: Board, slug: str) -> tuple[str, str, str]:
     """The glyph, the words and the style for how a promise stands."""
     if slug in board.awaited:
@@ -124,7 +110,7 @@ def promise_state(board: Board, slug: str) -> tuple[str, str, str]:
         return (spinner(), "running", ACCENT) if current else ("·", "queued", MUTED)
     if (result := board.results.get(slug)) is None:
         return "·", "unknown", MUTED
-    glyph, style = verdict_look(result)
+    glyph, style = TALLIES[result.state]
     return glyph, result.label, style
 
 
@@ -140,21 +126,3 @@ def strip(marks: str) -> Text:
 
 def spinner() -> str:
     return _SPINNER[int(time.monotonic() * 4) % len(_SPINNER)]
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    if seconds < 1:
-        return f"{seconds * 1000:.0f}ms" if seconds >= 0.001 else "<1ms"
-    return f"{seconds:.1f}s" if seconds < 60 else f"{seconds // 60:.0f}m{int(seconds % 60):02}s"
-
-
-def ago(moment: float) -> str:
-    seconds = time.time() - moment
-    units = (("d", 86400), ("h", 3600), ("m", 60))
-    return next((f"{seconds // size:.0f}{unit} ago" for unit, size in units if seconds >= size), "just now")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,6 +9,7 @@ from seal.engine.dashboard.board import STRIP_ROUNDS, Board
 from seal.engine.verdicts import Report
 from seal.tui import look
 from seal.tui.look import MUTED, apart, fit, plain
+from seal.wording.units import duration
 
 _ROOM_FOR_DURATION = 56
 
@@ -72,7 +73,7 @@ class PromiseTree:
         name = plain(outcome.headline or slug.rpartition("/")[2], MUTED if quiet else "")
         right = Text.assemble(("flaky ", "yellow") if slug in board.flaky else "", (label, style))
         if width >= _ROOM_FOR_DURATION:
-            right.append(f" {look.duration(result.seconds if result else None):>6}", MUTED)
+            right.append(f" {duration(result.seconds if result else None):>6}", MUTED)
         if rounds := min(self._rounds, max(4, (width - 50) // 3)):
             right += Text(" ") + look.strip(board.strips.get(slug, "")[-rounds:].rjust(rounds))
         return apart(Text.assemble("   ", (glyph, style), " ", name), right, width)

@@ -9,10 +9,11 @@ from seal.engine.history.round_diff import read_diff
 from seal.engine.project import Project
 from seal.engine.record.queries import RecordedRun
 from seal.engine.record.verdict_history import RED
-from seal.headless.loop import reasons_to_stop
 from seal.tui import code, look
 from seal.tui.look import FAINT, MUTED, apart, plain, prose
 from seal.tui.widgets.page import Line, labelled, paragraphs, section, verbatim
+from seal.wording.loop import left_out, reasons_to_stop
+from seal.wording.units import ago
 
 Entry = Round | RecordedRun
 """A round, or a run that was none."""
@@ -56,7 +57,7 @@ def row(loop: Loop, entry: Entry, width: int) -> Text:
     remarks = [red, fixed, broke, plain("cycle" if in_cycle else "", "bold red"), tree]
     line = Text.assemble((f"{entry.number:>2}  ", "bold"), look.joined(remarks, "  "))
     files = plain(some(entry.changed_files, 2), MUTED) if width >= 60 else Text()
-    when = plain(look.ago(entry.run.started) if width >= 44 else "", MUTED)
+    when = plain(ago(entry.run.started) if width >= 44 else "", MUTED)
     return apart(line + Text("  ") + files if files else line, when, width)
 
 
@@ -114,12 +115,8 @@ def read_changes(project: Project, loop: Loop, this: Round) -> list[Line]:
         changes = read_diff(project, loop, this.number)
     except SealError as error:
         return section("Diff", paragraphs(error.message, "yellow"))
-    left_out = [f"{path} can hold secrets, and is never stored or shown." for path in changes.secret]
-    left_out += [
-        f"{path} is too large, unreadable, ignored or outside the project." for path in changes.unkept
-    ]
     command = prose(f"`seal outcomes loop --diff {this.number}`" if loop.going else "")
-    return [*code.diff(changes.patch), Text(), *paragraphs("\n".join(left_out), MUTED), command]
+    return [*code.diff(changes.patch), Text(), *paragraphs("\n".join(left_out(changes)), MUTED), command]
 
 
 def _listed(label: str, names: tuple[str, ...], style: str) -> list[Line]:

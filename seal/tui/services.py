@@ -8,6 +8,7 @@ from rich.text import Text
 from seal.tui import look
 from seal.tui.look import MUTED, fit, plain, prose
 from seal.tui.widgets.page import Line, labelled, section, verbatim
+from seal.wording.units import ago, count
 
 if TYPE_CHECKING:
     from seal.engine.dashboard.services import ServiceStatus, SessionStatus
@@ -38,7 +39,7 @@ def summary(services: Iterable["ServiceStatus"]) -> Text:
     for service in services:
         health, words = service.overall
         if health == "good":
-            words = look.count(service.restarts, "restart") if service.restarts else ""
+            words = count(service.restarts, "restart") if service.restarts else ""
         facts.append((health, f"{service.name} {words}".strip()))
     facts.sort(key=lambda fact: ("bad", "busy", "good", "off").index(fact[0]))
     return look.joined([look.fact(*fact) for fact in facts], "  ")
@@ -69,8 +70,8 @@ def details(service: "ServiceStatus") -> list[Line]:
 def _cells(service: "ServiceStatus") -> dict[str, Text]:
     ready, containers = service.ready
     health, build = service.build
-    when = f" {look.ago(service.built)}" if service.built and health != "busy" else ""
-    reset = look.ago(service.last_reset) if service.last_reset else "never"
+    when = f" {ago(service.built)}" if service.built and health != "busy" else ""
+    reset = ago(service.last_reset) if service.last_reset else "never"
     return {
         "name": plain(service.name, "bold"),
         "state": look.fact(*service.state),

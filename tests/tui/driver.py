@@ -9,8 +9,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from seal.tui.app import Opening, SealApp
+from seal.tui.app import SealApp
 from seal.tui.feed import Feed
+from seal.tui.shell import Opening
 from tests.projects import SEAL
 
 PATIENCE_SECONDS = 30

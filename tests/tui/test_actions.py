@@ -1,25 +1,33 @@
+import pkgutil
 from dataclasses import replace
 from importlib import import_module
 
 import pytest
 
+import seal.tui
 from seal.engine.project import find_project
-from seal.tui.actions import ACTIONS, SECTIONS
 from seal.tui.app import SealApp
-from seal.tui.operations import Operations
+from seal.tui.keys import ACTIONS, SECTIONS, VIEWS
+from seal.tui.shell import SCREENS
 from tests.tui.driver import dashboard, gated, has_ended, piloted
 
 
-def test_each_key_is_one_action_and_something_does_it_on_every_screen_that_offers_it():
+def test_each_key_is_one_action_and_each_screen_has_its_view():
     assert len(ACTIONS) == sum(map(len, SECTIONS.values()))
-    for action in ACTIONS.values():
-        for screen in action.screens:
-            doers = (
-                getattr(import_module(f"seal.tui.screens.{screen}"), f"{screen.capitalize()}View"),
-                Operations,
-                SealApp,
-            )
-            assert any(hasattr(doer, f"do_{action.name}") for doer in doers), (action.name, screen)
+    assert tuple(VIEWS) == SCREENS
+
+
+def test_each_binding_names_a_method():
+    """Textual takes a binding's action only as a string, which mypy cannot check."""
+    modules = [import_module(found.name) for found in pkgutil.walk_packages(seal.tui.__path__, "seal.tui.")]
+    owners = {
+        c for m in modules for c in vars(m).values() if isinstance(c, type) and c.__module__ == m.__name__
+    }
+    bound = [(owner, binding.action) for owner in owners for binding in vars(owner).get("BINDINGS", ())]
+    assert len(bound) > len(ACTIONS)
+    for owner, action in bound:
+        on_app, _, name = action.partition("(")[0].rpartition(".")
+        assert hasattr(SealApp if on_app else owner, f"action_{name}"), (owner, action)
 
 
 @piloted

@@ -14,9 +14,6 @@ from seal.engine.tree.model import PROMPT, QUARANTINE, Tree
 from seal.engine.tree.selection import find_outcome
 from seal.engine.tree.touched import Touched, find_touched
 
-NOTHING_CHANGED = "Nothing in the outcome tree has changed, nor any file that steers the gate,"
-LEFT_TO_JUDGE = "Left for you: would the test fail if the promise were broken, and only then?"
-
 
 @dataclass(frozen=True, slots=True)
 class Review:

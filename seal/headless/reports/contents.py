@@ -8,7 +8,7 @@ from seal.engine.explain.explainer import Explainer
 from seal.engine.explain.packet import Explanation
 from seal.engine.history.loop import Loop
 from seal.engine.tree.model import Outcome, Tree
-from seal.engine.verdicts import Report, Result, Verdict
+from seal.engine.verdicts import Report, Result, State
 from seal.headless.verdicts import SCOPES, full_label
 
 MOST_EXPLAINED = 100
@@ -21,6 +21,12 @@ HEADINGS: dict[Standing, str] = {
     "quarantined": "In quarantine",
     "untested": "No test yet",
     "held": "Held",
+}
+_STANDINGS: dict[State, Standing] = {
+    "passed": "held",
+    "stale": "stale",
+    "quarantined": "quarantined",
+    "no test yet": "untested",
 }
 
 
@@ -86,8 +92,4 @@ class Contents:
 
 
 def _standing(result: Result) -> Standing:
-    if result.fails_the_run:
-        return "stale" if result.stale else "red"
-    if result.held:
-        return "held"
-    return "untested" if result.verdict is Verdict.UNTRANSLATED else "quarantined"
+    return _STANDINGS.get(result.state, "red")

@@ -9,8 +9,8 @@ import jinja2
 from seal.common.errors import SealError
 from seal.common.text import printable
 from seal.engine.results.directory import read_start
-from seal.headless.loop import reasons_to_stop
 from seal.headless.reports.contents import HEADINGS, Contents, Entry
+from seal.wording.loop import reasons_to_stop
 
 MAX_SCREENSHOT_BYTES = 4 * 1024 * 1024
 MAX_SCREENSHOTS_BYTES = 20 * 1024 * 1024

@@ -5,8 +5,8 @@ from itertools import groupby
 
 from seal.headless import markdown
 from seal.headless.explanations import as_text
-from seal.headless.loop import reasons_to_stop
 from seal.headless.reports.contents import HEADINGS, Contents, Entry
+from seal.wording.loop import reasons_to_stop
 
 MOST_BYTES = 1_000_000
 """GitHub drops a step summary of over 1 MiB."""

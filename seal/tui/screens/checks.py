@@ -8,14 +8,11 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from seal.common.errors import Finding
-from seal.engine.checks.rules import check_project, rule_states
-from seal.engine.git.snapshots import holds_secrets
 from seal.engine.project import Project
 from seal.engine.results.directory import read_start
-from seal.engine.review.files import as_text
 from seal.tui import code, look
-from seal.tui.actions import Cannot
 from seal.tui.look import MUTED, fit, plain, prose
+from seal.tui.operations import Cannot
 from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Hanging, Line, Page, labelled, paragraphs, section
 from seal.tui.widgets.pane import Drawing
@@ -26,6 +23,8 @@ _STATES = {"passed": "good", "failed": "bad", "untried": "off"}
 
 
 class ChecksView(View):
+    NAME = "checks"
+
     def build(self) -> None:
         self._findings: dict[str, Finding] | None = None
         self._trouble = ""
@@ -38,6 +37,8 @@ class ChecksView(View):
         yield from (self.rules, self.rows, self.detail)
 
     def update(self) -> None:
+        from seal.engine.checks.rules import check_project
+
         self.load("findings", self.board.edition, partial(check_project, self.board.tree.project), self._take)
         self._show_list()
 
@@ -90,6 +91,8 @@ class ChecksView(View):
         )
 
     def _draw_rules(self, width: int, height: int) -> list[Text]:
+        from seal.engine.checks.rules import rule_states
+
         lines = []
         for each in rule_states(self.board.tree.project, list((self._findings or {}).values())):
             state, words = _STATES[each.state], each.words or "passed"
@@ -102,6 +105,9 @@ class ChecksView(View):
 
 def _excerpt(project: Project, finding: Finding) -> list[Line]:
     """The lines around a finding. A `.env` is never shown."""
+    from seal.engine.git.snapshots import holds_secrets
+    from seal.engine.review.files import as_text
+
     path = project.root / finding.path
     if not finding.line or path.is_symlink() or holds_secrets(finding.path):
         return []

@@ -11,10 +11,11 @@ from textual.containers import Vertical
 
 from seal.engine.tree.model import PROMPT
 from seal.tui import services
-from seal.tui.actions import Cannot
 from seal.tui.children import Child
 from seal.tui.details import Details, branch_lines, first_lines, read_details
+from seal.tui.operations import Cannot
 from seal.tui.promise_tree import PromiseTree
+from seal.tui.screens.logs import LogScreen
 from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Line, Page
 from seal.tui.widgets.rows import Rows
@@ -29,6 +30,8 @@ _NO_PROMISES = (
 
 
 class DashboardView(View):
+    NAME = "dashboard"
+
     def build(self) -> None:
         self._promises = PromiseTree()
         self._last_list: object = None
@@ -66,23 +69,8 @@ class DashboardView(View):
             return [*start, "r", "a", ("enter", "fold"), "/", "s", "f", "A", "v"]
         if not outcome.translated:
             return [*start, "y", "e", "a", "/", "s"]
-        held_apart = ("Q", "lift" if outcome.quarantined else "quarantine")
-        return [
-            *start,
-            "r",
-            "a",
-            ("enter", "details"),
-            "l",
-            "e",
-            "/",
-            "s",
-            "c",
-            "d",
-            held_apart,
-            "f",
-            "A",
-            "+",
-        ]
+        apart: Key = ("Q", "lift" if outcome.quarantined else "quarantine")
+        return [*start, "r", "a", ("enter", "details"), *"le/scd", apart, "f", "A", "+"]
 
     def selection(self) -> str | None:
         return None if self._on_services else self.rows.selected
@@ -136,16 +124,15 @@ class DashboardView(View):
             folded.add(key)
         self.update()
 
-    def do_red_first(self) -> None:
+    def toggle_order(self) -> None:
         self._promises.red_first = not self._promises.red_first
         self.rows.steered = False
         self.update()
 
-    def do_logs(self) -> None:
+    def show_logs(self) -> None:
         if not self._on_services:
-            return super().do_logs()
+            return super().show_logs()
         from seal.engine.dashboard.services import SessionScrubber
-        from seal.tui.screens.logs import LogScreen
 
         feed, service = self.seal.feed, self._services().get(self.services.selected or "")
         if service is None or feed.session is None:

@@ -1,7 +1,7 @@
 """Questions, the filter's prompt, and the help."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping
+from typing import ClassVar, cast
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -11,8 +11,16 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
 from seal.tui import bars, look
-from seal.tui.actions import IN_A_PANE, SECTIONS, key_name
+from seal.tui.shell import Shell
 from seal.tui.widgets.page import Hanging, Line, Page, section
+
+_IN_A_PANE = (
+    ("↑ ↓ j k", "Move, or scroll"),
+    ("g G", "The top, the end"),
+    ("← →", "Fold or unfold; on Loop, step through rounds"),
+    ("enter", "Fold or unfold, or read the details"),
+    ("tab", "The next pane"),
+)
 
 
 class _Question(ModalScreen[None]):
@@ -21,13 +29,13 @@ class _Question(ModalScreen[None]):
         self._heading, self._text, self._then = title, text, then
 
     def box(self, *widgets: Input, keys: list[tuple[str, str]]) -> Vertical:
-        hints = Static(bars.keys(keys, 40, last=()), classes="hints")
+        hints = Static(bars.keys(keys, 40), classes="hints")
         box = Vertical(Static(look.prose(self._text)), *widgets, hints, classes="dialog")
         box.border_title = self._heading
         return box
 
     def answer(self, *values: str) -> None:
-        app: Any = self.app
+        app = cast(Shell, self.app)
         self.dismiss()
         app.attempt(lambda: self._then(*values))
 
@@ -81,19 +89,23 @@ class Filter(ModalScreen[None]):
 class Help(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,?", "dismiss")]
 
+    def __init__(self, sections: Mapping[str, list[tuple[str, str, str]]]) -> None:
+        super().__init__()
+        self._sections = sections
+
     def compose(self) -> ComposeResult:
         page = Page("Keys", id="help")
         page.entitle("Keys", "↓ more · esc closes")
         wide = self.app.size.width >= 100
         lines: list[Line] = []
-        for title, actions in SECTIONS.items():
+        for title, actions in self._sections.items():
             entries = []
-            for action in actions:
-                entries.append(_entry(key_name(action.key), action.help, action.command if wide else ""))
-                if action.command and not wide:
-                    entries.append(_entry("", "", action.command))
+            for key, text, command in actions:
+                entries.append(_entry(bars.key_name(key), text, command if wide else ""))
+                if command and not wide:
+                    entries.append(_entry("", "", command))
             lines += section(title, entries)
-        lines += section("In a pane", [_entry(keys, text, "") for keys, text in IN_A_PANE])
+        lines += section("In a pane", [_entry(keys, text, "") for keys, text in _IN_A_PANE])
         legend = [look.plain(f"{glyph} {state}", style) for state, (glyph, style) in look.TALLIES.items()]
         page.show([*lines[1:], *section("Glyphs", [look.joined(legend, "  ")])])
         yield page

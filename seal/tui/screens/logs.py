@@ -71,4 +71,4 @@ class LogScreen(ModalScreen[None]):
     def _draw_keys(self, width: int, height: int) -> list[Text]:
         turning = [("[ ]", "other files")] if len(self._names) > 1 else []
         keys = [("escape", "back"), *turning, ("/", "filter"), ("G", "follow the end"), ("← →", "sideways")]
-        return [bars.keys(keys, width, last=())]
+        return [bars.keys(keys, width)]

@@ -9,8 +9,8 @@ from textual.app import ComposeResult
 from seal.engine.history.loop import Round
 from seal.engine.record.verdict_history import FAILING, RED, strips
 from seal.tui import look, rounds
-from seal.tui.actions import Cannot
 from seal.tui.look import MUTED, fit, plain
+from seal.tui.operations import Cannot
 from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Line, Page
 from seal.tui.widgets.pane import Drawing
@@ -20,6 +20,8 @@ _NAME_COLUMNS = 60
 
 
 class LoopView(View):
+    NAME = "loop"
+
     def build(self) -> None:
         self._marks: dict[str, str] = {}
         self._entries: dict[str, rounds.Entry] = {}
@@ -87,7 +89,7 @@ class LoopView(View):
         if event.direction:
             self.rounds.action_move(event.direction)
 
-    def do_next(self, step: int = 1) -> None:
+    def advance(self, step: int) -> None:
         self.step(self.rounds, step)
 
     @property

@@ -6,23 +6,25 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
-from seal.engine.history.quarantines import ROUNDS_TO_LIFT, Quarantine
+from seal.engine.history.quarantines import Quarantine
 from seal.engine.record.verdict_history import mark_of
 from seal.engine.tree.model import QUARANTINE
-from seal.headless.promises import age_of
-from seal.headless.times import moment
 from seal.tui import look
 from seal.tui.details import first_lines
 from seal.tui.look import MUTED, apart, plain, prose
 from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Line, Page, labelled, paragraphs, section
 from seal.tui.widgets.rows import Rows
+from seal.wording.history import advice_on, age_of
+from seal.wording.units import ago, count, moment
 
 _NONE = "Nothing is in quarantine. `Q` on a promise keeps an unreliable test from failing runs."
 _RUNS_SHOWN = 15
 
 
 class QuarantineView(View):
+    NAME = "quarantine"
+
     def build(self) -> None:
         self._quarantines: dict[str, Quarantine] = {}
         self.rows = Rows("Quarantine", self._draw, id="quarantines")
@@ -56,24 +58,14 @@ class QuarantineView(View):
             finding = look.fact("good", "ready to lift")
         elif quarantine.always_fails:
             finding = look.fact("bad", "always fails")
-        age = plain(
-            look.ago(quarantine.since).removesuffix(" ago").replace("just now", "new").rjust(4), MUTED
-        )
+        age = plain(ago(quarantine.since).removesuffix(" ago").replace("just now", "new").rjust(4), MUTED)
         right = look.joined([finding, look.strip(_marks(quarantine)[-8:].rjust(8)), age], " ")
         return apart(plain("◇ ", "magenta") + plain(slug), right, width)
 
     def _evidence(self, quarantine: Quarantine) -> list[Line]:
         runs = quarantine.runs
-        since = f"passed {quarantine.passed} of {look.count(len(runs), 'run')}" if runs else "it has not run"
-        advice = prose(
-            f"It has held for {quarantine.held_rounds} of the {ROUNDS_TO_LIFT} rounds that suggest lifting."
-        )
-        if quarantine.ready_to_lift:
-            advice = prose(f"It has held for {quarantine.held_rounds} rounds. `Q` lifts it.", "green")
-        elif quarantine.always_fails:
-            advice = prose(
-                "It always fails. That is not flakiness: the quarantine may be hiding a bug.", "red"
-            )
+        since = f"passed {quarantine.passed} of {count(len(runs), 'run')}" if runs else "it has not run"
+        advice = prose(*advice_on(quarantine, "`Q` lifts it."))
         history: list[Line] = []
         for seen in reversed(runs[-_RUNS_SHOWN:]):
             verdict = look.fact("bad" if seen.result.verdict.failed else "good", seen.result.verdict)

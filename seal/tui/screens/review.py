@@ -1,25 +1,31 @@
 """The Review screen: a promise beside its translation, its automatic checks, and the diff."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from seal.engine.record.read_marks import read_marks, set_mark
-from seal.engine.review.files import ShownFile
-from seal.engine.review.items import LEFT_TO_JUDGE, NOTHING_CHANGED, Review, Reviews
-from seal.engine.review.reach import ReviewItem
 from seal.engine.tree.model import PROMPT, Tree
 from seal.tui import code, look
-from seal.tui.actions import Cannot
 from seal.tui.look import MUTED, apart, plain, prose
+from seal.tui.operations import Cannot
 from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Hanging, Heading, Line, Page, paragraphs
 from seal.tui.widgets.rows import Rows
+from seal.wording.review import LEFT_TO_JUDGE, NOTHING_CHANGED
+
+if TYPE_CHECKING:
+    from seal.engine.review.files import ShownFile
+    from seal.engine.review.items import Review, Reviews
+    from seal.engine.review.reach import ReviewItem
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +36,8 @@ class _Listing:
 
 
 class ReviewView(View):
+    NAME = "review"
+
     def build(self) -> None:
         opening = self.seal.opening
         self._touched, self._asked_for = opening.touched, opening.slug
@@ -74,11 +82,11 @@ class ReviewView(View):
         self._show_list()
         super().show_trouble(text)
 
-    def do_touched(self) -> None:
+    def toggle_touched(self) -> None:
         self._touched = not self._touched
         self.update()
 
-    def do_mark(self) -> None:
+    def toggle_read(self) -> None:
         review, listing = self._review, self._listing
         if review is None or listing is None or review.item.slug != self.rows.selected:
             raise Cannot("There is no review on the screen to mark.")
@@ -132,6 +140,8 @@ class ReviewView(View):
 
 
 def _list(tree: Tree, since: str | None, touched: bool) -> _Listing:
+    from seal.engine.review.items import Reviews
+
     reviews, marks = Reviews(tree, since), read_marks(tree.project)
     items = {item.slug: item for item in reviews.items(touched=touched)}
     read = {slug for slug, digest in marks.items() if slug in items and reviews.digest(items[slug]) == digest}

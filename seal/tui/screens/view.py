@@ -5,19 +5,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import ClassVar, TypeVar
 
 from textual.containers import Container
 
 from seal.engine.dashboard.board import UNREADABLE, Board, sentence
+from seal.engine.results.directory import RUNNER_LOG, ResultsDirectory
 from seal.engine.tree.model import PROMPT, Outcome
-from seal.tui.actions import Cannot
 from seal.tui.children import Tail
+from seal.tui.operations import Cannot
+from seal.tui.screens.dialogs import Filter
+from seal.tui.screens.logs import LogScreen
+from seal.tui.shell import ScreenName, Shell
 from seal.tui.widgets.page import Page, paragraphs
 from seal.tui.widgets.rows import Rows
-
-if TYPE_CHECKING:
-    from seal.tui.app import SealApp
 
 _FRAME_SECONDS = 0.03
 
@@ -27,12 +28,13 @@ Key = str | tuple[str, str]
 
 
 class View(Container):
+    NAME: ClassVar[ScreenName]
     rows: Rows
     """The list that `/` filters."""
     detail: Page
 
-    def __init__(self, seal: "SealApp", *, id: str) -> None:
-        super().__init__(id=id)
+    def __init__(self, seal: Shell) -> None:
+        super().__init__(id=self.NAME)
         self.seal = seal
         self.board: Board = seal.feed.board
         self.wanted = ""
@@ -103,7 +105,7 @@ class View(Container):
             except UNREADABLE as error:
                 finish = partial(self.show_trouble, sentence(error))
             except Exception as bug:
-                self.seal.feed.bug, finish = bug, self.seal.on_news
+                finish = partial(self.seal.feed.fail, bug)
             self.call_later(lambda: finish() if self._asked[what] == subject else None)
 
         self._reader.submit(work)
@@ -133,35 +135,30 @@ class View(Container):
         self.screen.minimize()
         self.screen.set_focus(self.detail)
         if self.screen.has_class("-narrow"):
-            self.do_zoom()
+            self.zoom()
 
-    def do_next(self, step: int = 1) -> None:
+    def advance(self, step: int) -> None:
         self.step(self.rows, step)
-
-    def do_previous(self) -> None:
-        self.do_next(-1)
 
     def step(self, rows: Rows, step: int) -> None:
         if not 0 <= rows.cursor + step < len(rows.keys):
             raise Cannot(f"This is the {'last' if step > 0 else 'first'}." if rows.keys else "There is none.")
         rows.action_move(step)
 
-    def do_filter(self) -> None:
-        from seal.tui.screens.dialogs import Filter
-
+    def ask_for_filter(self) -> None:
         self.app.push_screen(Filter(self.wanted, self.set_filter))
 
     def set_filter(self, wanted: str) -> None:
         self.wanted = wanted
         self.update()
 
-    def do_zoom(self) -> None:
+    def zoom(self) -> None:
         if self.screen.maximized:
             self.screen.minimize()
         elif self.screen.focused:
             self.screen.maximize(self.screen.focused, container=False)
 
-    def do_back(self) -> None:
+    def back(self) -> None:
         if self.screen.maximized or not isinstance(self.screen.focused, Rows):
             self.screen.minimize()
             self.enter()
@@ -170,10 +167,8 @@ class View(Container):
         else:
             self.enter()
 
-    def do_logs(self) -> None:
+    def show_logs(self) -> None:
         from seal.engine.dashboard.details import end_of_evidence
-        from seal.engine.results.directory import RUNNER_LOG, ResultsDirectory
-        from seal.tui.screens.logs import LogScreen
 
         outcome = self.outcome()
         result = self.board.results.get(outcome.slug)

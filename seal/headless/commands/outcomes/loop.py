@@ -4,8 +4,9 @@ import typer
 from typing_extensions import TypedDict
 
 from seal.headless import output
-from seal.headless.loop import LoopDocument, loop_document, reasons_to_stop, show_loop
+from seal.headless.loop import LoopDocument, loop_document, show_loop
 from seal.headless.options import AsJson, OutcomesDir
+from seal.wording.loop import left_out, reasons_to_stop
 
 
 class DiffDocument(TypedDict):
@@ -50,11 +51,7 @@ def command(
                 round=diff, patch=edits.patch, secret_files=edits.secret, unkept_files=edits.unkept
             )
             return output.emit({**loop_document(loop), "diff": shown})
-        lines = [f"# {path} changed. It may hold secrets, so it is not shown." for path in edits.secret]
-        lines += [
-            f"# {path} changed. How is unknown: it is too large or unreadable." for path in edits.unkept
-        ]
-        lines += edits.patch.split("\n")[:-1]
+        lines = [f"# {line}" for line in left_out(edits)] + edits.patch.split("\n")[:-1]
         for line in lines or [f"# No file changed before round {diff}."]:
             output.say((line, {"+": "green", "-": "red", "@": "cyan", "#": "yellow"}.get(line[:1], "")))
         return 0

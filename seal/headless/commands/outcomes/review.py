@@ -9,6 +9,7 @@ from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Since, complete_slug
 from seal.headless.review_json import ReviewDocument, outcome_documents, review_document
 from seal.headless.verdicts import VerdictDocument
+from seal.wording.review import NOTHING_CHANGED
 
 _HEADLESS_FORMS = (
     "Name a promise (`seal outcomes review <slug>`), or pass --touched, --json or --format markdown."
@@ -52,7 +53,7 @@ def command(
       seal outcomes review --touched --format markdown  a comment for the pull request
     """
     from seal.engine.project import find_project
-    from seal.engine.review.items import NOTHING_CHANGED, Reviews
+    from seal.engine.review.items import Reviews
     from seal.engine.tree.model import read_tree
 
     if sum((as_json, form is not None, interactive)) > 1:
