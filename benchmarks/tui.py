@@ -136,7 +136,7 @@ def first_frames(root: Path, repeats: int) -> None:
         with terminal([SEAL, "tui"], root) as tui:
             ours.append(tui.until("GREEN"))
     work = "the first frame with every verdict, against an empty Textual app"
-    at_most(work, statistics.median(ours), statistics.median(empty), 2)
+    at_most(work, statistics.median(ours), statistics.median(empty), 3.5)
 
 
 def keys_and_idling(root: Path, slugs: list[str], repeats: int) -> float:

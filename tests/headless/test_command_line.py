@@ -107,6 +107,9 @@ def test_everyday_commands_load_nothing_heavy(checkout, words):
     ran = checkout.promises({"g/e/it": "true"}).commit().spawn(*words, env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("| ")[2].strip() for line in ran.err.splitlines()}
     assert "typer" in loaded
+    if "run" in words and sys.platform != "linux":
+        # Without inotify, only watchfiles can name a file that came and went during a run.
+        loaded.discard("watchfiles")
     assert not loaded & {"rich", "textual", "jinja2", "yaml", "junitparser", "mcp", "seal.mcp", "watchfiles"}
 
 

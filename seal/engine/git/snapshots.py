@@ -32,12 +32,33 @@ _ABSENT = b"000000"
 _BEYOND = b".seal-beyond/"
 """Where a tree names files outside the project's listing, since it can hold no `..`."""
 _PATHS_A_COMMAND = 400
+_SECRET_ENDINGS = (
+    *(".env", ".envrc", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "pip.conf", "pip.ini", ".pypirc"),
+    *(
+        ".netrc",
+        "_netrc",
+        ".git-credentials",
+        ".pgpass",
+        ".my.cnf",
+        ".htpasswd",
+        ".dockercfg",
+        "nuget.config",
+    ),
+    *(
+        ".docker/config.json",
+        ".aws/credentials",
+        ".gem/credentials",
+        ".cargo/credentials.toml",
+        ".kube/config",
+    ),
+    *(".m2/settings.xml", ".key", ".pem", "id_rsa", "id_ecdsa", "id_ed25519"),
+)
 
 
 def holds_secrets(path: str) -> bool:
     """Whether this file is named, and never stored or shown."""
-    name = path.rpartition("/")[2].lower()
-    return name.startswith(".env.") or name.endswith((".env", ".envrc"))
+    path = path.lower()
+    return path.endswith(_SECRET_ENDINGS) or path.rpartition("/")[2].startswith(".env.")
 
 
 class Snapshots:
@@ -203,9 +224,7 @@ class Snapshots:
 
 
 def _masked(entry: bytes) -> bytes:
-    named_only = entry.startswith(OPAQUE) or (
-        b".env" in entry.lower() and holds_secrets(os.fsdecode(path_of(entry)))
-    )
+    named_only = entry.startswith(OPAQUE) or holds_secrets(os.fsdecode(path_of(entry)))
     return _NAME_ONLY + entry[len(_NAME_ONLY) :] if named_only else entry
 
 

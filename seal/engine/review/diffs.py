@@ -126,9 +126,10 @@ def _compare(path: str, old: _Version | None, new: _Version | None) -> FileDiff:
     if new_withheld:
         notes.append(new_withheld)
     elif holds_secrets(path):
-        was, now = env_values(before), env_values(after)
+        was, now = env_values(path, before), env_values(path, after)
         keys = [key for key in was | now if was.get(key) != now.get(key)]
-        notes.append(f"values not shown; keys that differ: {', '.join(keys) or 'none'}")
+        differ = f"keys that differ: {', '.join(keys) or 'none'}" if was or now else "read the file itself"
+        notes.append(f"values not shown; {differ}")
     else:
         notes += [f"the old version is {old_withheld}"] if old_withheld else []
         hunks = "\n".join(list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[2:])

@@ -48,7 +48,8 @@ def show_file(tree: Tree, path: str) -> ShownFile:
         return ShownFile(shown, "", f"unreadable: {error.strerror}")
     text, withheld = as_text(data)
     if not withheld and (holds_secrets(path) or (is_link and holds_secrets(os.path.realpath(file)))):
-        return ShownFile(shown, "", f"values not shown; it sets {', '.join(env_values(text)) or 'nothing'}")
+        keys = ", ".join(env_values(path, text))
+        return ShownFile(shown, "", "values not shown" + (keys and f"; it sets {keys}"))
     return ShownFile(shown, text, withheld)
 
 
@@ -62,8 +63,10 @@ def as_text(data: bytes) -> tuple[str, str]:
     return re.sub(r"[^\t\n -~]", lambda odd: printable(odd[0]) or ascii(odd[0])[1:-1], text), ""
 
 
-def env_values(text: str) -> dict[str, str]:
-    return {entry.key: entry.value for entry in parse_dotenv(text)[0]}
+def env_values(path: str, text: str) -> dict[str, str]:
+    """Empty for any other kind of file, in which what looks like a key may be a token."""
+    is_env = ".env" in os.path.basename(path).lower()
+    return {entry.key: entry.value for entry in parse_dotenv(text)[0]} if is_env else {}
 
 
 def helper_files(group: Group) -> list[str]:

@@ -2,6 +2,9 @@ import zlib
 
 import pytest
 
+from seal.common.scrub import Scrubber
+from seal.engine.record.masking import MEMORY_NAME, Masking
+
 LEAKS, RED = "g/e/leaks", "g/e/stays-red"
 PROVIDER = {"scheme": "store://", "cli": "cat", "form": "get", "command": ["cat", "../{item}"]}
 
@@ -53,3 +56,39 @@ def test_a_value_that_becomes_a_secret_is_taken_out_of_earlier_rounds(app):
     assert "later-s3cret" in all_that_is_kept(app)
     play(app, {"app/code.py": "key = environ['KEY']\n", "../key": "later-s3cret"})
     assert "s3cret" not in all_that_is_kept(app)
+
+
+def test_what_is_remembered_of_a_secret_cannot_tell_it_from_other_guesses(app):
+    workspace, kept = app.project.workspace, []
+    workspace.mkdir(parents=True)
+    (workspace / "secret-lines").write_text("0123456789abcdef")
+    for secret in ("hunter-2030", "hunter-3020"):
+        (workspace / MEMORY_NAME).unlink(missing_ok=True)
+        app.write({"leak.txt": f"{secret}\nkey = '{secret}'\nsent {secret} twice, {secret}\n"})
+        Masking(app.project, Scrubber([secret])).learn([b"leak.txt"])
+        kept.append({path.name: sorted(path.read_text().splitlines()) for path in workspace.iterdir()})
+    assert kept[0] == kept[1] and list(kept[0]) == [MEMORY_NAME]
+    later = Masking(app.project, Scrubber(()))
+    lines = b"  key = 'hunter-3020'\r\nkey = 'another-one'\nyek = 'hunter-3020'"
+    assert later(lines) == b"***\nkey = 'another-one'\nyek = 'hunter-3020'"
+
+
+def test_no_token_in_a_tools_settings_is_stored_or_shown(app):
+    settings = {
+        ".npmrc": "//npm.test/:_authToken=t0ken\n",
+        "pip.conf": "[global]\nindex-url = https://me:t0ken@pypi.test/\n",
+        ".netrc": "machine api.test\npassword t0ken\n",
+        "client.key": "t0ken=\n",
+    }
+    play(app)
+    play(
+        app,
+        {
+            f"{place}/{name}": text
+            for place in ("app", f"outcomes/{LEAKS}")
+            for name, text in settings.items()
+        },
+    )
+    asked = (["review", "--touched", "--json"], ["review", LEAKS], ["translate", "--rewrite", LEAKS])
+    for shown in (all_that_is_kept(app), *(app.seal("outcomes", *words).out for words in asked)):
+        assert all(name in shown for name in settings) and "t0ken" not in shown
