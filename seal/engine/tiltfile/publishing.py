@@ -4,7 +4,7 @@ import os
 
 from seal.common import process
 from seal.common.errors import SealError
-from seal.engine.tilt.images import image_target
+from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.session import Session
 
 _PUSH_SECONDS = 1800
@@ -20,17 +20,7 @@ def publish_image(session: Session, name: str) -> str:
             "config", f"The image `{name}` was not built.", "Deploy it in the overlay that you publish from."
         )
     # Tilt pushes to the cluster's registry, or to `default_registry()`, when there is one.
-    host, slash, _ = name.partition("/")
-    # A name such as ghcr.io/acme/api says where it belongs.
-    own_registry = (
-        name.rpartition("/")[0] if slash and ("." in host or ":" in host or host == "localhost") else None
-    )
-    registry = service.registry or own_registry or built.local.rpartition("/")[0]
-    if not registry:
-        raise SealError(
-            "config", f"`{name}` has no registry to be pushed to.", "Pass `registry=` to `seal_service()`."
-        )
-    repository = f"{registry.rstrip('/')}/{name.rpartition('/')[2] if own_registry else name}"
+    repository = repository_of(name, service.registry, built.local)
     target = f"{repository}:{os.environ['SEAL_BUILD_ID']}-{os.environ['SEAL_IMAGE_TAG']}"
     for arguments in (("tag", built.local, target), ("push", target)):
         done = session.docker(*arguments, timeout=_PUSH_SECONDS)
@@ -38,3 +28,18 @@ def publish_image(session: Session, name: str) -> str:
             message = f"`docker {arguments[0]}` failed for {target}: {process.complaint(done)}"
             raise SealError("environment", message, "Check SEAL_BUILD_ID, SEAL_IMAGE_TAG and `docker login`.")
     return target
+
+
+def repository_of(name: str, registry: str | None, built: str) -> str:
+    """Where the image `name` is published. `built` is its reference in Tilt."""
+    host, slash, _ = name.partition("/")
+    if slash and ("." in host or ":" in host or host == "localhost"):
+        # A name such as ghcr.io/acme/api says where it belongs.
+        return f"{registry.rstrip('/')}/{name.rpartition('/')[2]}" if registry else name
+    # Tilt pushes to the cluster's registry, or to `default_registry()`, when there is one.
+    if not registry and not same_repository(built, name):
+        registry = built.rpartition("/")[0]
+    if not (registry or slash):
+        fix = "Pass `registry=` to `seal_service()`."
+        raise SealError("config", f"`{name}` has no registry to be pushed to.", fix)
+    return f"{registry.rstrip('/')}/{name}" if registry else name

@@ -1,7 +1,7 @@
 import pytest
 
 from seal.common.errors import SealError
-from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags
+from seal.engine.tilt.flags import parse_flags, refuse_misplaced_flags, resource_names
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,11 @@ def test_a_flag_before_the_dashes_is_sent_after_them():
     refuse_misplaced_flags(["--port=1", "--", "--build_type", "test"])
     with pytest.raises(SealError, match="--build_type=test is a flag of the Tiltfile"):
         refuse_misplaced_flags(["--build_type=test"])
+
+
+@pytest.mark.parametrize(
+    ("command_line", "names"),
+    [("--port 1 web", ["web"]), ("--stream web --port=1 db -- api", ["web", "db"]), ("-f dev/Tiltfile", [])],
+)
+def test_resource_names_are_told_from_the_values_of_flags(command_line, names):
+    assert resource_names(command_line.split()) == names
