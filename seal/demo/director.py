@@ -1,18 +1,15 @@
 """Playing the story in the dashboard, at a pace that can be read."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from seal.common.errors import SealError
 from seal.demo.story import ROUND, STEPS
-
-if TYPE_CHECKING:
-    from seal.tui.app import SealApp
+from seal.tui.app import SealApp
 
 BEAT_SECONDS = 2.0
 
 
-async def direct(app: "SealApp") -> None:
+async def direct(app: SealApp) -> None:
     def tell(words: str) -> None:
         app.narration = words
         app.redraw()

@@ -1,8 +1,7 @@
 """A run is a stream of these, from `RunStarted` to `RunFinished`. The record and the progress display listen."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from seal.engine.verdicts import Report, Result, RunKind
 
@@ -11,56 +10,48 @@ if TYPE_CHECKING:
     from seal.engine.git.fingerprint import Fingerprint
 
 
-@dataclass(frozen=True, slots=True)
-class RunStarted:
+class RunStarted(NamedTuple):
     kind: RunKind
     slugs: tuple[str, ...]
     unstamped: str | None = None
     """Identifies the unstamped results, for a round that is read from them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Waiting:
+class Waiting(NamedTuple):
     """What the run cannot go on without, such as `api to be rebuilt`."""
 
     what: str
     slug: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class ResetFinished:
+class ResetFinished(NamedTuple):
     name: str
     seconds: float
 
 
-@dataclass(frozen=True, slots=True)
-class TestingStarted:
+class TestingStarted(NamedTuple):
     """The files that the tests are about to run on, and the secrets that they are given."""
 
     files: "Fingerprint"
     scrubber: "Scrubber"
 
 
-@dataclass(frozen=True, slots=True)
-class OutcomeStarted:
+class OutcomeStarted(NamedTuple):
     slug: str
 
 
-@dataclass(frozen=True, slots=True)
-class VerdictReached:
+class VerdictReached(NamedTuple):
     """A later one for the same promise replaces it, as when a failure is confirmed."""
 
     result: Result
 
 
-@dataclass(frozen=True, slots=True)
-class Notice:
+class Notice(NamedTuple):
     text: str
     slug: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class RunFinished:
+class RunFinished(NamedTuple):
     """The final verdicts, which replace all earlier ones. An experiment has none."""
 
     report: Report

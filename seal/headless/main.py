@@ -63,7 +63,7 @@ def run_command(arguments: list[str]) -> int:
 
             return answer(arguments[1:])
         if arguments == ["tui"]:
-            # With nothing to parse, loading Typer would only put off the first frame by a fifth.
+            # With nothing to parse, loading Typer would only put off the first frame by a tenth.
             from seal.headless.dashboard import show_dashboard
 
             return show_dashboard()

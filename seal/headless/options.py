@@ -1,20 +1,34 @@
 """The options and arguments that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from seal.common.errors import SealError
 
+if TYPE_CHECKING:
+    from seal.engine.tree.model import Outcome, Tree
+
 CREDENTIALS_FLAG = "--credentials_env"
 
 
-def complete_slug(ctx: typer.Context, incomplete: str) -> list[str]:
+def open_tree(outcomes_dir: str | None, results_dir: str | None = None) -> "Tree":
     from seal.engine.project import find_project
     from seal.engine.tree.model import read_tree
 
+    return read_tree(find_project(outcomes_dir=outcomes_dir, results_dir=results_dir))
+
+
+def open_outcome(slug: str, outcomes_dir: str | None) -> "tuple[Tree, Outcome]":
+    from seal.engine.tree.selection import find_outcome
+
+    tree = open_tree(outcomes_dir)
+    return tree, find_outcome(tree, slug)
+
+
+def complete_slug(ctx: typer.Context, incomplete: str) -> list[str]:
     try:
-        tree = read_tree(find_project(outcomes_dir=ctx.params.get("outcomes_dir")))
+        tree = open_tree(ctx.params.get("outcomes_dir"))
     except SealError:
         return []
     return [slug for slug in tree.outcomes if slug.startswith(incomplete)]

@@ -1,5 +1,6 @@
 """Results go to stdout, progress and errors to stderr. All text passes through here and leaves harmless."""
 
+import contextlib
 import json
 import os
 import re
@@ -11,12 +12,12 @@ from typing_extensions import TypedDict
 
 from seal.common.errors import ErrorKind, SealError
 from seal.common.text import printable
-from seal.wording import failures
+from seal.wording.failure import FAILURE_FILE_VARIABLE
 
 SCHEMA = 1
 
 # Taken out, so that the programs that this command starts do not answer in its place.
-_FAILURE_FILE = os.environ.pop(failures.VARIABLE, None)
+_FAILURE_FILE = os.environ.pop(FAILURE_FILE_VARIABLE, None)
 _STYLES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33", "cyan": "36"}
 
 Piece = str | tuple[str, str]
@@ -54,7 +55,8 @@ def complain(reason: str, fix: str | None = None) -> None:
     if fix is not None:
         note(("fix: ", "bold"), fix)
         if _FAILURE_FILE:
-            failures.write_failure(_FAILURE_FILE, reason, fix)
+            with contextlib.suppress(OSError), open(_FAILURE_FILE, "wb") as file:
+                file.write(f"{reason} {fix}".encode(errors="replace"))
 
 
 def emit(document: Mapping[str, object], *, ok: bool = True) -> int:

@@ -4,9 +4,6 @@ from typing import TYPE_CHECKING, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from seal.engine.tree.model import Tree
-from seal.headless.verdicts import VerdictDocument, verdict_document
-
 if TYPE_CHECKING:
     from seal.engine.review.files import ShownFile
     from seal.engine.review.items import Review
@@ -43,10 +40,6 @@ class ReviewDocument(TypedDict):
     settled: NotRequired[list[PointDocument]]
     owners: NotRequired[list[str]]
     vet: NotRequired[str | None]
-
-
-def outcome_documents(tree: Tree, reviews: "list[Review]") -> list[VerdictDocument]:
-    return [verdict_document(tree, review.checks.result) for review in reviews if review.checks]
 
 
 def review_document(review: "Review") -> ReviewDocument:

@@ -15,41 +15,24 @@ from seal.tui.shell import SCREENS
 _LINE_AFTER_COLON = {"code": ["--goto"], "codium": ["--goto"], "cursor": ["--goto"], "subl": [], "zed": []}
 
 
-def run(view: View) -> None:
-    view.seal.operations.start("run", _selection(view))
-
-
-def run_all(view: View) -> None:
-    view.seal.operations.start("run", "--all")
-
-
-def run_failed(view: View) -> None:
-    if (report := view.board.report) and report.green:
+def start(view: View, command: str) -> None:
+    """Start `seal outcomes` with `command`, in which SLUG stands for the selection."""
+    feed, operations, words = view.seal.feed, view.seal.operations, command.split()
+    if "--failed" in words and view.board.report and view.board.report.green:
         raise Cannot("Nothing is red or stale.")
-    view.seal.operations.start("run", "--failed")
-
-
-def reset(view: View) -> None:
-    if not view.seal.feed.project.uses_tilt:
+    if words[-2:] == ["--reset", "SLUG"] and not feed.project.uses_tilt:
         raise Cannot("This project has no Tiltfile, so it has no service to reset.")
-    _start_resetting(view, "run", "--reset", _selection(view))
-
-
-def confirm(view: View) -> None:
-    _start_resetting(view, "run", "--confirm", _selection(view))
-
-
-def full_round(view: View) -> None:
-    _start_resetting(view, "run", "--reset", "--all", "--confirm")
-
-
-def diagnose(view: View) -> None:
-    view.outcome()
-    _start_resetting(view, "diagnose", _selection(view))
-
-
-def vet(view: View) -> None:
-    view.seal.operations.start("vet", _selection(view))
+    if "diagnose" in words:
+        view.outcome()
+    resets = not {"--reset", "--confirm", "diagnose"}.isdisjoint(words)
+    words = [_selection(view) if word == "SLUG" else word for word in words]
+    operations.refuse_to_run()
+    if resets and feed.project.uses_tilt and (feed.session is None or feed.session.resets):
+        names = some(feed.session.resets) if feed.session else "the services"
+        text = f"`seal outcomes {shlex.join(words)}` puts {names} back to the baseline."
+        view.seal.push_screen(Confirm("Reset?", text, lambda: operations.start(*words)))
+    else:
+        operations.start(*words)
 
 
 def output(view: View) -> None:
@@ -115,17 +98,6 @@ def theme(view: View) -> None:
     if view.seal.native_ansi_color:
         raise Cannot("The terminal's own colours are in use: NO_COLOR or TEXTUAL_THEME says so.")
     view.seal.theme = look.LIGHT.name if view.seal.current_theme.dark else look.DARK.name
-
-
-def _start_resetting(view: View, *words: str) -> None:
-    view.seal.operations.refuse_to_run()
-    session = view.seal.feed.session
-    if view.seal.feed.project.uses_tilt and (session is None or session.resets):
-        names = some(session.resets) if session else "the services"
-        text = f"`seal outcomes {shlex.join(words)}` puts {names} back to the baseline."
-        view.seal.push_screen(Confirm("Reset?", text, lambda: view.seal.operations.start(*words)))
-    else:
-        view.seal.operations.start(*words)
 
 
 def _selection(view: View) -> str:

@@ -152,7 +152,7 @@ class SealApp(Shell, inherit_bindings=False):
         else:
             self.exit()
 
-    def _command_ended(self, failure: str | None) -> None:
+    def _command_ended(self, failure: str) -> None:
         self.redraw()
         if failure:
             self.say(failure, "error")
@@ -180,11 +180,8 @@ class SealApp(Shell, inherit_bindings=False):
         hints = [key if isinstance(key, tuple) else (key, ACTIONS[key].label) for key in keys]
         story = look.prose(self.narration, "bold yellow").wrap(self.console, max(1, width - 2))
         told = [Text.assemble(" ", line) for line in story if line]
-        return [
-            *told,
-            *self.operations.last_command(width),
-            bars.keys(hints, width, [(key, ACTIONS[key].label) for key in "?q"]),
-        ]
+        footer = bars.keys(hints, width, [("?", "help"), ("q", "quit")])
+        return [*told, *self.operations.last_command(width), footer]
 
     def _fatal_error(self) -> None:
         """Textual would print each frame's local variables, and those can hold secrets."""

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _MOST_FLIPS = 5
 _MOST_LISTED = 50
-_VETTED = {"can-fail": ("good", "it can fail"), "cannot-fail": ("bad", "it cannot fail")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +51,16 @@ def read_details(board: Board, slug: str, *, with_record: bool) -> Details:
     lines = first_lines(board, slug)
     for part in explanation.sections:
         if part.kind == "verdict":
-            lines += _verdict(part.body, result) + (_experiments(recorded) if recorded else [])
-            continue
-        if part.kind == "next" and recorded:
-            lines += section("History", _history(recorded))
-        lines += section(part.title, _body(part))
+            lines += [Text(), *verbatim(explanation.reason, look.TALLIES[result.state][1])]
+            lines += paragraphs(part.body.partition("\n")[2], MUTED) + (
+                _experiments(recorded) if recorded else []
+            )
+        elif part.kind == "places":
+            places = ((plain(str(at), "cyan"), plain(f"  {at.code}")) for at in explanation.places)
+            lines += section(part.title, [line for pair in places for line in pair])
+        else:
+            lines += section("History", _history(recorded)) if part.kind == "next" and recorded else []
+            lines += section(part.title, _body(part))
     return Details(result, lines, next(iter(explanation.places), None))
 
 
@@ -74,20 +78,11 @@ def branch_lines(board: Board, name: str, slugs: list[str]) -> list[Line]:
     return lines
 
 
-def _verdict(body: str, result: Result) -> list[Line]:
-    first, _, rest = body.partition("\n")
-    reason = first.removeprefix(result.label).removeprefix(": ")
-    return [Text(), *verbatim(reason, look.TALLIES[result.state][1]), *paragraphs(rest, MUTED)]
-
-
 def _body(part: "Section") -> list[Line]:
     if part.kind == "promise":
         words, _, path = part.body.rpartition("\n")
         rest = words.partition("\n")[2] if words.startswith("#") else words
         return [*code.prompt(rest), plain(path.strip("()"), MUTED)]
-    if part.kind == "places":
-        places = (line.partition("  ") for line in part.body.split("\n"))
-        return [line for at, _, source in places for line in (plain(at, "cyan"), plain(f"  {source}"))]
     lines = [plain(line) for line in part.body.split("\n")]
     for line in lines:
         if part.kind == "next":
@@ -105,8 +100,7 @@ def _experiments(recorded: "RecordedDetails") -> list[Line]:
         style = "green" if kind == "holds" else "yellow"
         lines.append(labelled("diagnosis", plain(f"{kind}: ", f"bold {style}") + prose(summary)))
     if recorded.vetting:
-        state, words = _VETTED.get(recorded.vetting.finding, ("open", "cannot tell"))
-        lines.append(labelled("vet", look.fact(state, f"{words}: ") + prose(recorded.vetting.why)))
+        lines.append(labelled("vet", look.fact(*recorded.vetting.summary)))
     return lines
 
 

@@ -26,6 +26,7 @@ class Feed:
         self.bug: Exception | None = None
         self.on_news: Callable[[], object] = lambda: None
         """Called from the feed's threads."""
+        self.has_board = threading.Event()
         self._stop = threading.Event()
         self._follower = Follower(project, self._take_board, artifact=self.artifact)
         self._sessions: threading.Thread | None = None
@@ -47,6 +48,7 @@ class Feed:
 
     def _take_board(self, board: Board) -> None:
         self.board = board
+        self.has_board.set()
         self.on_news()
         if self._sessions is None and not self.artifact and self.project.uses_tilt:
             self._sessions = self._start(self._follow_session)

@@ -18,6 +18,7 @@ from seal.tui.shell import SCREENS, ScreenName
 V = TypeVar("V", bound=View)
 VIEWS = {view.NAME: view for view in (DashboardView, LoopView, QuarantineView, ReviewView, ChecksView)}
 _PROMISE: tuple[ScreenName, ...] = ("dashboard", "loop", "quarantine", "review")
+_UP, _TOUCHED = "seal up --stream", "seal outcomes review --touched"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +37,11 @@ def _on(
     return Action(key, label, help, cast(Callable[[View], object], do), command, (view.NAME,))
 
 
-def _on_promise(key: str, label: str, help: str, do: Callable[[View], object], verb: str = "") -> Action:
-    return Action(key, label, help, do, verb and f"seal outcomes {verb} SLUG", _PROMISE)
+def _command(
+    key: str, label: str, help: str, words: str, do: Callable[[View], object] | None = None
+) -> Action:
+    do = do or partial(actions.start, command=words)
+    return Action(key, label, help, do, f"seal outcomes {words}", _PROMISE if "SLUG" in words else SCREENS)
 
 
 def _tab(number: int, name: ScreenName) -> Action:
@@ -49,53 +53,34 @@ def _help(view: View) -> None:
     view.seal.push_screen(Help(rows))
 
 
-_RUN = "seal outcomes run"
-
 SECTIONS: dict[str, tuple[Action, ...]] = {
     "Run": (
-        _on_promise("r", "run", "Run the selected promise, epic or group", actions.run, "run"),
-        Action("a", "run all", "Run the whole suite: a round", actions.run_all, f"{_RUN} --all"),
-        Action("f", "run failed", "Run what is red, or else stale", actions.run_failed, f"{_RUN} --failed"),
-        _on_promise("R", "reset", "Reset, then run the selection", actions.reset, "run --reset"),
-        _on_promise("c", "confirm", "Run it, and confirm a failure", actions.confirm, "run --confirm"),
-        Action(
-            "A",
-            "full round",
-            "Reset, run all, confirm",
-            actions.full_round,
-            f"{_RUN} --reset --all --confirm",
-        ),
+        _command("r", "run", "Run the selected promise, epic or group", "run SLUG"),
+        _command("a", "run all", "Run the whole suite: a round", "run --all"),
+        _command("f", "run failed", "Run what is red, or else stale", "run --failed"),
+        _command("R", "reset", "Reset, then run the selection", "run --reset SLUG"),
+        _command("c", "confirm", "Run it, and confirm a failure", "run --confirm SLUG"),
+        _command("A", "full round", "Reset, run all, confirm", "run --reset --all --confirm"),
         Action("x", "cancel", "Cancel the run that was started here", lambda v: v.seal.operations.cancel()),
         Action("o", "output", "The last command's output", actions.output),
-        Action(
-            "u",
-            "start session",
-            "Start a Tilt session",
-            lambda v: v.seal.operations.start_session(),
-            "seal up --stream",
-        ),
+        Action("u", "start session", "Start a Tilt session", lambda v: v.seal.operations.up(), _UP),
     ),
     "Promises": (
-        _on_promise("l", "logs", "Logs and evidence, or a service's log", lambda view: view.show_logs()),
+        Action(
+            "l", "logs", "Logs and evidence, or a service's log", lambda view: view.show_logs(), "", _PROMISE
+        ),
         Action("e", "edit", "Edit the file in $EDITOR, at the line", actions.edit),
-        _on_promise("d", "diagnose", "Diagnose: broken, flaky or polluted?", actions.diagnose, "diagnose"),
-        _on_promise("v", "vet", "Vet: can its test fail at all?", actions.vet, "vet"),
-        _on_promise("y", "copy brief", "Copy the translation brief", actions.brief, "translate"),
-        _on_promise("Q", "quarantine", "Quarantine it, or lift that", actions.quarantine, "quarantine"),
+        _command("d", "diagnose", "Diagnose: broken, flaky or polluted?", "diagnose SLUG"),
+        _command("v", "vet", "Vet: can its test fail at all?", "vet SLUG"),
+        _command("y", "copy brief", "Copy the translation brief", "translate SLUG", actions.brief),
+        _command("Q", "quarantine", "Quarantine it, or lift that", "quarantine SLUG", actions.quarantine),
         _on(DashboardView, "s", "red first", "Red first, or the tree's order", DashboardView.toggle_order),
     ),
     "Review": (
         Action("n", "next", "The next promise, round or finding", lambda view: view.advance(1)),
         Action("p", "previous", "The previous one", lambda view: view.advance(-1)),
         _on(ReviewView, "m", "mark read", "Mark as read, until its files change", ReviewView.toggle_read),
-        _on(
-            ReviewView,
-            "t",
-            "touched",
-            "Only what this change has touched",
-            ReviewView.toggle_touched,
-            "seal outcomes review --touched",
-        ),
+        _on(ReviewView, "t", "touched", "Only what this change has touched", ReviewView.toggle_all, _TOUCHED),
     ),
     "Get around": (
         *(_tab(number, name) for number, name in enumerate(SCREENS, 1)),

@@ -27,6 +27,8 @@ def open_dashboard(
         from seal.tui.app import SealApp
         from seal.tui.shell import Opening
 
+        # Drawing an empty board first would only put off the real one.
+        feed.has_board.wait(0.5)
         app = SealApp(feed, Opening(screen, slug, touched, since), director)
         with contextlib.closing(app.operations):
             app.run()

@@ -12,7 +12,7 @@ from seal.common import process
 from seal.tui import look
 from seal.tui.children import Child
 from seal.tui.feed import Feed
-from seal.wording import failures
+from seal.wording.failure import FAILURE_FILE_VARIABLE
 
 
 class Cannot(Exception):
@@ -22,7 +22,7 @@ class Cannot(Exception):
 class Operations:
     """`on_end` is called from another thread when a command ends, with why it could not do its job, if so."""
 
-    def __init__(self, feed: Feed, on_end: Callable[[str | None], object]) -> None:
+    def __init__(self, feed: Feed, on_end: Callable[[str], object]) -> None:
         self._feed, self._project, self._on_end = feed, feed.project, on_end
         self.job: Child | None = None
         self.session: Child | None = None
@@ -63,7 +63,7 @@ class Operations:
             raise Cannot("No run is going.")
         self.job.interrupt()
 
-    def start_session(self) -> None:
+    def up(self) -> None:
         self._refuse_artifact()
         if not self._project.uses_tilt:
             raise Cannot("This project has no Tiltfile, and its tests need no session.")
@@ -86,12 +86,12 @@ class Operations:
 
         def ended() -> None:
             with failure:
-                why = failures.read_failure(failure.name)
-            if why is None and only_stderr:
-                why = "The session ended. " + b"".join(child.output.read()[1][-1:]).decode(errors="replace")
-            self._on_end(why if child.code and not child.interrupted else None)
+                why = failure.read()
+            if only_stderr and not why:
+                why = b"The session ended. " + b"".join(child.output.read()[1][-1:])
+            self._on_end(why.decode(errors="replace") if child.code and not child.interrupted else "")
 
-        given = {**variables, failures.VARIABLE: failure.name}
+        given = {**variables, FAILURE_FILE_VARIABLE: failure.name}
         child = Child(
             [*process.SEAL, *words], project.root, variables=given, only_stderr=only_stderr, on_end=ended
         )

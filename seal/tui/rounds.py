@@ -5,7 +5,6 @@ from rich.text import Text
 from seal.common.errors import SealError
 from seal.common.text import some
 from seal.engine.history.loop import Loop, Round
-from seal.engine.history.round_diff import read_diff
 from seal.engine.project import Project
 from seal.engine.record.queries import RecordedRun
 from seal.engine.record.verdict_history import RED
@@ -111,6 +110,8 @@ def details(loop: Loop, entry: Entry) -> list[Line]:
 
 
 def read_changes(project: Project, loop: Loop, this: Round) -> list[Line]:
+    from seal.engine.history.round_diff import read_diff
+
     try:
         changes = read_diff(project, loop, this.number)
     except SealError as error:

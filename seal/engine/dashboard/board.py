@@ -94,22 +94,15 @@ class Board:
         return 2 if result.fails_the_run else 4 if result.held else 3
 
 
-def outline(project: Project) -> Board:
-    """The promises, with no verdict read yet."""
+def read_board(project: Project) -> Board:
+    """The promises and their verdicts."""
+    tree = Tree(project, {})
     try:
-        return Board(read_tree(project))
-    except SealError as error:
-        return Board(Tree(project, {}), trouble=sentence(error))
-
-
-def with_verdicts(board: Board) -> Board:
-    if board.trouble:
-        return board
-    try:
-        refuse_overlap(board.tree.project)
-        return replace(board, report=read_results(board.tree))
+        tree = read_tree(project)
+        refuse_overlap(project)
+        return Board(tree, read_results(tree))
     except UNREADABLE as error:
-        return replace(board, trouble=sentence(error))
+        return Board(tree, trouble=sentence(error))
 
 
 def with_history(board: Board) -> Board:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from seal.common.errors import SealError
-from seal.engine.dashboard.board import UNREADABLE, Board, outline, with_history, with_verdicts
+from seal.engine.dashboard.board import UNREADABLE, Board, read_board, with_history
 from seal.engine.dashboard.file_events import watch_project
 from seal.engine.project import Project
 from seal.engine.record import queries
@@ -64,8 +64,10 @@ class Follower:
         # The record goes first: a verdict that arrives meanwhile is then taken up by the next look.
         run, self._recorded = self._progress(unless_finished=True)
         edition = self._board.edition + 1 if self._board else 1
-        board = replace(outline(self._project), run=run, reached=frozenset(self._recorded), edition=edition)
-        board, self._judge = with_verdicts(board), None
+        board = replace(
+            read_board(self._project), run=run, reached=frozenset(self._recorded), edition=edition
+        )
+        self._judge = None
         board = self._show(board if self._artifact else with_history(board))
         # Files that never stop changing must not keep a core busy.
         self._rested = 2 * time.monotonic() - began

@@ -88,6 +88,15 @@ class Vetting:
     finding: VetFinding
     why: str
 
+    @property
+    def summary(self) -> tuple[Literal["good", "bad", "open"], str]:
+        if self.finding == "unknown":
+            return "open", f"cannot tell: {self.why}"
+        return (
+            "good" if self.finding == "can-fail" else "bad",
+            f"it {self.finding.replace('-', ' ')}: {self.why}",
+        )
+
 
 class Record:
     def __init__(self, connection: sqlite3.Connection) -> None:

@@ -33,7 +33,7 @@ class Judge:
     def read(self, outcome: Outcome) -> Result:
         """The result on disk. After `--confirm` the verdict is the first run's."""
         if not outcome.translated:
-            return self.judge(outcome, None)
+            return without_verdict(outcome)
         location = self.results.location(outcome.slug)
         result = self._read_at(outcome, location)
         if not os.path.isdir(location + FIRST_RUN):
@@ -43,14 +43,10 @@ class Judge:
 
     def judge(self, outcome: Outcome, seen: Result | None) -> Result:
         """What a result that was `seen` is worth, with the test and the application as they are now."""
-        if not outcome.translated:
-            return Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
-        if seen is None:
-            return _without_verdict(outcome, "it has not run", None)
+        if seen is None or not outcome.translated:
+            return without_verdict(outcome)
         if seen.test != self.digests.of(outcome):
-            return _without_verdict(
-                outcome, "its test, helpers or runner changed since it ran", seen.location
-            )
+            return without_verdict(outcome, "its test, helpers or runner changed since it ran", seen.location)
         if not (changed := self.changed_since(seen.application or "")):
             return seen
         stale = f"the application changed since it passed: {some(changed)}"
@@ -62,15 +58,15 @@ class Judge:
         try:
             stamp = read_stamp(location, outcome.slug, outcome.quarantined)
         except ValueError:
-            return _without_verdict(outcome, "its stamp is damaged", location)
+            return without_verdict(outcome, "its stamp is damaged", location)
         if stamp and stamp.verdict is said:
             return self.judge(outcome, stamp)
         if stamp and said is not Verdict.FAIL:
-            return _without_verdict(outcome, "its `passed` file is not what the run left", location)
+            return without_verdict(outcome, "its `passed` file is not what the run left", location)
         if passed is None:
-            return self.judge(outcome, None)
+            return without_verdict(outcome)
         if stamp is None and self.results.are_seals():
-            return _without_verdict(outcome, NO_STAMP, location)
+            return without_verdict(outcome, NO_STAMP, location)
         reason = "its `passed` file holds neither 1 nor 0" if said is Verdict.NONE else None
         return Result(outcome.slug, said, outcome.quarantined, reason, stamped=False, location=location)
 
@@ -129,5 +125,7 @@ def reproduced(first: Result, again: Result) -> bool | None:
     return True if ran else None
 
 
-def _without_verdict(outcome: Outcome, reason: str, location: str | None) -> Result:
+def without_verdict(outcome: Outcome, reason: str = "it has not run", location: str | None = None) -> Result:
+    if not outcome.translated:
+        return Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
     return Result(outcome.slug, Verdict.NONE, outcome.quarantined, reason, location=location)

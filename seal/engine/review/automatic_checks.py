@@ -12,7 +12,7 @@ from seal.engine.checks import outcome_tree
 from seal.engine.git.codeowners import CodeOwners, read_codeowners
 from seal.engine.git.placement import place
 from seal.engine.record.store import Vetting, open_record
-from seal.engine.results.reading import read_results
+from seal.engine.results.reading import read_results, without_verdict
 from seal.engine.review.files import show_file
 from seal.engine.tree.config import CONFIG_NAME
 from seal.engine.tree.digest import Digests
@@ -111,12 +111,7 @@ def _read_results(tree: Tree, outcomes: list[Outcome]) -> dict[str, Result]:
         return {result.slug: result for result in read_results(tree, outcomes).results}
     except SealError as error:
         reason = f"the results cannot be judged: {error.message}"
-    return {
-        outcome.slug: Result(outcome.slug, Verdict.NONE, outcome.quarantined, reason)
-        if outcome.translated
-        else Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
-        for outcome in outcomes
-    }
+    return {outcome.slug: without_verdict(outcome, reason) for outcome in outcomes}
 
 
 def _read_vettings(tree: Tree, outcomes: list[Outcome]) -> dict[str, Vetting | None]:
@@ -137,9 +132,4 @@ def _verdict_point(result: Result) -> Point:
 def _vet_point(outcome: Outcome, vetting: Vetting | None) -> Point:
     if vetting is None:
         return Point("vet", "open", f"this version is not vetted: `seal outcomes vet {outcome.slug}`")
-    if vetting.finding == "unknown":
-        return Point("vet", "open", f"cannot tell: {vetting.why}")
-    can_fail = vetting.finding == "can-fail"
-    return Point(
-        "vet", "good" if can_fail else "bad", f"it {'can' if can_fail else 'cannot'} fail: {vetting.why}"
-    )
+    return Point("vet", *vetting.summary)

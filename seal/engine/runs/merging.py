@@ -12,10 +12,12 @@ from seal.common.errors import SealError
 from seal.common.text import some
 from seal.engine.results.directory import FIRST_RUN, RUNNER_LOG, ResultsDirectory, RunFile
 from seal.engine.results.overlap import refuse_overlap
-from seal.engine.results.reading import NO_STAMP, Judge
-from seal.engine.tree.model import Outcome, Tree
+from seal.engine.results.reading import NO_STAMP, Judge, without_verdict
+from seal.engine.tree.model import Tree
 from seal.engine.tree.shards import Shard, parse_shard
 from seal.engine.verdicts import Report, Result, Verdict
+
+_NOT_RUN = "no shard was seen to run it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,9 @@ def merge_shards(tree: Tree, directories: Sequence[Path], out: Path | None = Non
         each = "; ".join(f"{name} ran with `{variant}`" for variant, name in variants.items())
         problems.append(f"The shards are foreign to each other: {each}.")
     report = Report(
-        "merge", [results.get(slug) or _not_run(o) for slug, o in tree.outcomes.items()], problems
+        "merge",
+        [results.get(slug) or without_verdict(o, _NOT_RUN) for slug, o in tree.outcomes.items()],
+        problems,
     )
     if out:
         _save(tree, out, report, list(seen.values()))
@@ -95,16 +99,10 @@ def _results_of(tree: Tree, part: _Part, problems: list[str]) -> dict[str, Resul
             problems.append(
                 f"{part.name} holds an unstamped result, which its run did not give: {outcome.slug}."
             )
-            results[outcome.slug] = _not_run(outcome)
+            results[outcome.slug] = without_verdict(outcome, _NOT_RUN)
         elif result.run is None and result.location:
             problems.append(f"{part.name} is foreign at {outcome.slug}: {result.reason}.")
     return results
-
-
-def _not_run(outcome: Outcome) -> Result:
-    if not outcome.translated:
-        return Result(outcome.slug, Verdict.UNTRANSLATED, outcome.quarantined)
-    return Result(outcome.slug, Verdict.NONE, outcome.quarantined, "no shard was seen to run it")
 
 
 def _save(tree: Tree, out: Path, report: Report, parts: list[_Part]) -> None:

@@ -8,25 +8,16 @@ from dataclasses import dataclass, replace
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine import events
 from seal.engine.edits.interference import EditWatcher
-from seal.engine.events import (
-    Listener,
-    Notice,
-    ResetFinished,
-    RunFinished,
-    RunStarted,
-    TestingStarted,
-    VerdictReached,
-    Waiting,
-    only,
-)
+from seal.engine.events import Listener, Waiting
 from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
 from seal.engine.record.recorder import recording
 from seal.engine.results.directory import FIRST_RUN, ResultsDirectory, RunFile
 from seal.engine.results.overlap import refuse_overlap
-from seal.engine.results.reading import Judge, read_results, reproduced
+from seal.engine.results.reading import Judge, read_results, reproduced, without_verdict
 from seal.engine.runs.environment import Environment, open_environment
 from seal.engine.runs.execution import Destination, execute
 from seal.engine.tree.digest import Digests
@@ -94,7 +85,7 @@ def _recorded(
     tree: Tree, request: Request, selected: list[Outcome], listener: Listener
 ) -> Iterator["SuiteRun"]:
     slugs = tuple(outcome.slug for outcome in selected if outcome.translated)
-    with recording(tree.project, RunStarted(request.kind, slugs), listener) as emit:
+    with recording(tree.project, events.RunStarted(request.kind, slugs), listener) as emit:
         yield SuiteRun(tree, request, selected, emit)
 
 
@@ -120,20 +111,13 @@ class SuiteRun:
         digests = Digests(tree)
         self._tests = {outcome.slug: digests.of(outcome) for outcome in self.outcomes}
         # A second run of a promise gives it no new verdict.
-        self._quietly = only(emit, Waiting, ResetFinished, Notice)
+        self._quietly = events.only(emit, Waiting, events.ResetFinished, events.Notice)
 
     def clear(self, application: str = "", variant: str = "") -> RunFile:
         """Clear the results of what is about to run."""
         shard = str(self._request.shard) if self._request.shard else None
-        run = RunFile(
-            os.urandom(8).hex(),
-            self._request.kind,
-            list(self._tests),
-            application,
-            time.time(),
-            shard,
-            variant=variant,
-        )
+        identity, kind = os.urandom(8).hex(), self._request.kind
+        run = RunFile(identity, kind, list(self._tests), application, time.time(), shard, variant=variant)
         self._results.begin(run)
         return run
 
@@ -145,7 +129,7 @@ class SuiteRun:
         before = take_fingerprint(project, scope_of(project, environment.target.sources))
         if request.kind != "partial":
             refuse_partial_checkout(project, before)
-        self.emit(TestingStarted(before, environment.scrubber))
+        self.emit(events.TestingStarted(before, environment.scrubber))
         name, written = self._name_application(before)
         run = self.clear(name, environment.target.variant)
         application = before.application(written, results.home(project.root))
@@ -167,7 +151,7 @@ class SuiteRun:
         judged = self._judge(seen, name, application, edits.after)
         report = Report(request.kind, judged, problems, notes + watcher.notes + self._misplaced_promises())
         results.save_run(replace(run, finished=time.time(), problems=problems))
-        self.emit(RunFinished(report, None if edits.edited else name, edits.after))
+        self.emit(events.RunFinished(report, None if edits.edited else name, edits.after))
         return report
 
     def _misplaced_promises(self) -> list[str]:
@@ -221,7 +205,7 @@ class SuiteRun:
             again = execute([outcome], environment, destination, self._quietly)[slug]
             location = self._results.location(slug) + FIRST_RUN
             seen[slug] = replace(first, confirmed=reproduced(first, again), location=location)
-            self.emit(VerdictReached(seen[slug]))
+            self.emit(events.VerdictReached(seen[slug]))
 
     def _judge(
         self, seen: dict[str, Result], name: str, application: Application, after: Fingerprint
@@ -245,6 +229,6 @@ class SuiteRun:
             results.append(replace(result, quarantined=quarantined, confirmed=was.confirmed if was else None))
         if self._request.kind == "round":
             results += [
-                judge.judge(o, None) for slug, o in tree.outcomes.items() if slug not in self.tree.outcomes
+                without_verdict(o) for slug, o in tree.outcomes.items() if slug not in self.tree.outcomes
             ]
         return results

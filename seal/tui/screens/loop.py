@@ -55,16 +55,7 @@ class LoopView(View):
 
     def keys(self) -> Sequence[Key]:
         on_a_promise: list[Key] = ["r", "d", "l", "e"] if self.rows.has_focus else []
-        return [
-            ("← →", "round"),
-            ("enter", "changes"),
-            ("tab", "next pane"),
-            *on_a_promise,
-            "a",
-            "A",
-            "/",
-            "+",
-        ]
+        return [("← →", "round"), ("enter", "changes"), ("tab", "next pane"), *on_a_promise, *"aA/+"]
 
     def selection(self) -> str | None:
         if self.screen.focused is not self.rows:

@@ -82,7 +82,7 @@ class ReviewView(View):
         self._show_list()
         super().show_trouble(text)
 
-    def toggle_touched(self) -> None:
+    def toggle_all(self) -> None:
         self._touched = not self._touched
         self.update()
 

@@ -1,6 +1,7 @@
 """A list with a cursor. Rows are known by key, so the cursor stays on its row when the list changes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.style import Style
@@ -24,12 +25,12 @@ class Rows(Pane):
         Binding("right", "press(1)"),
     ]
 
+    @dataclass
     class Pressed(Message):
         """`direction` is -1 for left, 1 for right and 0 for enter."""
 
-        def __init__(self, rows: "Rows", direction: int) -> None:
-            super().__init__()
-            self.rows, self.direction = rows, direction
+        rows: "Rows"
+        direction: int
 
     def __init__(
         self,

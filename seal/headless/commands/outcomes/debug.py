@@ -4,7 +4,7 @@ import typer
 from typing_extensions import TypedDict
 
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug, open_outcome
 
 
 class Document(TypedDict):
@@ -30,14 +30,10 @@ def command(
       seal outcomes debug ui/list/an-item-survives-a-reload -- --ui
       seal outcomes debug api/items/deleting-is-permanent -- --pdb
     """
-    from seal.engine.project import find_project
     from seal.engine.runs.debugging import debug
-    from seal.engine.tree.model import read_tree
-    from seal.engine.tree.selection import find_outcome
     from seal.headless.progress import Progress
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
-    outcome = find_outcome(tree, slug)
+    tree, outcome = open_outcome(slug, outcomes_dir)
     code = debug(tree, outcome, arguments or [], Progress(plain=True), keep_off_stdout=as_json)
     if code:
         output.note(("seal: ", "red"), f"The test did not pass (status {code}).")

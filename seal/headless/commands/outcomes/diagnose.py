@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from seal.engine.explain.diagnosis import DEFAULT_RUNS, Kind
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug, open_outcome
 
 
 class TrialDocument(TypedDict):
@@ -49,14 +49,10 @@ def command(
       seal outcomes diagnose --runs 50 ui/list/an-item-survives-a-reload
     """
     from seal.common.text import some
-    from seal.engine.project import find_project
     from seal.engine.runs.diagnosing import run_diagnosis
-    from seal.engine.tree.model import read_tree
-    from seal.engine.tree.selection import find_outcome
     from seal.headless.progress import Progress
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
-    outcome = find_outcome(tree, slug)
+    tree, outcome = open_outcome(slug, outcomes_dir)
     with Progress() as progress:
         diagnosed = run_diagnosis(tree, outcome, runs, progress)
     found = diagnosed.diagnosis

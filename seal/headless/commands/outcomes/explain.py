@@ -1,6 +1,6 @@
 from seal.headless import output
 from seal.headless.explanations import ExplanationDocument, explanation_document, show_explanation
-from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Slug, open_tree
 
 Document = ExplanationDocument
 
@@ -20,11 +20,9 @@ def command(
     """
     from seal.engine.explain.evidence import require_results
     from seal.engine.explain.explainer import explain
-    from seal.engine.project import find_project
-    from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import find_outcome
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir, results_dir=results_dir))
+    tree = open_tree(outcomes_dir, results_dir)
     if results_dir:
         require_results(tree.project)
     explanation = explain(tree, find_outcome(tree, slug))

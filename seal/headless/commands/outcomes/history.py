@@ -1,6 +1,6 @@
 from seal.headless import output
 from seal.headless.history import HistoryDocument, history_document, show_history
-from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug, open_outcome
 
 Document = HistoryDocument
 
@@ -16,13 +16,9 @@ def command(slug: Slug, outcomes_dir: OutcomesDir = None, as_json: AsJson = Fals
       seal outcomes history api/items/deleting-is-permanent --json
     """
     from seal.engine.history.timeline import read_history
-    from seal.engine.project import find_project
-    from seal.engine.tree.model import read_tree
-    from seal.engine.tree.selection import find_outcome
 
-    project = find_project(outcomes_dir=outcomes_dir)
-    outcome = find_outcome(read_tree(project), slug)
-    history = read_history(project, outcome.slug)
+    tree, outcome = open_outcome(slug, outcomes_dir)
+    history = read_history(tree.project, outcome.slug)
     if as_json:
         return output.emit(history_document(history))
     show_history(history, outcome.headline)

@@ -4,7 +4,7 @@ import typer
 
 from seal.common.errors import SealError
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir
+from seal.headless.options import AsJson, OutcomesDir, open_tree
 from seal.headless.promises_json import PromisesDocument, promises_document
 
 Document = PromisesDocument
@@ -31,11 +31,9 @@ def command(
     if ctx.invoked_subcommand:
         _hand_on(ctx, {"untranslated": untranslated, "outcomes_dir": outcomes_dir, "as_json": as_json})
         return 0
-    from seal.engine.project import find_project
-    from seal.engine.tree.model import read_tree
     from seal.headless.promises import read_evidence, show_promises
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
+    tree = open_tree(outcomes_dir)
     outcomes = [outcome for outcome in tree.outcomes.values() if not (untranslated and outcome.translated)]
     unsteady, quarantines = ([], []) if untranslated else read_evidence(tree)
     if as_json:

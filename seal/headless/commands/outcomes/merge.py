@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from seal.headless.options import AsJson, OutcomesDir
+from seal.headless.options import AsJson, OutcomesDir, open_tree
 from seal.headless.rounds import RunDocument, conclude
 
 Document = RunDocument
@@ -28,12 +28,10 @@ def command(
       seal outcomes merge shards/*
       seal outcomes merge shards/* --out tests-results && seal outcomes report --format html --out report.html
     """
-    from seal.engine.project import find_project
     from seal.engine.runs.merging import merge_shards
-    from seal.engine.tree.model import read_tree
     from seal.headless.reports import github
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
+    tree = open_tree(outcomes_dir)
     report = merge_shards(tree, directories, out.absolute() if out else None)
     if not as_json:
         github.publish(tree, report)

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from seal.common.errors import SealError
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug, open_outcome
 from seal.headless.verdicts import PromiseDocument, promise_document
 
 
@@ -30,15 +30,11 @@ def command(
       seal outcomes quarantine ui/cart/totals-add-up "races the price feed"
       seal outcomes quarantine ui/cart/totals-add-up --lift
     """
-    from seal.engine.project import find_project
     from seal.engine.tree import editing
-    from seal.engine.tree.model import read_tree
-    from seal.engine.tree.selection import find_outcome
 
     if lift and reason is not None:
         raise SealError("usage", "--lift takes no reason.", "Give either a reason or --lift.")
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
-    outcome = find_outcome(tree, slug)
+    tree, outcome = open_outcome(slug, outcomes_dir)
     path = editing.lift_quarantine(tree, outcome) if lift else editing.quarantine(tree, outcome, reason or "")
     if as_json:
         output.note(editing.NEEDS_APPROVAL)

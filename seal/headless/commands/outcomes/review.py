@@ -6,9 +6,9 @@ from typing_extensions import TypedDict
 
 from seal.common.errors import SealError
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Since, complete_slug
-from seal.headless.review_json import ReviewDocument, outcome_documents, review_document
-from seal.headless.verdicts import VerdictDocument
+from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Since, complete_slug, open_tree
+from seal.headless.review_json import ReviewDocument, review_document
+from seal.headless.verdicts import VerdictDocument, verdict_document
 from seal.wording.review import NOTHING_CHANGED
 
 _HEADLESS_FORMS = (
@@ -52,9 +52,7 @@ def command(
       seal outcomes review --touched                    step through what this change reaches
       seal outcomes review --touched --format markdown  a comment for the pull request
     """
-    from seal.engine.project import find_project
     from seal.engine.review.items import Reviews
-    from seal.engine.tree.model import read_tree
 
     if sum((as_json, form is not None, interactive)) > 1:
         raise SealError("usage", "--json, --format and -i cannot be combined.", "Pass one of them.")
@@ -62,7 +60,7 @@ def command(
     browsing = interactive or not (slug or as_json or form or (touched and not on_terminal))
     if browsing and not on_terminal:
         raise SealError("usage", "Stepping through reviews needs a terminal.", _HEADLESS_FORMS)
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir, results_dir=results_dir))
+    tree = open_tree(outcomes_dir, results_dir)
     reviews = Reviews(tree, since)
     named = reviews.find(slug, touched=touched) if slug else None
     if browsing:
@@ -73,9 +71,9 @@ def command(
 
     found = [reviews.review(item) for item in ([named] if named else reviews.items(touched=touched))]
     if as_json:
-        documents = [review_document(review) for review in found]
+        outcomes = [verdict_document(tree, review.checks.result) for review in found if review.checks]
         return output.emit(
-            Document(base=reviews.base, outcomes=outcome_documents(tree, found), reviews=documents)
+            Document(base=reviews.base, outcomes=outcomes, reviews=list(map(review_document, found)))
         )
     if form is Format.MARKDOWN:
         from seal.headless.review_markdown import review_markdown

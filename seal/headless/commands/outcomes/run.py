@@ -3,6 +3,8 @@ from typing import Annotated
 import typer
 
 from seal.common.errors import SealError
+from seal.common.text import some
+from seal.headless import output
 from seal.headless.options import AsJson, OutcomesDir, ResultsDir, Slugs
 from seal.headless.progress import Progress
 from seal.headless.rounds import RunDocument, conclude
@@ -78,8 +80,18 @@ def command(
             tree, report = run_suite(project, request, progress)
         return conclude(tree, report, as_json=as_json, was_round=report.scope == "round")
 
-    if watch:
-        from seal.headless.watching import run_after_each_edit
+    if not watch:
+        return run_once()
+    from seal.engine.edits.waiting import Edits
 
-        run_after_each_edit(project, run_once)
-    return run_once()
+    edits = Edits(project)
+    while True:
+        try:
+            run_once()
+        except SealError as error:
+            if error.kind == "usage":
+                raise
+            # A failed build is what the next edit is for.
+            output.fail(error, as_json=False)
+        output.note(("Watching for edits. Ctrl-C ends this.", "dim"))
+        output.note((f"\nChanged: {some(edits.wait())}", "bold"))

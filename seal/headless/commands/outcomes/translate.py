@@ -4,7 +4,7 @@ import typer
 from typing_extensions import TypedDict
 
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, Slug
+from seal.headless.options import AsJson, OutcomesDir, Slug, open_outcome
 from seal.headless.verdicts import PromiseDocument, promise_document
 
 
@@ -27,13 +27,9 @@ def command(
       seal outcomes translate ui/cart/totals-add-up > brief.md
       seal outcomes translate --rewrite ui/cart/totals-add-up
     """
-    from seal.engine.project import find_project
     from seal.engine.runs.brief import translation_brief
-    from seal.engine.tree.model import read_tree
-    from seal.engine.tree.selection import find_outcome
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
-    outcome = find_outcome(tree, slug)
+    tree, outcome = open_outcome(slug, outcomes_dir)
     brief = translation_brief(tree, outcome, rewrite)
     if as_json:
         promise = promise_document(outcome)

@@ -2,7 +2,7 @@ from typing_extensions import TypedDict
 
 from seal.engine.record.store import VetFinding
 from seal.headless import output
-from seal.headless.options import AsJson, OutcomesDir, Slugs
+from seal.headless.options import AsJson, OutcomesDir, Slugs, open_tree
 from seal.headless.verdicts import PromiseDocument, promise_document
 
 _WORDS = {
@@ -31,13 +31,11 @@ def command(slugs: Slugs = None, outcomes_dir: OutcomesDir = None, as_json: AsJs
       seal outcomes vet
       seal outcomes vet api/items/deleting-is-permanent
     """
-    from seal.engine.project import find_project
     from seal.engine.runs.vetting import vet
-    from seal.engine.tree.model import read_tree
     from seal.engine.tree.selection import require_translated, select_outcomes
     from seal.headless.progress import Progress
 
-    tree = read_tree(find_project(outcomes_dir=outcomes_dir))
+    tree = open_tree(outcomes_dir)
     selected = select_outcomes(tree, slugs) if slugs else list(tree.outcomes.values())
     if slugs and len(selected) == 1:
         require_translated(selected[0])
