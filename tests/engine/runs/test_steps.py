@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from seal.engine.events import OutcomeStarted, VerdictReached
+from seal.engine.events import OutcomeStarted, RunFinished, VerdictReached, Waiting
 from seal.engine.results.reading import read_results
 from seal.engine.runners.interface import Concluded, Evidence
 from seal.engine.runs.environment import Environment
@@ -84,6 +84,13 @@ def test_a_confirmation_is_announced_as_the_first_failure_and_keeps_its_evidence
     labels = [event.result.label for event in events if isinstance(event, VerdictReached)]
     assert labels == ["PASS", "FAIL", "FAIL (not confirmed)"]
     assert [[path.name for path in result.evidence()] for result in report.results] == [[], ["api.log"]]
+
+
+def test_a_run_is_one_stream_that_ends_with_its_final_verdicts(project):
+    report, _, events = perform(project, RED, {"two": "PASS"}, confirm=True)
+    assert [type(event).__name__ for event in events[:2]] == ["RunStarted", "TestingStarted"]
+    assert isinstance(events[-1], RunFinished) and events[-1].report is report
+    assert [event.slug for event in events if isinstance(event, Waiting)] == [TWO]
 
 
 def test_a_run_that_stops_after_its_last_pass_is_not_read_as_green(project, monkeypatch):
