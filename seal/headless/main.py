@@ -1,4 +1,4 @@
-"""The `seal` program: the one place where an outcome becomes an exit."""
+"""The `seal` program: the one place where results and errors become an exit."""
 
 import gc
 import os

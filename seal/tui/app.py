@@ -1,4 +1,4 @@
-"""The frame around the screens: the bars, the keys, and news from the feed."""
+"""The frame around the screens: the bars, the keys, and updates from the feed."""
 
 import asyncio
 import os

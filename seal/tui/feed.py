@@ -1,4 +1,4 @@
-"""The engine's latest word on the suite and the session, kept fresh by two threads."""
+"""The latest state of the suite and the session, updated by two threads."""
 
 import threading
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""All that a dashboard shows of a suite at one moment. Results give the verdicts; the record, the rest."""
+"""What the dashboard shows of a suite. Results give the verdicts; the record, the rest."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

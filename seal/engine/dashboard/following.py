@@ -1,4 +1,4 @@
-"""Keeping a board true while other processes run tests and people edit files."""
+"""Keeping a board current while other processes run tests and people edit files."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ from seal.engine.verdicts import Result
 
 _POLL_SECONDS = 0.05
 _IDLE_POLL_SECONDS = 0.15
-_DRAWING_SECONDS = 0.1
+_DRAWING_SECONDS = 0.4
 _WORTH_READING_ALONE = 200
 
 
@@ -61,7 +61,7 @@ class Follower:
     def _read(self) -> Board:
         self._edited.clear()
         began = time.monotonic()
-        # The record goes first: a verdict that arrives meanwhile is then taken up by the next look.
+        # The record goes first: a verdict that arrives meanwhile is then seen by the next poll.
         run, self._recorded = self._progress(unless_finished=True)
         edition = self._board.edition + 1 if self._board else 1
         board = replace(

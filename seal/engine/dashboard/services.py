@@ -19,7 +19,7 @@ from seal.engine.tilt.session import Session, find_session
 from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.wiring import OWN_PREFIX
 
-_LOOK_SECONDS = 1.5
+_POLL_SECONDS = 1.5
 _REREAD_SECONDS = 10
 _REST_SECONDS = 0.25
 _LIVELY_SECONDS = 3
@@ -78,7 +78,7 @@ def follow_session(
         except (SealError, OSError) as error:
             status = SessionStatus(trouble=sentence(error))
         publish(status)
-        stop.wait(_LOOK_SECONDS)
+        stop.wait(_POLL_SECONDS)
 
 
 def _changes(session: Session, stop: threading.Event) -> Iterator[None]:
@@ -91,7 +91,7 @@ def _changes(session: Session, stop: threading.Event) -> Iterator[None]:
         if resources != shown or now > due:
             shown, due = resources, now + _REREAD_SECONDS
             yield
-        stop.wait(_REST_SECONDS if now - changed < _LIVELY_SECONDS else _LOOK_SECONDS)
+        stop.wait(_REST_SECONDS if now - changed < _LIVELY_SECONDS else _POLL_SECONDS)
 
 
 def read_session(project: Project, session: Session) -> SessionStatus:

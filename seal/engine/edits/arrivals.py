@@ -1,4 +1,4 @@
-"""Hearing of what is created in some directories, or moved into them, even if it is gone again."""
+"""Noticing files that are created in or moved into some directories, even briefly."""
 
 import contextlib
 import ctypes

@@ -20,17 +20,17 @@ class Edits:
     def wait(self) -> list[str]:
         """The paths edited since the last call, as soon as there are any."""
         # What the tests just wrote is no edit; what a person did meanwhile is.
-        changed = self._look(after_tests=True)
+        changed = self._poll(after_tests=True)
         if last := ResultsDirectory(self._project.results_dir).last_application():
             self._seen = self._seen.within(last.scope)
         # Files above the root are looked at each time that the wait runs out.
         events = watch(self._project.root, step=30, rust_timeout=1000, yield_on_timeout=True)
         while not changed:
             next(events)
-            changed = self._look(after_tests=False)
+            changed = self._poll(after_tests=False)
         return changed
 
-    def _look(self, after_tests: bool) -> list[str]:
+    def _poll(self, after_tests: bool) -> list[str]:
         before, now = self._seen, take_fingerprint(self._project, self._seen.scope)
         self._seen = now
         application = now.changed_since(

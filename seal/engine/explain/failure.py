@@ -64,7 +64,7 @@ class Failure:
         return Section("failure", "What failed", re.sub(r"\n\s*\n", "\n\n", text))
 
     def _runner_words(self, log: str) -> list[Section]:
-        """Any runner but Seal's own two says what it likes, where it likes."""
+        """Other runners' output has no fixed format or place."""
         files = self._files
         grade = describe_grade(files.directory / "report.json") if "report.json" in files.names else ""
         said = [Section("failure", "What failed", grade)] if grade else self._failed_cases()

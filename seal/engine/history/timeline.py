@@ -78,5 +78,5 @@ def _cause(then: Observation, now: Observation) -> Cause:
     if then.application is None or now.application is None:
         return "application"
     # Files that the tests themselves left in the project are no change to the application.
-    only_leavings = now.application == then.application and now.began_with == then.ended_with
-    return "neither" if only_leavings or now.began_with == then.began_with else "application"
+    only_output = now.application == then.application and now.began_with == then.ended_with
+    return "neither" if only_output or now.began_with == then.began_with else "application"

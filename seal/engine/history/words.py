@@ -1,4 +1,4 @@
-"""The words that JSON documents are declared with. Every command loads those, so this imports nothing."""
+"""Types that the JSON documents use. Every command loads them, so this imports nothing."""
 
 from typing import Literal
 

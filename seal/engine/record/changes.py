@@ -1,4 +1,4 @@
-"""What a round changed: a snapshot taken while its tests run, held against that of the round before."""
+"""What a round changed: a snapshot taken while its tests run, compared with the round before."""
 
 import hashlib
 import json

@@ -24,7 +24,7 @@ class Changes:
     unkept: tuple[str, ...] = ()
     """Those of `files` whose content is not kept, so how they changed is unknown."""
     unknown: str | None = None
-    """Why there is no saying which files changed."""
+    """Why the changed files are unknown."""
     since: str | None = None
     """The snapshot that they are measured from."""
 
@@ -170,6 +170,6 @@ def _changes(saved: str | None) -> Changes:
 def _noticing_a_kill(record: Record, project: Project, run: RecordedRun) -> RecordedRun:
     if run.status != "running" or is_held(project):
         return run
-    # It may have ended well between the two looks.
+    # It may have ended well between the two queries.
     run = next(iter(_runs(record, "id = ?", run.id)), run)
     return replace(run, status="killed", waiting=None, current=None) if run.status == "running" else run

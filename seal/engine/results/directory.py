@@ -59,7 +59,7 @@ class RunFile:
 
 
 def _require(sound: bool, texts: Iterable[object], seconds: Iterable[object]) -> None:
-    """These files come back from other machines and from people's editors, so nothing in them is assumed."""
+    """These files come from other machines and from editors, so each field is checked."""
     if not (
         sound
         and all(isinstance(text, str) for text in texts)

@@ -17,7 +17,7 @@ _MAX_PASSED_BYTES = 64
 
 
 class Judge:
-    """Holds stamps against the tree and the code on disk."""
+    """Compares stamps with the tree and the code on disk."""
 
     def __init__(self, tree: Tree, results: ResultsDirectory, fingerprint: Fingerprint | None = None) -> None:
         self.results = results

@@ -56,7 +56,7 @@ class Checker:
         own = [f"{outcome.slug}/{file}" for file in (PROMPT, *outcome.files, QUARANTINE)]
         owners, owned = self._owners_of([*own, *helpers])
         if outcome.slug not in self._results:
-            # One review is spared the whole suite's results, and many are spared a call of git each.
+            # The first review reads only its own result; the second reads all, with one call of git.
             outcomes = list(self._tree.outcomes.values()) if self._results else [outcome]
             self._results = _read_results(self._tree, outcomes)
             self._vettings = _read_vettings(self._tree, outcomes)

@@ -210,7 +210,7 @@ class SuiteRun:
     def _judge(
         self, seen: dict[str, Result], name: str, application: Application, after: Fingerprint
     ) -> list[Result]:
-        """Hold what this run saw, never the results directory, against the files as they are now."""
+        """Compare what this run saw, never the results directory, with the current files."""
         tree = read_tree(self.tree.project)
         judge = Judge(tree, self._results, after)
         judge.know(name, application)

@@ -18,12 +18,12 @@ class LogPane(Pane):
         self._lines: list[bytes] = []
 
     def on_mount(self) -> None:
-        self.set_interval(0.1, self._take_up)
+        self.set_interval(0.1, self._update)
 
     def follow(self, tail: Tail, wanted: str = "") -> None:
         """Show the lines of `tail` that hold `wanted`."""
         self._tail, self._wanted, self._count = tail, wanted, -1
-        self._take_up()
+        self._update()
 
     def on_resize(self) -> None:
         self.follow(self._tail, self._wanted)
@@ -39,7 +39,7 @@ class LogPane(Pane):
             line = plain(" No line matches." if self._wanted else " Nothing here yet.", MUTED)
         return cells(self, line, left + self.columns).crop(left, left + self.columns)
 
-    def _take_up(self) -> None:
+    def _update(self) -> None:
         # Someone who has scrolled back is reading: the lines hold still until they return to the end.
         if self._count == self._tail.count or (self._count >= 0 and self.scroll_y < self.max_scroll_y):
             return

@@ -54,7 +54,7 @@ class Page(Pane):
         self._width = 0
 
     def show(self, lines: Sequence[Line], subject: object = None) -> None:
-        """A new `subject` is shown from its top; news of the same one keeps the reader's place."""
+        """A new `subject` is shown from its top; an update of the same one keeps the reader's place."""
         if len(lines) > MOST_LINES:
             lines = [*lines[:MOST_LINES], plain(f"Only the first {MOST_LINES:,} lines are shown.", "yellow")]
         if lines != self.lines:
