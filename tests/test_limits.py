@@ -122,9 +122,7 @@ def test_an_archive_with_a_file_too_large_or_too_many(monkeypatch):
         for header, size in zip(headers, sizes, strict=True):
             header.size = size
         stream = io.BytesIO(b"".join(header.tobuf() for header in headers))
-        return " ".join(
-            m.text for m in pod_archives.unpack_results(stream, ["e/it"], set()) if type(m) is Remark
-        )
+        return " ".join(m.text for m in pod_archives.unpack_results(stream, ["e/it"]) if type(m) is Remark)
 
     assert "64 MiB at most" in remarks(MAX_FILE_BYTES + 1)
     monkeypatch.setattr(pod_archives, "MAX_FILES", 3)

@@ -190,7 +190,7 @@ def test_an_archive_however_damaged_writes_only_evidence_of_its_outcome(members,
         data = data[:at] + noise + (b"" if cut else data[at + len(noise) :])
     with tempfile.TemporaryDirectory() as directory:
         results = ResultsDirectory(Path(directory))
-        for message in unpack_results(io.BytesIO(data), ["e/it"], set()):
+        for message in unpack_results(io.BytesIO(data), ["e/it"]):
             if isinstance(message, Evidence):
                 results.save_evidence(f"g/{message.name}", message.path, message.data)
         own = Path(results.location("g/e/it"))

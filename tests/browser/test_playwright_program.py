@@ -97,6 +97,7 @@ MIXED = {
         "  await page.goto('/');",
         "  await expect(page.locator('#who')).toBeEmpty();",
         "  expect(fs.readFileSync('journal', 'utf8')).toBe(`${process.pid} `);",
+        "  while (!fs.existsSync(`${process.env.SEAL_RESULTS}/z/first/passed`)) await page.title();",
         "  expect(fs.readFileSync(`${process.env.SEAL_RESULTS}/z/first/passed`, 'utf8')).toBe('1');",
         "  fs.rmSync('journal');});",
     ),
@@ -249,6 +250,7 @@ def test_a_failure_leaves_what_explains_it(mixed):
         ">    6 |   await expect(",
         "printed <&> é",
         "[page] ReferenceError: missing is not defined",
+        "[source] http://127.0.0.1:",
     ):
         assert part in result.log
     assert "\x1b" not in result.log

@@ -8,7 +8,7 @@ from seal.common.errors import SealError
 from seal.engine.project import Project, make_untracked
 from seal.engine.runners.framework import Framework
 from seal.engine.runners.interface import Job
-from seal.engine.runners.pod.manifest import RESULTS, WORK
+from seal.engine.runners.pod.manifest import WORK
 from seal.engine.runners.pod.running import Program
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.wiring import Runners
@@ -27,11 +27,12 @@ def framework_program(job: Job, runners: Runners) -> Program:
     variables = {
         **_inherited(job),
         "HOME": "/tmp",
-        "SEAL_RESULTS": RESULTS,
         "SEAL_VIDEO_ON_FAILURE": json.dumps(runners.video_on_failure),
         "SEAL_VIDEO_ON_SUCCESS": json.dumps(runners.video_on_success),
     }
-    return Program(framework.command(f"{WORK}/program"), f"{WORK}/group", files, variables, resumes=True)
+    return Program(
+        framework.command(f"{WORK}/program"), f"{WORK}/group", files, variables, reports_events=True
+    )
 
 
 def custom_program(project: Project, session: Session, job: Job, image: str) -> Program:

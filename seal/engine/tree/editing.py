@@ -7,7 +7,7 @@ from pathlib import Path
 from seal.common.errors import FindingsError, SealError
 from seal.common.text import printable
 from seal.engine.project import Project, find_project
-from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of
+from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of, reason_in
 
 NEEDS_APPROVAL = "A code owner must approve this change before it merges."
 
@@ -65,13 +65,13 @@ def quarantine(tree: Tree, outcome: Outcome, reason: str) -> str:
     path = outcome.directory / QUARANTINE
     shown = tree.project.relative(path)
     reason = printable(reason).strip()
-    if not reason:
+    if not reason_in(reason):
         fix = f'Say why its failure should not block: `seal outcomes quarantine {outcome.slug} "reason"`.'
         raise SealError("usage", "A quarantine needs a reason.", fix)
     if not outcome.translated:
         message = f"{outcome.slug} has no test yet, so it cannot fail a run."
         raise SealError("usage", message, f"Translate it first: `seal outcomes translate {outcome.slug}`.")
-    if outcome.quarantine == reason:
+    if outcome.quarantine == reason_in(reason):
         return shown
     if path.is_symlink() or (path.exists() and path.read_bytes().decode("utf-8-sig", "replace").strip()):
         fix = f"Edit {shown}, or lift it first: `seal outcomes quarantine {outcome.slug} --lift`."
@@ -96,6 +96,7 @@ def as_name(words: str) -> str:
 
 def runner_needed(tree: Tree, group: str) -> str:
     """What to do for a group that has no runner."""
+    from seal.engine.runners import TYPES, type_named
     from seal.engine.runners.base import likely_runner_type
     from seal.engine.tree.config import CONFIG_NAME
 
@@ -108,7 +109,8 @@ def runner_needed(tree: Tree, group: str) -> str:
         if config.exists()
         else f'Write {{"runner": [{entry}]}} to {shown}'
     )
-    return f"{action}; the types are playwright, pytest, custom, tap and mcp."
+    *others, last = sorted(TYPES, key=lambda name: not type_named(name).root_files)
+    return f"{action}; the types are {', '.join(others)} and {last}."
 
 
 def _refuse_bad_slug(slug: str) -> None:
@@ -130,7 +132,7 @@ def _group_needs(tree: Tree, group: str) -> tuple[str, ...]:
         return (f"The config is broken: {error.message} {error.fix}",)
     if runner is None:
         return (f"The group `{group}` needs a runner. {runner_needed(tree, group)}",)
-    file = {"tap": f"{group}/run", "custom": runner.dockerfile_path}.get(runner.runner_type)
+    file = runner.type.needed_file(runner)
     if file and not (tree.directory / file).exists():
         return (f"Its `{runner.runner_type}` runner needs {tree.project.relative(tree.directory / file)}.",)
     return ()

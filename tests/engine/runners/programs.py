@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,10 @@ from junitparser import JUnitXml
 
 from seal.common import process
 from seal.engine.runners import type_named
+from seal.engine.runners.events import Progress
+from seal.engine.runners.host.streams import Output
+from seal.engine.runners.interface import Concluded, Evidence
+from seal.engine.verdicts import Verdict
 
 
 def write_files(directory, files):
@@ -25,6 +30,7 @@ def write_files(directory, files):
 @dataclass
 class Result:
     directory: Path
+    reason: str | None
 
     def read(self, name):
         return (self.directory / name).read_text()
@@ -32,10 +38,6 @@ class Result:
     @property
     def verdict(self):
         return self.read("passed") if (self.directory / "passed").exists() else "blamed"
-
-    @property
-    def reason(self):
-        return self.read("reason.txt").removesuffix("\n")
 
     @property
     def log(self):
@@ -57,6 +59,7 @@ class Group:
         self.framework = type_named(kind)
         self.copy = directory / "group"
         self.results = directory / "results"
+        self.reasons = {}
         self.results.mkdir(parents=True)
         self.program = shutil.copytree(self.framework.program_dir, directory / "program")
         write_files(self.copy, files)
@@ -71,7 +74,7 @@ class Group:
         }
 
     def __getitem__(self, name):
-        return Result(self.results / name)
+        return Result(self.results / name, self.reasons.get(name))
 
     @property
     def verdicts(self):
@@ -80,30 +83,47 @@ class Group:
     def run(self, *runner_args, only=None):
         pending = list(only or self.names)
         while pending:
-            self._start(runner_args, pending)
-            pending = [name for name in pending if self[name].verdict == "blamed"]
-            if (self.results / "done").exists():
+            progress = self._start(runner_args, pending)
+            pending = [name for name in pending if name not in progress.concluded]
+            if progress.done:
                 assert not pending
             else:
-                (blamed,) = [name for name in pending if self[name].directory.exists()]
+                (blamed,) = progress.under_way
                 pending.remove(blamed)
         return self
 
     def _start(self, runner_args, names):
-        """A test that is about to hang leaves a file named `hanging`, which stands in for the timeout."""
         command = [*self.framework.command(str(self.program)), *runner_args, "--", *names]
-        child = subprocess.Popen(command, cwd=self.copy, env=self.environment, start_new_session=True)
-        deadline = time.monotonic() + 120
-        try:
-            while child.poll() is None:
-                assert time.monotonic() < deadline
-                if (self.copy / "hanging").exists():
-                    (self.copy / "hanging").unlink()
-                    os.killpg(child.pid, signal.SIGTERM)
-                    child.wait(10)
-                time.sleep(0.01)
-        finally:
-            process.end_group(child)
+        progress = Progress(names)
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with process.contained(command, cwd=self.copy, env=self.environment, **options) as child:
+            threading.Thread(target=self._end_a_hang, args=(child,), daemon=True).start()
+            output = Output(child, 120)
+            for _, line in output:
+                self._keep(progress.feed(line))
+            assert not output.timed_out
+        self._keep(map(progress.log_of, progress.under_way))
+        return progress
+
+    def _end_a_hang(self, child):
+        """A test that is about to hang leaves a file named `hanging`, which stands in for the timeout."""
+        while child.poll() is None:
+            if (self.copy / "hanging").exists():
+                (self.copy / "hanging").unlink()
+                os.killpg(os.getpgid(child.pid), signal.SIGTERM)
+            time.sleep(0.01)
+
+    def _keep(self, messages):
+        for message in messages:
+            if isinstance(message, Concluded):
+                self.reasons[message.name] = message.reason
+                word = {Verdict.PASS: b"1", Verdict.FAIL: b"0", Verdict.NONE: b"none"}[message.verdict]
+                message = Evidence(message.name, "passed", word)
+            assert isinstance(message, Evidence), message
+            directory = self.results / message.name
+            directory.mkdir(parents=True, exist_ok=True)
+            (directory / "draft").write_bytes(message.data)
+            (directory / "draft").replace(directory / message.path)
 
     def debug(self, name, *arguments, checkout=None):
         command = self.framework.debug_command(checkout or self.copy, name, arguments)

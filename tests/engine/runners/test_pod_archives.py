@@ -35,7 +35,7 @@ def test_an_archive_cannot_write_outside_its_outcomes_results(tmp_path):
         "./e/other/passed": file,
     }
     results = ResultsDirectory(tmp_path / "results")
-    for evidence in unpack_results(io.BytesIO(archive_of(members)), ["e/a"], set()):
+    for evidence in unpack_results(io.BytesIO(archive_of(members)), ["e/a"]):
         results.save_evidence(f"g/{evidence.name}", evidence.path, evidence.data)
     written = [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if not path.is_dir()]
     assert written == ["results/outcomes/g/e/a/log.txt"]
@@ -43,7 +43,7 @@ def test_an_archive_cannot_write_outside_its_outcomes_results(tmp_path):
 
 def test_an_archive_that_is_cut_keeps_what_came_before_the_cut():
     whole = archive_of({"e/a/one": tarfile.REGTYPE, "e/a/two": tarfile.REGTYPE})
-    first, second = unpack_results(io.BytesIO(whole[:1537]), ["e/a"], set())
+    first, second = unpack_results(io.BytesIO(whole[:1537]), ["e/a"])
     assert first == Evidence("e/a", "one", b"hi")
     assert isinstance(second, Remark)
 

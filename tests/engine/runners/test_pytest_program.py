@@ -48,12 +48,13 @@ MIXED = {
     **siblings("z/first", "one"),
     **siblings("a/second", "two"),
     "a/third/test_it.py": """
-        import os
+        import os, time
         def test_order(journal, base_url):
             assert journal == ["one", "two"]
             assert base_url == "http://app.test"
+            while not os.path.exists(os.environ["SEAL_RESULTS"] + "/a/second/passed"): time.sleep(0.01)
             assert open(os.environ["SEAL_RESULTS"] + "/a/second/passed").read() == "1"
-            assert sorted(os.listdir(os.environ["SEAL_RESULTS"] + "/a")) == ["second", "third"]
+            assert sorted(os.listdir(os.environ["SEAL_RESULTS"] + "/a")) == ["second"]
         """,
     "a/build/it_test.py": PASSES,
     "one/login/__init__.py": "",

@@ -45,11 +45,8 @@ def pack_job(
     return b"%d %b\n%b" % (len(content), base64.b64encode(exports.encode(errors="surrogateescape")), content)
 
 
-def unpack_results(stream: IO[bytes], names: Iterable[str], present: set[str]) -> Iterator[Evidence | Remark]:
-    """The evidence of `names` in a runner's archive; those that have a directory are added to `present`.
-
-    Only plain files are taken, and as content: nothing is extracted.
-    """
+def unpack_results(stream: IO[bytes], names: Iterable[str]) -> Iterator[Evidence | Remark]:
+    """The evidence of `names` in a runner's archive: only plain files, and nothing is extracted."""
     asked = set(names)
     try:
         with tarfile.open(fileobj=stream, mode="r|") as archive:
@@ -59,7 +56,6 @@ def unpack_results(stream: IO[bytes], names: Iterable[str], present: set[str]) -
                 if count > MAX_FILES:
                     yield Remark(f"The runner left over {MAX_FILES} files; the rest were left out.")
                     return
-                present.add(name)
                 if not member.isfile() or name not in asked or path in (PASSED_FILE, REASON_FILE):
                     continue
                 if member.size > MAX_FILE_BYTES:

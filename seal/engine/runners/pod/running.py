@@ -14,13 +14,13 @@ from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.results.directory import RUNNER_LOG
+from seal.engine.runners.events import Progress
 from seal.engine.runners.host.streams import Output
 from seal.engine.runners.interface import (
     MAX_GROUP_BYTES,
     Concluded,
     Evidence,
     Job,
-    Log,
     Message,
     Messages,
     Remark,
@@ -46,8 +46,8 @@ class Program:
     directory: str = ""
     files: Mapping[str, Path] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
-    resumes: bool = False
-    """Whether it marks the outcome it is on, so that a crash or a hang can cost only that one."""
+    reports_events: bool = False
+    """If not, it leaves its verdicts in files, as a `custom` runner does."""
 
 
 @dataclass(slots=True)
@@ -103,16 +103,17 @@ def run_in_pod(connection: Connection, program: Program, job: Job, network: Netw
     """Run `job`. Closes `connection`."""
     while True:
         with contextlib.closing(connection):
-            attempt = _Attempt(connection, job, network)
-            yield from attempt.run(program)
-        pending = [name for name in job.names if name not in attempt.concluded]
+            attempt = _Attempt(connection, program, job, network)
+            yield from attempt.run()
+        seen = attempt.progress
+        pending = [name for name in job.names if name not in seen.concluded]
         # An outcome that had begun is to blame. If none had, the runner itself is, and would fail again.
-        blamed = [name for name in pending if name in attempt.begun] if program.resumes else []
+        blamed = [name for name in pending if name in seen.under_way]
         for name in blamed or pending:
-            yield Concluded(name, Verdict.NONE, attempt.why_no_verdict(), attempt.last_verdict, attempt.now())
-        if not pending and not attempt.done and attempt.concluded[job.names[-1]].verdict is Verdict.PASS:
+            yield Concluded(name, Verdict.NONE, attempt.why_no_verdict(), seen.last_verdict, attempt.now())
+        if not pending and not seen.done and (last := seen.concluded[job.names[-1]]).verdict is Verdict.PASS:
             reason = f"{attempt.why_no_verdict()}, and never wrote `done`"
-            yield replace(attempt.concluded[job.names[-1]], verdict=Verdict.NONE, reason=reason)
+            yield replace(last, verdict=Verdict.NONE, reason=reason)
         job = replace(job, names=tuple(name for name in pending if name not in blamed))
         if not (blamed and job.names):
             return
@@ -122,18 +123,12 @@ def run_in_pod(connection: Connection, program: Program, job: Job, network: Netw
 class _Attempt:
     """One start of the runner."""
 
-    def __init__(self, connection: Connection, job: Job, network: Network) -> None:
-        self._network = network
-        self._connection = connection
-        self._job = job
-        self.concluded: dict[str, Concluded] = {}
-        self.begun: set[str] = set()
-        self.done = False
-        self.last_verdict = time.time()
+    def __init__(self, connection: Connection, program: Program, job: Job, network: Network) -> None:
+        self._connection, self._program, self._job, self._network = connection, program, job, network
+        self.progress = Progress(job.names)
         self._clock_skew = 0.0
         self._exit_code: str | None = None
         self._timed_out = False
-        self._log = Log()
         self._archive = io.BytesIO()
         self._said: dict[str, str] = {}
         self._reasons: dict[str, str] = {}
@@ -142,11 +137,11 @@ class _Attempt:
     def now(self) -> float:
         return time.time() + self._clock_skew
 
-    def run(self, program: Program) -> Messages:
-        job, connection, network = self._job, self._connection, self._network
+    def run(self) -> Messages:
+        connection, program, job, network = self._connection, self._program, self._job, self._network
         stand_in = str(STAND_IN_PORT) if job.answer_empty else ""
         settings = {
-            "names": " ".join(job.names),
+            "names": "" if program.reports_events else " ".join(job.names),
             "addresses": " ".join([*network.new_services, *([f"127.0.0.1:{stand_in}"] if stand_in else [])]),
             "stand_in": stand_in,
             "directory": program.directory,
@@ -167,30 +162,36 @@ class _Attempt:
             connection.send(b"stop\n")
             output.extend_deadline(_PLUMBING_SECONDS)
             ended = yield from self._follow(output)
-        yield Evidence(None, RUNNER_LOG, self._log.content())
+        yield from map(self.progress.log_of, self.progress.under_way)
+        yield Evidence(None, RUNNER_LOG, self.progress.log.content())
         if not ended:
             message = f"The runner's pod {connection.pod.name} was lost during the run: {self._last_words()}"
             raise SealError("environment", message, "Check that the cluster is up, then run again.")
         self._archive.seek(0)
-        yield from unpack_results(self._archive, job.names, self.begun)
+        yield from unpack_results(self._archive, job.names)
 
     def why_no_verdict(self) -> str:
         if self._timed_out:
             return self._job.timed_out
-        if self.done:
+        if self.progress.done:
             return "the runner wrote `done` and no `passed` for it"
         last_words = self._last_words()
         return f"the runner exited {self._exit_code}{f': {last_words}' if last_words else ''}"
 
     def _last_words(self) -> str:
-        return self._log.content().strip().rpartition(b"\n")[2].decode(errors="replace")
+        return self.progress.log.content().strip().rpartition(b"\n")[2].decode(errors="replace")
 
     def _follow(self, output: Output) -> Generator[Message, None, bool]:
         ended = logged = False
         for is_stdout, line in output:
             if not is_stdout:
                 logged = logged or line.endswith(_LAST_LINE + b"\n")
-                self._log.add(line.removesuffix(_LAST_LINE + b"\n"))
+                line = line.removesuffix(_LAST_LINE + b"\n")
+                if not self._program.reports_events:
+                    self.progress.log.add(line)
+                elif messages := list(self.progress.feed(line)):
+                    yield from messages
+                    output.extend_deadline(self._job.config.timeout_seconds)
                 if ended and logged:
                     break
                 continue
@@ -198,8 +199,8 @@ class _Attempt:
             name, _, detail = rest.partition(" ")
             match word:
                 case "began":
-                    self.last_verdict = _file_time(rest)
-                    self._clock_skew = self.last_verdict - time.time()
+                    self.progress.last_verdict = _file_time(rest)
+                    self._clock_skew = self.progress.last_verdict - time.time()
                     output.extend_deadline(self._job.config.timeout_seconds)
                 case "reason":
                     self._reasons[name] = detail
@@ -213,7 +214,7 @@ class _Attempt:
                 case "exited":
                     self._exit_code = rest
                 case "done":
-                    self.done = True
+                    self.progress.done = True
                 case "visited":
                     yield Visited()
                 case "data" if self._archive.tell() > MAX_GROUP_BYTES:
@@ -241,10 +242,8 @@ class _Attempt:
             reason = self._reasons[name] if verdict.failed else None
             if verdict is Verdict.NONE:
                 reason = reason or f"its `passed` holds `{said}`, not 1 or 0"
-            started = self.concluded[name].started if name in self.concluded else self.last_verdict
-            self.last_verdict = self._written.get(name, self.last_verdict)
-            self.concluded[name] = Concluded(name, verdict, reason or None, started, self.last_verdict)
-            yield self.concluded[name]
+            at = self._written.get(name, self.progress.last_verdict)
+            yield self.progress.conclude(name, verdict, reason or None, at)
 
 
 def _file_time(text: str) -> float:

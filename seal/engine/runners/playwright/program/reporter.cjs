@@ -1,5 +1,5 @@
 // Decides whose fault each problem is, and when an outcome is over.
-const { Outcome, markDone } = require('./evidence.cjs');
+const { Outcome, emit } = require('./outcome.cjs');
 const { fileOf, names, outcomeOf, titleOf } = require('./names.cjs');
 
 const outcomes = names.map(name => new Outcome(name));
@@ -25,6 +25,7 @@ module.exports = class {
     this.current = this.owners.get(test);
     const busy = new Set([...this.owners].filter(([other]) => !other.results.length).map(([, owner]) => owner));
     this.finish(this.pending.slice(0, this.pending.indexOf(this.current)).filter(outcome => !busy.has(outcome)));
+    this.current.emit('begin');
     this.current.say(`RUN ${titleOf(test)}\n`);
   }
 
@@ -52,7 +53,8 @@ module.exports = class {
     for (const [test, owner] of this.owners)
       if (!test.results.length && !owner.problems.length) owner.withhold(titleOf(test), 'did not run');
     this.finish(this.pending);
-    markDone();
+    emit('done');
+    process.exit(0);
   }
 
   blamed() { return this.current ? [this.current] : this.pending; }

@@ -1,10 +1,10 @@
 // Runs a `playwright` group from a copy of its directory.
-//   run.cjs [PLAYWRIGHT_ARG...] -- EPIC/OUTCOME...          leaves verdicts and evidence in $SEAL_RESULTS
+//   run.cjs [PLAYWRIGHT_ARG...] -- EPIC/OUTCOME...          prints the events that runners/events.py reads
 //   run.cjs --seal-debug EPIC/OUTCOME [PLAYWRIGHT_ARG...]   shows Playwright's own output instead
 const { spawn } = require('child_process');
 const fs = require('fs');
 const path = require('path');
-const { Outcome, markDone } = require('./evidence.cjs');
+const { emit, failure } = require('./outcome.cjs');
 const { CLI, literal } = require('./names.cjs');
 
 const args = process.argv.slice(2);
@@ -52,21 +52,13 @@ if (debugging) process.on('SIGINT', () => {});
 
 let complaint = '';
 playwright.stderr?.on('data', chunk => { complaint = (complaint + chunk).slice(-20000); });
-playwright.on('close', status => {
-  process.exitCode = status ?? 1;
-  if (debugging) return;
-  const outcomes = names.map(name => new Outcome(name));
-  const started = outcomes.filter(outcome => fs.existsSync(outcome.directory));
-  const open = started.find(outcome => !fs.existsSync(`${outcome.directory}/passed`));
-  if (open) return open.say(`${complaint}\nPlaywright ended early.\n`);
-  process.stderr.write(complaint);
-  if (!started.length) {
+function end(status) {
+  if (!debugging) {
     const message = complaint.match(/^(\w*Error|error): .*/m)?.[0] ?? 'Playwright ended before any test';
-    for (const outcome of outcomes) {
-      outcome.fail('playwright', { message, stack: complaint }, "The group's config or runner_args failed: ");
-      outcome.finish();
-    }
-    markDone();
+    const problem = failure('playwright', { message, stack: complaint }, "The group's config or runner_args failed: ");
+    emit('exit', { problems: [problem] });
   }
-  if (fs.existsSync(`${process.env.SEAL_RESULTS}/done`)) process.exitCode = 0;
-});
+  process.stdout.write(complaint, () => process.exit(status ?? 1));
+}
+// A server that Playwright left running holds its stderr open.
+playwright.on('close', end).on('exit', status => setTimeout(end, 200, status));

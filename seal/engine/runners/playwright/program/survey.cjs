@@ -2,7 +2,7 @@
 // which Playwright would take their tests. This is its config, its reporter and the function that starts it.
 const { spawnSync } = require('child_process');
 const fs = require('fs');
-const { Outcome } = require('./evidence.cjs');
+const { Outcome } = require('./outcome.cjs');
 const { CLI, SCRATCH, TEST_FILE, fileOf, literal, names, outcomeOf, outside, titleOf } = require('./names.cjs');
 
 const mode = process.env.SEAL_PLAYWRIGHT_SURVEY;
@@ -27,8 +27,8 @@ module.exports = class Survey {
   static config(testing, takingAll) {
     if (process.env.TEST_WORKER_INDEX) throw new Error('A survey runs no test');
     globalThis.sealMark = index => {
-      if (index) new Outcome(names[index - 1]).leave();
-      if (index < names.length) new Outcome(names[index]).say(`LOAD ${names[index]}\n`);
+      if (index) new Outcome(names[index - 1]).emit('leave');
+      if (index < names.length) new Outcome(names[index]).emit('begin');
       if (mode === 'errors') throw new Error(`seal-mark-${index}`);
     };
     const loader = takingAll(testing[0]);
@@ -80,9 +80,10 @@ function start(wanted, surveyed, configFile) {
     ...JSON.parse(process.env.SEAL_PLAYWRIGHT_LOAD_OPTIONS), `--config=${configFile}`, `--reporter=${__filename}`,
     `--output=${SCRATCH}/output`, '--pass-with-no-tests'];
   const env = { ...process.env, SEAL_PLAYWRIGHT_SURVEY: wanted, SEAL_PLAYWRIGHT_OUTCOMES: surveyed.join(' ') };
-  const { stderr } = spawnSync(process.execPath, [CLI, 'test', ...options], { env, maxBuffer: Infinity });
+  const stdio = ['ignore', 'ignore', 'pipe', 1];
+  const { stderr } = spawnSync(process.execPath, [CLI, 'test', ...options], { env, stdio, maxBuffer: Infinity });
   if (fs.existsSync(FINDINGS)) return JSON.parse(fs.readFileSync(FINDINGS, 'utf8'));
-  // The outcome that was loading has its directory, and so takes the blame.
+  // The outcome that was loading is still under way, and so takes the blame.
   fs.writeSync(2, stderr.subarray(-20000));
   process.exit(1);
 }

@@ -1,6 +1,6 @@
 """Runs a `pytest` group from a copy of its directory. It needs pytest and nothing of Seal's.
 
-run.py [PYTEST_ARG...] -- EPIC/OUTCOME...      leaves verdicts and evidence in $SEAL_RESULTS
+run.py [PYTEST_ARG...] -- EPIC/OUTCOME...      prints the events that runners/events.py reads
 run.py --seal-debug EPIC/OUTCOME [PYTEST_ARG...]      shows pytest's own output instead
 """
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from .evidence import Outcome, Problem
+from .reporting import Outcome, Problem, emit
 from .session import Session
 
 
@@ -39,9 +39,8 @@ class Conveniences:
 
 
 def run(root: Path, options: list[str], names: list[str]) -> int:
-    results = Path(os.environ["SEAL_RESULTS"])
-    session = Session(root, [Outcome(name, root, results) for name in names])
-    # The session captures output itself, so that a crash does not take it along.
+    session = Session(root, [Outcome(name, root) for name in names])
+    # Output goes straight to Seal, so that a crash does not take it along.
     options = [*options, "--capture=no", "--color=no", "--tb=short", "--disable-warnings", str(root)]
     # It also sees the failures of threads and finalizers itself, which these two would make warnings of.
     options += ["-p", "no:threadexception", "-p", "no:unraisableexception"]
@@ -64,10 +63,9 @@ def run(root: Path, options: list[str], names: list[str]) -> int:
         last.add(Problem.failure(root, "pytest", text, message=message))
     for outcome in outcomes:
         if not outcome.finished:
-            outcome.problems.append(Problem.failure(root, "pytest", text, "The group's set-up failed: "))
-            outcome.start()
+            outcome.add(Problem.failure(root, "pytest", text, "The group's set-up failed: "))
             outcome.finish()
-    (results / "done").touch()
+    emit("done")
     return 0
 
 

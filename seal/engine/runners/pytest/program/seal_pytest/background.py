@@ -20,7 +20,7 @@ from typing import Any
 
 import pytest
 
-from .evidence import Outcome, Problem
+from .reporting import Outcome, Problem
 
 _PATIENCE_SECONDS = 3
 _FAILED_CHECK = (AssertionError, pytest.fail.Exception)

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import pytest
 
 from .background import insist_on_warnings
-from .evidence import Problem
+from .reporting import Problem
 
 
 class Witness:

@@ -17,8 +17,8 @@ from typing import Any
 import pytest
 
 from .background import Background, insist_on_warnings
-from .evidence import Outcome, Problem
 from .protocol import Once
+from .reporting import Outcome, Problem, emit
 from .sources import unmade_checks
 
 
@@ -58,7 +58,6 @@ class Session:
         self.collected: dict[str, list[pytest.Item]] = {name: [] for name in self.outcomes}
         self.current: Outcome | None = None
         self.stopped_by = ""
-        self.streams = {1: os.dup(1), 2: os.dup(2)}
         self.shared = list(outcomes)
         self.background = Background(root, self.to_blame)
         self.background.install()
@@ -133,7 +132,7 @@ class Session:
             for item in self.collected[name]:
                 if item.nodeid not in outcome.seconds:
                     why = "did not run" if item in place else "was deselected"
-                    outcome.problems.append(Problem(item.nodeid, False, f"{item.nodeid} {why}"))
+                    outcome.add(Problem(item.nodeid, False, f"{item.nodeid} {why}"))
             if not outcome.problems:
                 outcome.problems += unmade_checks(self.root, name, self.collected[name])
             self.background.settle()
@@ -161,10 +160,8 @@ class Session:
             return
         if self.current:
             self.imports[self.current.name].leave()
-            self.current.leave()
+            emit("leave", outcome=self.current.name)
         self.current = outcome
-        log = outcome.start() if outcome else None
-        for number, original in self.streams.items():
-            os.dup2(original if log is None else log, number)
         if outcome:
+            outcome.begin()
             self.imports[outcome.name].enter()

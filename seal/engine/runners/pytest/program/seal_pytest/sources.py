@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from .evidence import Problem
+from .reporting import Problem
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TEST_FILE = re.compile(r"test_.*|.*_test")
