@@ -8,12 +8,14 @@ import subprocess
 import threading
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from seal.common.errors import SealError
 from seal.engine.runners import type_named
 from seal.engine.runners.playwright import PLAYWRIGHT_VERSION
+from seal.engine.tree.config import RunnerConfig
 from tests.engine.runners.programs import Group, write_files
 
 MODULES = Path(__file__).parents[2] / ".tools/node_modules"
@@ -428,7 +430,11 @@ def install_packages(home, dependencies):
         "group/package.json": "\ufeff" + json.dumps({"devDependencies": dependencies}),
     }
     write_files(home, files)
-    step = type_named("playwright").dockerfile(home / "group", None).splitlines()[-2]
+    runner = RunnerConfig(name="group", runner_type="playwright")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_BUILDKIT", "0")  # So that the step mounts none of this machine's settings.
+        build, _ = runner.type.image(SimpleNamespace(directory=home), runner)
+    step = build["dockerfile_contents"].splitlines()[-2]
     environment = {**os.environ, "SEAL_RUNNER_HOME": str(home), "npm_config_offline": "true"}
     subprocess.run(json.loads(step.removeprefix("RUN ")), env=environment, check=True)
 

@@ -131,17 +131,15 @@ def _sleepers(directory: Path, files: Iterable[str], kind: RunnerType) -> set[st
 
 
 def _of_group(group: Group, kind: RunnerType, sleepers: set[str]) -> Iterator[Located]:
-    at_root = [file for file in group.shared_files if "/" not in file and not file.startswith(".")]
-    for name in at_root if kind.root_files else ():
-        if not (
-            any(fnmatchcase(name, glob) for glob in (PROMPT, *kind.root_files))
-            or kind.used_at_root(group, name)
-        ):
+    at_root = [f for f in group.shared_files if kind.root_files and "/" not in f and not f.startswith(".")]
+    for name in at_root:
+        is_usual = any(fnmatchcase(name, glob) for glob in (PROMPT, *kind.root_files))
+        if not (is_usual or kind.used_at_root(group, name)):
             message = f"The root of a `{kind.name}` group holds only its runner's own files."
             fix = f"Move it into an outcome's directory, or into {group.name}/{HELPERS}/."
             yield f"{group.name}/{name}", Fault("stray-file", message, None, fix)
     helpers = [file for file in group.shared_files if file.startswith(f"{HELPERS}/")]
-    for file in helpers + (at_root if kind.root_files else []):
+    for file in helpers + at_root:
         if translations.is_source(file):
             source, faults = _read(group.directory / file)
             faults += translations.source_faults(kind, file, source, sleepers)

@@ -1,6 +1,7 @@
 """Where the tree and its config can drift apart: every group needs a runner that can start."""
 
 import os
+from collections.abc import Iterator
 from functools import partial
 
 from seal.common.config_file import line_of
@@ -11,29 +12,21 @@ from seal.engine.tree.editing import runner_needed
 from seal.engine.tree.model import Tree
 
 
-def faults(tree: Tree) -> list[Located]:
+def faults(tree: Tree) -> Iterator[Located]:
     """Each fault with its path from the tree's root. Raises `FindingsError` when the config is broken."""
-    found = []
     runners = tree.config.runner
-    custom = [runner for runner in runners if runner.has_own_image]
-    builds = {os.path.normpath(p).split("/")[0] for r in custom for p in (r.dockerfile_path, r.context_path)}
+    own = [runner for runner in runners if runner.has_own_image]
+    builds = {os.path.normpath(p).split("/")[0] for r in own for p in (r.dockerfile_path, r.context_path)}
     for name, group in tree.groups.items():
         if not tree.runner(name) and (group.outcomes or (group.shared_files and name not in builds)):
             fix = runner_needed(tree, name)
-            found.append(
-                (name, Fault("group-without-runner", f"Nothing runs the group `{name}`.", None, fix))
-            )
+            yield name, Fault("group-without-runner", f"Nothing runs the group `{name}`.", None, fix)
     text = read_text(tree.directory / CONFIG_NAME) if runners else ""
     for index, runner in enumerate(runners):
-        line = partial(_line_of, text, index)
-        if runner.name not in tree.groups:
+        line = partial(lambda at, field: line_of(text, ("runner", at, field)), index)
+        if runner.name in tree.groups:
+            yield from runner.type.faults(tree, runner, line)
+        else:
             message = f"The runner `{runner.name}` has no group directory."
             fix = f"Correct its `name`, remove it, or write the first promise of `{runner.name}`."
-            found.append((CONFIG_NAME, Fault("runner-without-group", message, line("name"), fix)))
-        else:
-            found += runner.type.faults(tree, runner, line)
-    return found
-
-
-def _line_of(config: str, index: int, field: str) -> int | None:
-    return line_of(config, ("runner", index, field))
+            yield CONFIG_NAME, Fault("runner-without-group", message, line("name"), fix)

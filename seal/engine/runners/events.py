@@ -12,7 +12,6 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
 
 from seal.common.text import printable
 from seal.engine.runners.interface import (
@@ -105,9 +104,8 @@ class Progress:
         self, name: str, at: float, seconds: dict[str, float], problems: list[Problem], warnings: str = ""
     ) -> Messages:
         if not (problems or seconds):
-            problems = [
-                {"test": name, "failed": False, "reason": f"No test was collected in {name}", "detail": ""}
-            ]
+            reason = f"No test was collected in {name}"
+            problems = [{"test": name, "failed": False, "reason": reason, "detail": ""}]
         problems.sort(key=lambda problem: not problem["failed"])
         entry = "{0} {test}\n{reason}\n\n{detail}".format
         parts = [entry("FAILED" if p["failed"] else "NO VERDICT", **p) for p in problems] or [
@@ -121,6 +119,8 @@ class Progress:
 
 
 def _junit(name: str, seconds: dict[str, float], problems: list[Problem]) -> bytes:
+    from xml.etree import ElementTree
+
     worst = {problem["test"]: problem for problem in reversed(problems)}
     tests = dict.fromkeys([*seconds, *worst])
     failures = sum(problem["failed"] for problem in worst.values())

@@ -42,21 +42,12 @@ class Framework(RunnerType, ABC):
         if has_buildkit():
             self._grant(access, group_dir)
             access.add_network(self.ca_variables)
-        arguments = {
-            "context": str(group_dir),
-            "dockerfile_contents": self.dockerfile(group_dir, runner.base_image, access),
-            "only": inputs,
-            "secret": access.secrets(),
-        }
-        return arguments, [str(group_dir / name) for name in (*inputs, self.settings_name)]
-
-    def dockerfile(self, group_dir: Path, base_image: str | None, access: BuildAccess | None = None) -> str:
-        """Its context is the group's directory."""
-        inputs = [name for name in self._inputs(group_dir) if (group_dir / name).is_file()]
-        steps = self._steps(inputs, access or BuildAccess())
+        steps = self._steps([name for name in inputs if (group_dir / name).is_file()], access)
         # A number, because only then can Kubernetes tell that the user is not root.
-        lines = [f"FROM {base_image or self.default_base}", "USER 0", *steps, "USER 1000"]
-        return "\n".join(lines) + "\n"
+        lines = [f"FROM {runner.base_image or self.default_base}", "USER 0", *steps, "USER 1000\n"]
+        arguments = {"context": str(group_dir), "dockerfile_contents": "\n".join(lines), "only": inputs}
+        watched = [str(group_dir / name) for name in (*inputs, self.settings_name)]
+        return arguments | {"secret": access.secrets()}, watched
 
     @abstractmethod
     def command(self, program_dir: str) -> list[str]:

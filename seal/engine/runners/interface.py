@@ -1,7 +1,7 @@
 """What every runner is given, and what it may say back. Runners write no results themselves."""
 
 from collections.abc import Generator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,9 @@ class Job:
 
     def arguments(self) -> list[str]:
         return [*self.config.runner_args, "--", *self.names]
+
+    def against(self, base_url: str | None) -> "Job":
+        return replace(self, variables={"SEAL_BASE_URL": base_url, **self.variables}) if base_url else self
 
     def files(self) -> dict[str, Path]:
         """The group's helpers and translations, by their paths in it. Its `.env` arrives as variables."""

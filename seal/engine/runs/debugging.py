@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import replace
 
 from seal.common.errors import SealError
 from seal.engine.events import Listener, Notice
@@ -33,8 +32,7 @@ def debug(
         environment = Environment(tree, [group.name], target)
         environment.prepare()
         job = environment.job(group.name, (outcome.name,))
-        base_url = stack.enter_context(target.address(job, from_here=True))
-        job = replace(job, variables={**({BASE_URL: base_url} if base_url else {}), **job.variables})
+        job = job.against(stack.enter_context(target.address(job, from_here=True)))
         address = environment.scrubber.text(job.variables.get(BASE_URL, "no address"))
         emit(Notice(f"Running {outcome.slug} against {address}. Nothing is recorded."))
         return config.type.debug(tree.project.root, job, arguments, _STDERR if keep_off_stdout else _STDOUT)

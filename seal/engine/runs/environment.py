@@ -2,14 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.events import Listener
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
-from seal.engine.targets.base import BASE_URL, Target
+from seal.engine.targets.base import Target
 from seal.engine.targets.opening import open_target
 from seal.engine.tree.config import RunnerConfig
 from seal.engine.tree.model import Tree
@@ -45,9 +44,7 @@ class Environment:
     def run(self, group: str, names: tuple[str, ...]) -> Messages:
         job = self.job(group, names)
         with self.target.address(job, from_here=not job.config.in_cluster) as base_url:
-            yield from self.start(
-                replace(job, variables={**({BASE_URL: base_url} if base_url else {}), **job.variables})
-            )
+            yield from self.start(job.against(base_url))
 
     def start(self, job: Job) -> Messages:
         if job.config.in_cluster:

@@ -62,7 +62,7 @@ def ci_job(project: Project, platform: str, shards: int) -> Job:
     text, to_do = render_job(
         "seal.engine.setup",
         platform,
-        "mcp" if _grades_mcp(project) else None,
+        _extras(project) or None,
         check=REQUIRED_CHECK,
         prefix=prefix,
         variables=variables,
@@ -108,5 +108,5 @@ def _deploys(project: Project) -> bool:
     return project.uses_tilt or not project.outcomes_dir.is_dir()
 
 
-def _grades_mcp(project: Project) -> bool:
-    return any(runner.runner_type == "mcp" for runner in read_tree(project).config.runner)
+def _extras(project: Project) -> str:
+    return ",".join(sorted({runner.type.extra for runner in read_tree(project).config.runner} - {""}))

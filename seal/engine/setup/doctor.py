@@ -200,8 +200,8 @@ def _why_not(
     for finding in findings:
         if f"{finding.path}/".startswith(home) or f"runner `{group.name}`" in finding.message:
             return f"{finding.place}: {finding.message}"
-    if runner.runner_type == "mcp" and not find_spec("mcp"):
-        return f"it needs the `mcp` extra: pip install {shlex.quote(install.requirement('mcp'))}"
+    if (extra := runner.type.extra) and not find_spec(extra):
+        return f"it needs the `{extra}` extra: pip install {shlex.quote(install.requirement(extra))}"
     if runner.in_cluster and not project.uses_tilt:
         return "it runs in a cluster, and there is no Tiltfile"
     if runner.in_cluster and not tiltfiles.fault and not tiltfiles.named(REGISTER):

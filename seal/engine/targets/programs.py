@@ -6,7 +6,6 @@ import os
 from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.project import Project, make_untracked
-from seal.engine.runners.framework import Framework
 from seal.engine.runners.interface import Job
 from seal.engine.runners.pod.manifest import WORK
 from seal.engine.runners.pod.running import Program
@@ -17,11 +16,12 @@ from seal.engine.tree.model import files_under
 
 def framework_program(job: Job, runners: Runners) -> Program:
     """Seal's own program for the framework. The tests travel with each run, so an edit costs no build."""
+    from seal.engine.runners.framework import Framework
+
     framework = job.config.type
     assert isinstance(framework, Framework)
-    files = {
-        f"program/{path}": framework.program_dir / path for path in files_under(str(framework.program_dir))
-    }
+    program = framework.program_dir
+    files = {f"program/{path}": program / path for path in files_under(str(program))}
     files |= {f"group/{path}": source for path, source in job.files().items()}
     files.pop(f"group/{framework.settings_name}", None)
     variables = {
@@ -30,9 +30,8 @@ def framework_program(job: Job, runners: Runners) -> Program:
         "SEAL_VIDEO_ON_FAILURE": json.dumps(runners.video_on_failure),
         "SEAL_VIDEO_ON_SUCCESS": json.dumps(runners.video_on_success),
     }
-    return Program(
-        framework.command(f"{WORK}/program"), f"{WORK}/group", files, variables, reports_events=True
-    )
+    command = framework.command(f"{WORK}/program")
+    return Program(command, f"{WORK}/group", files, variables, reports_events=True)
 
 
 def custom_program(project: Project, session: Session, job: Job, image: str) -> Program:

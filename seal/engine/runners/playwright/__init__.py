@@ -1,12 +1,12 @@
 """The `playwright` runner."""
 
 import contextlib
+import fnmatch
 import json
 import os
 import re
 import shutil
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from seal.common.errors import SealError
@@ -38,10 +38,8 @@ class Playwright(Framework):
             return False
         spellings = (name, SOURCE.sub("", name), SOURCE.sub(".js", name))
         for config in map(read_script, map(text_or_nothing, group.directory.glob(_CONFIG))):
-            globs = [PurePosixPath(string).name for string in config.strings]
-            if any(
-                fnmatchcase(spelling, glob) for glob in globs if glob.strip("*") for spelling in spellings
-            ):
+            globs = (PurePosixPath(string).name for string in config.strings)
+            if any(fnmatch.filter(spellings, glob) for glob in globs if glob.strip("*")):
                 return True
             for regex in config.regexes:
                 with contextlib.suppress(re.error):

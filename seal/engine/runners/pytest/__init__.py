@@ -42,10 +42,9 @@ class Pytest(Framework):
         return name in requirement_files(group.directory)
 
     def declares_tests(self, path: str, source: str) -> bool:
-        functions = (
-            n for n in parse_python(source).body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
-        )
-        return not path.endswith("conftest.py") and any(each.name.startswith("test_") for each in functions)
+        kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
+        names = (node.name for node in parse_python(source).body if isinstance(node, kinds))
+        return not path.endswith("conftest.py") and any(name.startswith("test_") for name in names)
 
     def faults(self, tree: Tree, runner: RunnerConfig, line_of: LineOf) -> Iterable[Located]:
         for name in filter(is_outside, requirement_files(tree.directory / runner.name)):

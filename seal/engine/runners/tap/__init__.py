@@ -3,14 +3,14 @@
 import math
 import os
 import re
-import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE, Popen
 
-from seal.common import process
+from seal.common.process import FIRST_LINE_FIX, first_line_fault
 from seal.common.text import printable, some
 from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.runners.base import Fault, LineOf, Located, RunnerType
@@ -39,15 +39,10 @@ class Tap(RunnerType):
             fix = f"Write {shown}: an executable that prints one TAP point for each outcome it is given."
             yield path, Fault("missing-run", f"The `tap` group `{runner.name}` has no `run`.", None, fix)
         elif not os.access(run, os.X_OK):
-            yield (
-                path,
-                Fault("run-not-executable", "`run` is not executable.", None, f"Run `chmod +x {shown}`."),
-            )
-        elif fault := process.first_line_fault(str(run)):
-            yield (
-                path,
-                Fault("run-cannot-start", f"`run` {fault}.", 1, f"Save {shown} {process.FIRST_LINE_FIX}."),
-            )
+            fix = f"Run `chmod +x {shown}`."
+            yield path, Fault("run-not-executable", "`run` is not executable.", None, fix)
+        elif fault := first_line_fault(str(run)):
+            yield path, Fault("run-cannot-start", f"`run` {fault}.", 1, f"Save {shown} {FIRST_LINE_FIX}.")
 
     def run_here(self, root: Path, job: Job) -> Messages:
         command = [str(job.group.directory / "run"), *job.arguments()]
@@ -62,22 +57,16 @@ class Tap(RunnerType):
         yield from reading.finish(code)
 
     def debug(self, root: Path, job: Job, arguments: Sequence[str], stdout: int) -> int:
-        def judge(child: subprocess.Popen[bytes]) -> int:
+        def judge(child: Popen[bytes]) -> int:
             """Its verdict is in what it prints too."""
             reading, output = _Reading(job), Output(child, math.inf, tee=partial(os.write, stdout))
             fed = [message for _, line in output for message in reading.feed(line, True)]
-            return child.wait() or int(
-                any(
-                    (isinstance(message, Concluded) and message.verdict.failed)
-                    or (isinstance(message, Remark) and message.fails_the_run)
-                    for message in (*fed, *reading.finish(0))
-                )
-            )
+            fed += reading.finish(0)
+            failed = any(point.verdict.failed for point in fed if isinstance(point, Concluded))
+            return child.wait() or int(failed or any(m.fails_the_run for m in fed if isinstance(m, Remark)))
 
         command = [str(job.group.directory / "run"), *arguments, *job.arguments()]
-        return on_terminal(
-            command, judge, cwd=root, env={**os.environ, **job.variables}, stdout=subprocess.PIPE
-        )
+        return on_terminal(command, judge, cwd=root, env={**os.environ, **job.variables}, stdout=PIPE)
 
 
 TYPE = Tap()
@@ -112,10 +101,8 @@ class _Reading:
             points += [reader.feed(printable(part)), reader.buried]
             if reader.failed_subtest in self._asked:
                 points.append(Point(reader.failed_subtest, Verdict.FAIL, None))
-        explained = reader.explains
-        (self._logs[explained.name] if explained and explained.name in self._asked else self._unclaimed).add(
-            line
-        )
+        explained = reader.explains.name if reader.explains else ""
+        (self._logs[explained] if explained in self._asked else self._unclaimed).add(line)
         for point in filter(None, points):
             yield from self._take(point)
 

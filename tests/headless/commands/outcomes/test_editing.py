@@ -60,6 +60,7 @@ def test_quarantine_fills_in_an_empty_file(project):
     [
         ([PAY], "needs a reason"),
         ([PAY, "  "], "needs a reason"),
+        ([PAY, "# x"], "needs a reason"),
         ([PAY, "--lift"], "not quarantined"),
         ([PAY, "why", "--lift"], "takes no reason"),
         (["api/cart/undo", "why"], "no test yet"),
