@@ -152,6 +152,16 @@ def test_a_pod_that_is_never_scheduled_is_given_up_on_within_the_readiness_timeo
     assert "didn't match Pod's node affinity" in ran.err
 
 
+def test_a_pod_that_runs_on_after_its_server_crashed_is_shown_with_its_exception(monorepo):
+    crash = (
+        "printf 'Traceback (most recent call last):\\n  File \"/app/a.py\", line 1, in a\\nKeyError: 1\\n'"
+    )
+    repository = monorepo("plain").write({"libs/start.sh": f"{crash}\nsleep 600\n"})
+    ran = repository.edit("deploy/Tiltfile", "k8s_yaml", "ci_settings(readiness_timeout='4s')\nk8s_yaml").ci()
+    assert ran.code == 1
+    assert "where nothing listens.\n  KeyError: 1" in ran.err
+
+
 def test_a_server_needs_no_cluster_and_its_port_must_be_free(monorepo, tmp_path):
     repository = monorepo("served")
     repository.runners({"name": "shell", "runner_type": "tap"})

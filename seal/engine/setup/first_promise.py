@@ -10,7 +10,7 @@ from seal.engine.tree.config import CONFIG_NAME
 _IN_THE_CLUSTER = {
     "smoke/Dockerfile": 'FROM busybox\nCOPY . /promises\nENTRYPOINT ["sh", "/promises/run.sh"]\n',
     "smoke/run.sh": """\
-# The runner: a promise holds when its check.sh exits 0. If not, the last line that it printed says why.
+# The runner: a promise holds when its check.sh exits 0. If not, its last output or command says why.
 while [ "$1" != -- ]; do shift; done
 shift
 for promise; do
@@ -18,7 +18,7 @@ for promise; do
   mkdir -p "$evidence"
   held=0
   sh -ex "/promises/$promise/check.sh" >"$evidence/log.txt" 2>&1 && held=1
-  [ $held = 1 ] || grep -v '^+' "$evidence/log.txt" | tail -n 1 >"$evidence/reason.txt"
+  [ $held = 1 ] || sed -n '$s/^++* /failed: /; $p' "$evidence/log.txt" >"$evidence/reason.txt"
   echo $held >"$evidence/passed"
 done
 touch /outcome-results/done
@@ -27,11 +27,14 @@ touch /outcome-results/done
 _ON_THIS_MACHINE = {
     "smoke/run": """\
 #!/bin/sh
-# The runner: a promise holds when its check.sh exits 0. If not, the last line that it printed says why.
+# The runner: a promise holds when its check.sh exits 0. If not, its last output or command says why.
 while [ "$1" != -- ]; do shift; done
 shift
 for promise; do
-  if sh -e "$(dirname "$0")/$promise/check.sh" >&2; then echo "ok - $promise"; else echo "not ok - $promise"; fi
+  verdict=ok
+  said=$(sh -ex "$(dirname "$0")/$promise/check.sh" 2>&1) || verdict='not ok'
+  printf '%s\\n' "$said" | sed '$s/^++* /failed: /' >&2
+  echo "$verdict - $promise"
 done
 """
 }
@@ -44,8 +47,10 @@ _ANSWERS = """\
 answers() {
   status=$(%s 2>&1 |
     awk '$1 ~ /^HTTP\\// { status = $2 + 0 } END { print status }')
+  [ "${status:-999}" -lt "$2" ] && return
+  set +x
   echo "GET $SEAL_BASE_URL$1: ${status:-no reply}"
-  [ "${status:-999}" -lt "$2" ]
+  return 1
 }
 
 answers / 500

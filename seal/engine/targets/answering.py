@@ -8,10 +8,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from seal.common.text import printable
 from seal.engine.cluster.api import USUAL_KINDS
 from seal.engine.cluster.inside import listening_ports
 from seal.engine.cluster.kubectl import Pod
 from seal.engine.cluster.leftovers import short_digest
+from seal.engine.cluster.logs import ending_of
+from seal.engine.cluster.tracebacks import find_tracebacks
 from seal.engine.manifests.objects import mapping, mappings
 from seal.engine.targets.routes import (
     Address,
@@ -21,7 +24,7 @@ from seal.engine.targets.routes import (
     forwarded_ports,
     port_forwards,
 )
-from seal.engine.tilt.session import Session
+from seal.engine.tilt.session import DEFAULT_READINESS_SECONDS, Session
 from seal.engine.tilt.state import State
 
 # What is up, by its own probe or its own list of ports, has little left to do before it answers.
@@ -29,6 +32,8 @@ _UP_SECONDS = 5
 _UNDECLARED_PORT_SECONDS = 15
 _UNPROBED_SECONDS = 30
 _UNPROBED_SERVER_SECONDS = 60
+_CRASHED_SECONDS = 20
+_IF_SLOW = "If it is only slow, give it a readiness probe."
 _FIX = "Correct `base_url` in `register_outcome_runner()`"
 
 
@@ -60,7 +65,8 @@ class Listening:
             ):
                 ports = listening_ports(self._session.cluster, pod)
                 if ports is not None and ports.isdisjoint(other.port for other in routes if other.pod == pod):
-                    return Silence(f"{route.resource} to listen on port {route.port}", _UNPROBED_SECONDS)
+                    what = f"{route.resource} to listen on port {route.port}"
+                    return Silence(what, self._patience(pod, min(self._longest_start, _UNPROBED_SECONDS))[0])
                 self._note(pod.name, _life(pod))
         return None
 
@@ -83,16 +89,15 @@ class Listening:
             self._note(key, _life(pod))
             return None
         declared = {port for container in pod.containers for _, port in container.ports}
-        patience = self._session.readiness_seconds
+        longest = self._longest_start
         if all(container.probed_port is not None for container in pod.containers):
-            patience = _UP_SECONDS
-        elif ports or (declared and route.port not in declared):
-            patience = min(
-                patience, _UNDECLARED_PORT_SECONDS if route.port not in declared else _UNPROBED_SERVER_SECONDS
-            )
+            longest = _UP_SECONDS
+        elif (ports or declared) and route.port not in declared:
+            longest = min(longest, _UNDECLARED_PORT_SECONDS)
+        patience, log = self._patience(pod, longest)
         instead = f" It listens on {', '.join(map(str, sorted(ports)))}." if ports else ""
-        cause = f"It leads to port {route.port} of {pod.name}, where nothing listens.{instead}"
-        fix = f"Lead it to the port that {route.resource} serves, or give a slow server a readiness probe."
+        cause = f"It leads to port {route.port} of {pod.name}, where nothing listens.{instead}{log}"
+        fix = f"Fix {route.resource}, or lead the address to the port that it serves. {_IF_SLOW}"
         return Silence(f"{route.resource} to answer on port {route.port}", patience, cause, fix)
 
     def _of_service(self, address: Address, name: str, namespace: str) -> Silence | None:
@@ -150,7 +155,7 @@ class Listening:
             self._note(key, life)
             return None
         slow = not all(probed for probed, _ in servers)
-        patience = min(self._session.readiness_seconds, _UNPROBED_SERVER_SECONDS) if slow else _UP_SECONDS
+        patience = self._longest_start if slow else _UP_SECONDS
         known = {port for resource in resources for port in resource.local_ports}
         patience = (
             min(patience, _UNDECLARED_PORT_SECONDS) if known and address.port not in known else patience
@@ -160,8 +165,25 @@ class Listening:
             if address.port in known
             else "No port-forward or server of the session has that port."
         )
-        more = " Give a slow server a readiness probe." if slow else ""
+        more = f" {_IF_SLOW}" if slow else ""
         return Silence(what, patience if servers else 1, cause, f"{_FIX}{self._offers()}.{more}")
+
+    @property
+    def _longest_start(self) -> float:
+        """How long a server with no probe may take to answer. Only a team that set a timeout has said."""
+        seconds = self._session.readiness_seconds
+        return _UNPROBED_SERVER_SECONDS if seconds == DEFAULT_READINESS_SECONDS else seconds
+
+    def _patience(self, pod: Pod, longest: float) -> tuple[float, str]:
+        """How long to wait for a silent pod, and the end of its log. A reloader outlives its server's crash."""
+        age = time.time() - max(pod.started, pod.ready_since)
+        if age < min(longest, _CRASHED_SECONDS):
+            return longest, ""
+        asked = ("logs", pod.name, pod.flag, "--all-containers", "--tail=300")
+        log = self._session.cluster.ask(*asked).stdout.decode(errors="replace")
+        crashed = bool(find_tracebacks(printable(log)))
+        shown = "".join(f"\n  {line}" for line in ending_of(log).splitlines())
+        return 0 if crashed or age > longest else longest, shown
 
     def _offers(self) -> str:
         resources = self._state.resources.values()

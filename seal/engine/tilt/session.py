@@ -20,7 +20,7 @@ from seal.engine.project import Project, make_untracked
 from seal.engine.tilt.api import Api, SessionEnded, SessionSilent, addresses, looks
 from seal.engine.tilt.state import MEMORY, TILTFILE, State, read_state
 
-_DEFAULT_READINESS_SECONDS = 300
+DEFAULT_READINESS_SECONDS = 300
 _FIRST_ANSWER_SECONDS = 8
 _STARTING = "starting"
 _LONGEST_START_SECONDS = 120
@@ -43,7 +43,7 @@ class Session:
     def readiness_seconds(self) -> float:
         """How long a resource may take to become ready. It is known only once the Tiltfile has loaded."""
         settings = mapping(self.api.get("sessions", "Tiltfile"), "spec", "ci")
-        return _seconds(settings.get("readinessTimeout", "")) or _DEFAULT_READINESS_SECONDS
+        return _seconds(settings.get("readinessTimeout", "")) or DEFAULT_READINESS_SECONDS
 
     @cached_property
     def marks(self) -> Marks:
