@@ -66,7 +66,9 @@ def test_each_command_runs(checkout, page, capsys):
             assert grader([*words[1:], "--help"]) == 0, (example, capsys.readouterr().err)
             continue
         if words[0] in ("up", "ci"):
+            # Their flags are Tilt's.
             parse_flags(tiltfile_arguments(words[1:]))
+            words = words[:1]
         if ELSEWHERE & {*words[:2]} or "--watch" in words:
             words.insert(words.index("--") if "--" in words else len(words), "--help")
         elif words == ["init"] or words[:2] == ["init", "--owner"]:

@@ -68,7 +68,7 @@ def test_filtering_out_the_service_so_that_its_old_pod_is_tested(broken):
         broken,
         "config.set_enabled_resources(['seal_gate_hold', 'seal_outcome_tests_shell', 'seal_reset_site'])",
     )
-    assert_red(broken.ci(), "site is disabled")
+    assert_red(broken.ci(), "once deployed deployment.apps/site")
 
 
 def test_never_starting_the_service(broken):

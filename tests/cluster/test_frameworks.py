@@ -112,7 +112,7 @@ def test_debug_runs_one_translation_here_and_records_nothing(todo_up):
     ran = todo.spawn("outcomes", "debug", slug, "--", "-v")
     assert ran.code == 0, ran.out + ran.err
     assert "test_done_is_remembered PASSED" in ran.out
-    assert "against http://127.0.0.1:" in ran.err
+    assert "against http://localhost:" in ran.err
     assert before == (
         todo.spawn("outcomes", "history", "--json", slug).json,
         todo.spawn("outcomes", "run", "--json").json,

@@ -1,6 +1,7 @@
 """Gates on a cluster that earlier sessions, people and other checkouts have used."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -32,7 +33,9 @@ def monorepo(tmp_path):
 
 
 def uids(repository, kinds):
-    return set(repository.kubectl("get", kinds, "--output=jsonpath={.items[*].metadata.uid}").split())
+    return set(
+        repository.kubectl("get", *kinds.split(), "--output=jsonpath={.items[*].metadata.uid}").split()
+    )
 
 
 def assert_green(ran):
@@ -44,7 +47,7 @@ def test_no_hand_edit_or_earlier_pod_survives_a_gate_and_volumes_do(monorepo):
     plain = (repository.root / "deploy/plain.yaml").read_text()
     repository.write({"deploy/plain.yaml": plain + CLAIM.replace("NAMESPACE", repository.namespace)})
     assert_green(repository.ci())
-    pods, kept = uids(repository, "pods"), uids(repository, "pvc,services")
+    pods, kept = uids(repository, "pods"), uids(repository, "pvc/data service/plain")
 
     repository.edit("deploy/plain.yaml", "SETTING: set", "SETTING: other")
     repository.write({"deploy/charts/released/values.yaml": "setting: other\n"})
@@ -64,7 +67,7 @@ def test_no_hand_edit_or_earlier_pod_survives_a_gate_and_volumes_do(monorepo):
     assert repository.failing(repository.spawn("outcomes", "run", "--json")) == ["plain", "released"]
     assert "Starting again" not in ran.err
     assert not pods & uids(repository, "pods")
-    assert uids(repository, "pvc,services") == kept
+    assert uids(repository, "pvc/data service/plain") == kept
     assert "extra" not in repository.kubectl("get", "service/plain", "--output=yaml")
 
 
@@ -160,6 +163,15 @@ def test_a_pod_that_runs_on_after_its_server_crashed_is_shown_with_its_exception
     ran = repository.edit("deploy/Tiltfile", "k8s_yaml", "ci_settings(readiness_timeout='4s')\nk8s_yaml").ci()
     assert ran.code == 1
     assert "where nothing listens.\n  KeyError: 1" in ran.err
+
+
+def test_a_gate_is_red_for_a_crashed_server_that_no_promise_asks(monorepo):
+    repository = monorepo("plain", "served")
+    shutil.rmtree(repository.root / "outcomes/shell/sites/served")
+    reloader = "import time, traceback\ntry: {}[1]\nexcept KeyError: traceback.print_exc()\ntime.sleep(600)\n"
+    ran = repository.write({"apps/served/server.py": reloader}).ci()
+    assert ran.code == 1
+    assert re.search(r"served has crashed: nothing listens on port \d+.\n  KeyError: 1", ran.err), ran.err
 
 
 def test_a_server_needs_no_cluster_and_its_port_must_be_free(monorepo, tmp_path):

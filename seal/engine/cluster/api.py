@@ -76,7 +76,7 @@ def start_proxy(cluster: Cluster, pid: int) -> str:
     """Start a proxy that lasts as long as the process `pid`. Gives its socket, in a private directory."""
     directory = Path(tempfile.mkdtemp(prefix="seal-"))
     address, log = directory / "cluster", directory / "log"
-    command = cluster.command("proxy", f"--unix-socket={address}")
+    command = cluster.command("proxy", "--append-server-path", f"--unix-socket={address}")
     quiet = subprocess.DEVNULL
     guard = ["/bin/sh", "-c", _WHILE_ALIVE, "seal", str(pid), str(directory), *command]
     process.start(guard, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)

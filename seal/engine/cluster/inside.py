@@ -12,12 +12,12 @@ def is_running(cluster: Cluster, pod: Pod, container: str) -> bool:
     return done.returncode == 0 or b"executable file" in done.stdout + done.stderr
 
 
-def listening_ports(cluster: Cluster, pod: Pod) -> set[int] | None:
-    """None if the image has no `cat` to tell with."""
+def listening_ports(cluster: Cluster, pod: Pod, container: str | None = None) -> set[int] | None:
+    """Those of the whole pod. None if the container does not run, or has no `cat` to tell with."""
     tables = ("/proc/net/tcp", "/proc/net/tcp6")
-    said = cluster.ask("exec", pod.name, pod.flag, "--quiet", "--", "cat", *tables).stdout.decode(
-        errors="replace"
-    )
+    said = cluster.ask(
+        "exec", pod.name, pod.flag, f"--container={container or pod.containers[0].name}", "--", "cat", *tables
+    ).stdout.decode(errors="replace")
     if "local_address" not in said:
         return None
     rows = (line.split() for line in said.splitlines())

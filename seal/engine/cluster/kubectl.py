@@ -101,6 +101,8 @@ class Container:
     """The name and number of each TCP port that it declares."""
     probed_port: int | None = None
     """The port that its readiness probe asks: 0 if the probe is a command, None if there is no probe."""
+    lacks: str = ""
+    """The kubelet's words for a Secret, ConfigMap or key that it reads and that is not there."""
 
 
 @dataclass(frozen=True, slots=True)

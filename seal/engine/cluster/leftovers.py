@@ -26,7 +26,13 @@ RESOURCE_LABEL = "seal-test.dev/resource"
 
 # Kubernetes copies a Service's labels to the first two, and the others are many and never deployed.
 _NEVER_DEPLOYED = ("Endpoints", "EndpointSlice", "Event", "ComponentStatus", "Node", "Lease")
-_HOLD_DATA = ("Namespace", "PersistentVolumeClaim", "PersistentVolume")
+# Deleting one of these loses data, so Seal never advises it. Each matters only while such a field names it.
+_HOLD_DATA = {
+    "Namespace": "namespace",
+    "PersistentVolumeClaim": "claimName",
+    "PersistentVolume": "volumeName",
+    "CustomResourceDefinition": "apiVersion",
+}
 _HASH = "[2456789bcdfghkmt]{10}"
 
 
@@ -75,6 +81,10 @@ def label(obj: Object, name: str) -> str | None:
     return mapping(obj, "metadata", "labels").get(name)
 
 
+def is_tilts(obj: Object) -> bool:
+    return label(obj, "app.kubernetes.io/managed-by") == "tilt"
+
+
 def marked_objects(api: ClusterApi, marks: Marks, namespaces: Iterable[str] | None) -> list[Object]:
     """The metadata of all that carries the project's label in `namespaces`; with None, in the whole cluster."""
     selector = f"labelSelector={PROJECT_LABEL}%3D{marks.of_project}"
@@ -101,16 +111,19 @@ def find_leftovers(marks: Marks, candidates: Iterable[Object], deployed: Sequenc
         )
     ]
     said = json.dumps(deployed) if found else ""
-    return [obj for obj in found if json.dumps(name_of(obj)) in said or not _harmless_unless_named(obj, said)]
+    return [obj for obj in found if _could_matter(obj, said)]
 
 
 def leftovers_error(leftovers: Sequence[Object], marks: Marks, context: str | None) -> SealError:
+    lasting = [obj for obj in leftovers if obj["kind"] in _HOLD_DATA]
+    keep = len(lasting) == len(leftovers)
     by_namespace: dict[str, set[str]] = defaultdict(set)
-    for obj in leftovers:
+    for obj in (obj for obj in leftovers if keep or obj not in lasting):
         kind = ".".join(filter(None, (obj["kind"].lower(), group_of(obj))))
         by_namespace[obj["metadata"].get("namespace", "")].add(f"{kind}/{name_of(obj)}")
+    verb, unlabel = ("label", [f"{PROJECT_LABEL}-", f"{CHECKOUT_LABEL}-"]) if keep else ("delete", [])
     commands = [
-        ["kubectl", f"--context={context}", "delete", *sorted(names)]
+        ["kubectl", f"--context={context}", verb, *sorted(names), *unlabel]
         + [f"--namespace={namespace}"] * bool(namespace)
         for namespace, names in sorted(by_namespace.items())
     ]
@@ -119,6 +132,7 @@ def leftovers_error(leftovers: Sequence[Object], marks: Marks, context: str | No
     who = "Another checkout of this project" if others else "This project"
     message = f"{who} once deployed {listing}, which this run did not. They could hide a fault."
     lead = "Give each checkout a namespace of its own, or delete them" if others else "Delete them"
+    lead = "Deploy them again. If something else is to provide them, say so" if keep else lead
     return SealError("environment", message, f"{lead}: {' && '.join(map(shlex.join, commands))}")
 
 
@@ -126,11 +140,12 @@ def _identity(obj: Object) -> tuple[str, str, str, str]:
     return group_of(obj), str(obj.get("kind")), mapping(obj, "metadata").get("namespace", ""), name_of(obj)
 
 
-def _harmless_unless_named(obj: Object, deployed: str) -> bool:
-    """Whether it holds data, or kustomize generated it and has since made it again under another hash."""
-    generated = (
-        re.fullmatch(f"(.+)-{_HASH}", name_of(obj)) if obj["kind"] in ("ConfigMap", "Secret") else None
-    )
-    return obj["kind"] in _HOLD_DATA or bool(
-        generated and re.search(f'"{re.escape(generated[1])}-{_HASH}"', deployed)
-    )
+def _could_matter(obj: Object, deployed: str) -> bool:
+    name = name_of(obj)
+    if field := _HOLD_DATA.get(obj["kind"]):
+        value = f'"{name.partition(".")[2]}/' if field == "apiVersion" else json.dumps(name)
+        return f'"{field}": {value}' in deployed
+    # kustomize makes a generated object again under another hash, and leaves the last.
+    generated = re.fullmatch(f"(.+)-{_HASH}", name) if obj["kind"] in ("ConfigMap", "Secret") else None
+    superseded = generated and re.search(f'"{re.escape(generated[1])}-{_HASH}"', deployed)
+    return not superseded or json.dumps(name) in deployed

@@ -19,6 +19,7 @@ class Live:
         self.api = api
         self._lists: dict[tuple[Kind, str | None], dict[str, Object] | None] = {}
         places = dict.fromkeys(filter(None, (self._place(obj, _namespace(obj)) for obj in objects)))
+        self._deployed = set(places)
         self.namespaces = sorted({namespace for _, namespace in places if namespace})
         usual = ((USUAL_KINDS[name], ns) for ns in self.namespaces for name in ("Pod", "ReplicaSet", *also))
         self._list(list(places | dict.fromkeys(usual)))
@@ -29,7 +30,11 @@ class Live:
 
     def find(self, obj: Object) -> Object | None:
         """The object that has the kind, namespace and name of `obj`."""
-        return (self._listed(obj, _namespace(obj)) or {}).get(name_of(obj))
+        listed, kind = self._listed(obj, _namespace(obj)), self.api.kind_of(obj)
+        # An account that may apply an object may read it, even if it may list none.
+        if listed is None and kind:
+            return self.api.get(kind.path(_namespace(obj), name_of(obj)))
+        return (listed or {}).get(name_of(obj))
 
     def all(self, *kinds: str) -> Iterator[Object]:
         for namespace in self.namespaces:
@@ -37,9 +42,12 @@ class Live:
                 yield from (self._lists.get((USUAL_KINDS[name], namespace)) or {}).values()
 
     def pods(self) -> list[Object]:
-        if refused := [ns for ns in self.namespaces if self._lists[USUAL_KINDS["Pod"], ns] is None]:
-            message = f"This account may not list the pods of the namespace {refused[0]}."
-            raise SealError("environment", message, "Seal must see what runs. `seal doctor` lists its needs.")
+        for kind in (USUAL_KINDS["Pod"], USUAL_KINDS["ReplicaSet"]):
+            if refused := [
+                namespace for namespace in self.namespaces if self._lists[kind, namespace] is None
+            ]:
+                message = f"This account may not list the {kind.plural} of the namespace {refused[0]}."
+                raise SealError("environment", message, "Seal must see what runs, so let it.")
         return list(self.all("Pod"))
 
     def owners(self, obj: Object) -> list[Object]:
@@ -72,7 +80,8 @@ class Live:
                 kind,
                 namespace,
                 _NOT_HELMS_HISTORY if kind is USUAL_KINDS["Secret"] else "",
-                metadata_only=not kind.namespaced or kind is USUAL_KINDS["ReplicaSet"],
+                metadata_only=not kind.namespaced
+                or (kind is USUAL_KINDS["ReplicaSet"] and (kind, namespace) not in self._deployed),
             )
             for kind, namespace in places
         ]

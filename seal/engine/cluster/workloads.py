@@ -28,6 +28,7 @@ class Workload:
     progress: Progress
     """A Job is `working` until it is `ready` or has `failed`; one that `vanished` left no word of which."""
     is_job: bool = False
+    replicas: int = 0
 
 
 def is_workload(obj: Object) -> bool:
@@ -53,9 +54,8 @@ def workload_of(live: Object, pods: Sequence[Pod]) -> Workload:
         return Workload(title_of(live), "failed" if phase == "Failed" else "ready" if done else "starting")
     wanted = status.get("desiredNumberScheduled", 0) if kind == "DaemonSet" else spec.get("replicas", 0)
     serving = sum(pod.current and pod.ready and not pod.deleting for pod in pods)
-    # Only the metadata of a ReplicaSet is read, and few projects deploy one themselves.
-    ready = kind == "ReplicaSet" or (_is_observed(live) and serving >= wanted)
-    return Workload(title_of(live), "ready" if ready else "starting")
+    ready = _is_observed(live) and serving >= wanted
+    return Workload(title_of(live), "ready" if ready else "starting", replicas=wanted)
 
 
 def pod_of(pod: Object, owners: Sequence[Object]) -> Pod:
@@ -95,14 +95,18 @@ def pod_of(pod: Object, owners: Sequence[Object]) -> Pod:
     )
 
 
-def mounts_a_claim(pod_spec: Object) -> bool:
-    return any("persistentVolumeClaim" in volume for volume in mappings(pod_spec, "volumes"))
+def keeps_data(pod_spec: Object) -> bool:
+    """Whether it has a volume that outlives it."""
+    return any(
+        {"persistentVolumeClaim", "hostPath", "nfs"} & volume.keys()
+        for volume in mappings(pod_spec, "volumes")
+    )
 
 
 def is_slow_to_end(pod: Pod) -> bool:
     """Whether it has Kubernetes' default time to end, which nobody chose, and no volume that needs it."""
     grace = mapping(pod.live, "metadata").get("deletionGracePeriodSeconds")
-    return grace == _DEFAULT_GRACE_SECONDS and not mounts_a_claim(pod.live["spec"])
+    return grace == _DEFAULT_GRACE_SECONDS and not keeps_data(pod.live["spec"])
 
 
 def outlives_its_template(pod: Pod) -> bool:
@@ -149,6 +153,7 @@ def _is_current(pod: Object, owners: Sequence[Object]) -> bool:
 def _container(spec: Object, status: Object) -> Container:
     state, last = mapping(status, "state"), mapping(status, "lastState", "terminated")
     run = state.get("running") or state.get("terminated") or last
+    waiting = mapping(state, "waiting")
     probe = mapping(spec, "readinessProbe") or mapping(spec, "startupProbe")
     ports = [each for each in mappings(spec, "ports") if each.get("protocol", "TCP") == "TCP"]
     named = {each.get("name", ""): each["containerPort"] for each in ports}
@@ -159,10 +164,11 @@ def _container(spec: Object, status: Object) -> Container:
         image=spec.get("image", ""),
         ready=status.get("ready", False),
         restarts=status.get("restartCount", 0),
-        trouble=(state.get("waiting") or state.get("terminated") or {}).get("reason"),
+        trouble=(waiting or mapping(state, "terminated")).get("reason"),
         started=moment(run.get("startedAt")),
         ports=tuple((each.get("name", ""), each["containerPort"]) for each in ports),
         probed_port=(named.get(probed, 0) if isinstance(probed, str) else probed) if probe else None,
+        lacks=waiting.get("message", "") if waiting.get("reason") == "CreateContainerConfigError" else "",
     )
 
 

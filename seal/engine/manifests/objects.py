@@ -61,6 +61,19 @@ def group_of(obj: Object) -> str:
     return str(obj.get("apiVersion") or "").rpartition("/")[0]
 
 
+def is_custom_resource(obj: Object) -> bool:
+    group = group_of(obj)
+    return "." in group and not group.endswith(".k8s.io")
+
+
+def placed(obj: Object, namespace: str) -> Object:
+    """`obj` in `namespace`, unless it names one itself."""
+    return obj | {
+        "metadata": mapping(obj, "metadata")
+        | {"namespace": mapping(obj, "metadata").get("namespace") or namespace}
+    }
+
+
 def title_of(obj: Object) -> str:
     """`Deployment api`, or `Deployment shop/api` in a namespace."""
     namespace = mapping(obj, "metadata").get("namespace")

@@ -33,6 +33,7 @@ _UNDECLARED_PORT_SECONDS = 15
 _UNPROBED_SECONDS = 30
 _UNPROBED_SERVER_SECONDS = 60
 _CRASHED_SECONDS = 20
+_LOG_LINES = 300
 _IF_SLOW = "If it is only slow, give it a readiness probe."
 _FIX = "Correct `base_url` in `register_outcome_runner()`"
 
@@ -53,7 +54,25 @@ class Listening:
         self._session, self._state, self._reach = session, state, reach
 
     def of_servers(self) -> Silence | None:
-        """A new pod with no probe that listens on none of the ports that lead to it."""
+        """Something with no probe that listens on none of its ports. Only a silence with a cause is a fault."""
+        return self._of_new_pods() or self._of_serve_commands()
+
+    def _of_serve_commands(self) -> Silence | None:
+        for resource in self._state.resources.values():
+            server, name, ports = resource.server, resource.name, resource.local_ports
+            if not (server and server.started and ports) or server.probed or any(map(_accepts, ports)):
+                continue
+            age, what = time.time() - server.started, f"{name} to listen on port {ports[0]}"
+            if age < min(self._longest_start, _CRASHED_SECONDS):
+                return Silence(what, _CRASHED_SECONDS + _UP_SECONDS)
+            if find_tracebacks(printable(log := self._session.last_lines(name, _LOG_LINES))):
+                cause = f"{name} has crashed: nothing listens on port {ports[0]}.{_indented_ending(log)}"
+                return Silence(what, 0, cause, f"Fix {name}. {_IF_SLOW}")
+            if age < min(self._longest_start, _UNPROBED_SECONDS):
+                return Silence(what, _UNPROBED_SECONDS)
+        return None
+
+    def _of_new_pods(self) -> Silence | None:
         routes = every_route(self._state)
         for route in routes:
             pod = route.pod
@@ -68,6 +87,8 @@ class Listening:
                     what = f"{route.resource} to listen on port {route.port}"
                     return Silence(what, self._patience(pod, min(self._longest_start, _UNPROBED_SECONDS))[0])
                 self._note(pod.name, _life(pod))
+                for port in {other.port for other in routes if other.pod == pod} & (ports or set()):
+                    self._note(f"{pod.name}.{port}", _life(pod))
         return None
 
     def of_address(self, address: Address, namespace: str) -> Silence | None:
@@ -160,13 +181,16 @@ class Listening:
         patience = (
             min(patience, _UNDECLARED_PORT_SECONDS) if known and address.port not in known else patience
         )
-        cause = (
-            "Nothing answers there."
-            if address.port in known
-            else "No port-forward or server of the session has that port."
-        )
         more = f" {_IF_SLOW}" if slow else ""
-        return Silence(what, patience if servers else 1, cause, f"{_FIX}{self._offers()}.{more}")
+        if owner := next((r.name for r in resources if address.port in r.local_ports), None):
+            cause, fix = (
+                f"It is the address of {owner}, which does not answer.",
+                f"Read its log in Tilt.{more}",
+            )
+        else:
+            cause = "No port-forward or server of the session has that port."
+            fix = f"{_FIX}{self._offers()}.{more}"
+        return Silence(what, patience if servers else 1, cause, fix)
 
     @property
     def _longest_start(self) -> float:
@@ -179,11 +203,10 @@ class Listening:
         age = time.time() - max(pod.started, pod.ready_since)
         if age < min(longest, _CRASHED_SECONDS):
             return longest, ""
-        asked = ("logs", pod.name, pod.flag, "--all-containers", "--tail=300")
+        asked = ("logs", pod.name, pod.flag, "--all-containers", f"--tail={_LOG_LINES}")
         log = self._session.cluster.ask(*asked).stdout.decode(errors="replace")
         crashed = bool(find_tracebacks(printable(log)))
-        shown = "".join(f"\n  {line}" for line in ending_of(log).splitlines())
-        return 0 if crashed or age > longest else longest, shown
+        return 0 if crashed or age > longest else longest, _indented_ending(log)
 
     def _offers(self) -> str:
         resources = self._state.resources.values()
@@ -202,8 +225,32 @@ class Listening:
             self._session.remember(self._state, f"answers.{key}", life)
 
 
+def known_ports(state: State, pod: Pod) -> set[int]:
+    """Those on which a pod has been seen to listen since it started."""
+    prefix = f"answers.{pod.name}."
+    noted = (
+        key.removeprefix(prefix)
+        for key, life in state.memory.items()
+        if key.startswith(prefix) and life == _life(pod)
+    )
+    return {
+        *map(int, filter(str.isdigit, noted)),
+        *filter(None, (each.probed_port for each in pod.containers)),
+    }
+
+
 def _life(pod: Pod) -> str:
     return f"{pod.started} {pod.restarts}"
+
+
+def _indented_ending(log: str) -> str:
+    return "".join(f"\n  {line}" for line in ending_of(log).splitlines())
+
+
+def _accepts(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_connection(("localhost", port), timeout=2):
+        return True
+    return False
 
 
 def _resolves(host: str) -> bool:

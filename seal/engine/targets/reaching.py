@@ -73,7 +73,11 @@ class Reach(contextlib.ExitStack):
 
     def _tilt_forwards(self, state: State, port: int, route: Route) -> bool:
         """Tilt takes a moment to follow a new pod."""
-        current = {pod.name for pod in state.resources[route.resource].split_pods()[0]}
+        current = {
+            pod.name
+            for pod in state.resources[route.resource].split_pods()[0]
+            if pod.owner == route.pod.owner
+        }
         for waited in looks(0.02):
             forwards = [
                 each for each in self._session.api.list("portforwards") if each["spec"]["podName"] in current

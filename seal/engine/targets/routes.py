@@ -64,13 +64,13 @@ def port_forwards(state: State) -> dict[int, Route]:
     """By local port, as the Tiltfile asks for them, whether or not Tilt could take that port on this machine."""
     routes = {}
     for resource in state.resources.values():
-        if pod := max(serving_pods(resource), key=lambda pod: (pod.created, pod.name), default=None):
-            declared = [port for container in pod.containers for _, port in container.ports]
-            for local, given in forwarded_ports(resource).items():
-                # With no container port given, Tilt takes the first that the pod declares.
-                routes[local] = Route(
-                    resource.name, pod, given or (local if local in declared else [*declared, local][0])
-                )
+        pods = [pod for pod in serving_pods(resource) if pod.name in resource.forwards_to]
+        for local, given in forwarded_ports(resource).items() if pods else ():
+            # Tilt takes the newest pod, which in a release of several workloads is a matter of luck.
+            pod = max(pods, key=lambda pod: ((given or local) in _declared(pod), pod.created, pod.name))
+            # With no container port given, Tilt takes the first that the pod declares.
+            port = given or (local if local in _declared(pod) else [*_declared(pod), local][0])
+            routes[local] = Route(resource.name, pod, port)
     return routes
 
 
@@ -102,3 +102,7 @@ def every_route(state: State) -> list[Route]:
 
 def serving_pods(resource: Resource) -> list[Pod]:
     return [] if resource.disabled else [pod for pod in resource.split_pods()[0] if pod.phase == "Running"]
+
+
+def _declared(pod: Pod) -> list[int]:
+    return [port for container in pod.containers for _, port in container.ports]

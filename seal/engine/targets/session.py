@@ -19,7 +19,7 @@ from seal.engine.targets.base import BASE_URL, Target, Values
 from seal.engine.targets.programs import custom_program, framework_program
 from seal.engine.targets.reaching import Reach
 from seal.engine.targets.routes import Address, port_forwards
-from seal.engine.targets.survival import all_run, server_addresses
+from seal.engine.targets.survival import find_crashes, server_addresses
 from seal.engine.targets.wiring_faults import refuse_bad_wiring
 from seal.engine.tilt.api import looks
 from seal.engine.tilt.catching_up import CatchUp
@@ -116,8 +116,9 @@ class SessionTarget(Target):
     def become_current(self, *, with_runners: bool = True) -> None:
         self._with_runners = with_runners
         self._catch_up_once()
-        if not self._runners_only:
-            self._wait_out(lambda listening: listening.of_servers())
+        if not self._runners_only and (silence := self._wait_out(Listening.of_servers)) and silence.cause:
+            with self._errors_scrubbed():
+                raise SealError("environment", silence.cause, silence.fix)
 
     def await_aftermath(self) -> None:
         """Return once all that waited for the gate's verdict has run."""
@@ -174,7 +175,9 @@ class SessionTarget(Target):
         if runners and BASE_URL not in job.variables:
             address = Address.of(runners.base_url)
             if silence := self._wait_out(lambda listening: listening.of_address(address, self._namespace)):
-                raise SealError("config", f"Nothing serves {runners.base_url}. {silence.cause}", silence.fix)
+                message = f"Nothing serves {address.host}:{address.port}. {silence.cause}"
+                with self._errors_scrubbed():
+                    raise SealError("config", message, silence.fix)
             url = self._reach.url(self.ready.state, runners.base_url, self._namespace) if from_here else url
         if from_here:
             self._reach.refuse_taken_ports(self.ready.state, job.group.name, _texts_of(job))
@@ -194,11 +197,13 @@ class SessionTarget(Target):
         if self.session.is_ci or any(r.server or r.containers for r in self.ready.needed()):
             time.sleep(_GATE_CRASH_SECONDS if self.session.is_ci else _CRASH_SECONDS)
         services = self._services(self.ready)
-        doubted = bool(services) and not all_run(self.session.cluster, services, self._answered)
+        closed = (
+            find_crashes(self.session.cluster, self.ready.state, services, self._answered) if services else []
+        )
         for waited in looks(0.1):
             now = self._catch_up.look()
-            found = disturbances(self.ready, now)
-            if found or not doubted or waited > _REPORTING_SECONDS:
+            found = disturbances(self.ready, now) or closed or []
+            if found or closed is not None or waited > _REPORTING_SECONDS:
                 break
         intruder = None if found else find_intruder(self.session, now.state)
         return [intruder.message] if intruder else found

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from seal.engine.cluster.inside import is_running
+from seal.engine.cluster.inside import is_running, listening_ports
 from seal.engine.cluster.kubectl import Cluster, Container, Pod
+from seal.engine.targets.answering import known_ports
 from seal.engine.targets.routes import every_route, serving_pods
 from seal.engine.tilt.state import Resource, State
 
@@ -20,13 +21,29 @@ def server_addresses(state: State, resources: Collection[Resource]) -> dict[str,
     return found
 
 
-def all_run(cluster: Cluster, resources: Collection[Resource], answered: Collection[tuple[str, str]]) -> bool:
-    """Whether each container has `answered`, or else is found running."""
+def find_crashes(
+    cluster: Cluster, state: State, resources: Collection[Resource], answered: Collection[tuple[str, str]]
+) -> list[str] | None:
+    """What has stopped listening, of the containers that have not `answered`. None if one does not run.
+
+    Under a reloader the container outlives its server, and only the port shows it.
+    """
+
+    def closed(pod: Pod, container: str) -> list[str] | None:
+        ports = listening_ports(cluster, pod, container)
+        if ports is None:
+            return [] if is_running(cluster, pod, container) else None
+        return [
+            f"{pod.name} stopped listening on port {port} while the tests ran."
+            for port in known_ports(state, pod) - ports
+        ]
+
     doubted = [(pod, c.name) for pod, c in _containers(resources) if (pod.name, c.name) not in answered]
     if not doubted:
-        return True
+        return []
     with ThreadPoolExecutor(8) as pool:
-        return all(pool.map(lambda each: is_running(cluster, *each), doubted))
+        found = list(pool.map(lambda each: closed(*each), doubted))
+    return None if None in found else sorted({line for lines in found for line in lines or ()})
 
 
 def _containers(resources: Collection[Resource]) -> Iterator[tuple[Pod, Container]]:

@@ -60,9 +60,13 @@ def addresses() -> list[Address]:
     """Every Tilt that has registered itself on this machine. One that was killed stays listed."""
     try:
         text = Path(os.environ.get("TILT_CONFIG") or tilt_directory() / "config").read_bytes()
-        config = yaml.load(text, yaml.CBaseLoader) or {}
-    except (OSError, yaml.YAMLError):
+        return _addresses_in(yaml.load(text, yaml.CBaseLoader) or {})
+    except (OSError, yaml.YAMLError, KeyError, AttributeError, ValueError):
+        # Tilt rewrites the file in place, so it can be read half written.
         return []
+
+
+def _addresses_in(config: Object) -> list[Address]:
     # Without sessions Tilt writes `null`, which this loader reads as text.
     lists: dict[str, list[Object]] = {key: value for key, value in config.items() if isinstance(value, list)}
     tokens = {user["name"]: user["user"].get("token", "") for user in lists.get("users", [])}

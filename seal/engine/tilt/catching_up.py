@@ -1,5 +1,6 @@
 """Waiting until a session serves the code on disk, and helping it where Tilt would not get there alone."""
 
+import contextlib
 import math
 import time
 from collections import Counter
@@ -19,6 +20,7 @@ from seal.engine.tilt.mending import hurry, mend
 from seal.engine.tilt.observing import observe
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
+from seal.engine.tilt.secrets import tell_secrets
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
@@ -29,6 +31,7 @@ from seal.engine.tilt.wiring import OWN_PREFIX
 _MOST_ATTEMPTS = 4
 _ANSWER_SECONDS = 2
 _OUTAGE_SECONDS = 10
+_LONGEST_JOB_SECONDS = 1800
 # Tilt asks after the cluster's health every 15 s, and builds nothing after one failure until the next succeeds.
 _TWO_HEALTH_CHECKS_SECONDS = 35
 _LONG_ENOUGH_TO_EDIT_SECONDS = 0.2
@@ -63,6 +66,8 @@ class CatchUp:
         self._attempts: Counter[str] = Counter()
         self._unwatched = UnwatchedEdits(session.project)
         self._cluster_trouble_since = 0.0
+        self._rivals: dict[str, Rival] = {}
+        self._told: set[str] = set()
         self.latest: Situation | None = None
         self.inherited = False
         """Whether it has had to put right an object, or replace a pod, that was there before."""
@@ -70,6 +75,7 @@ class CatchUp:
     def look(self) -> Situation:
         session = self._session
         state = self._observed()
+        tell_secrets(state, self._told)
         unscanned = Situation(
             state=state,
             edits={},
@@ -79,6 +85,7 @@ class CatchUp:
             only_named=self._only_named,
             replaced=self._replaced,
             is_gate=session.is_ci,
+            shared=frozenset(self._rivals),
         )
         found = ((watch.name, unseen_edit(watch, built)) for watch, built in unscanned.watches_to_scan())
         edits = {name: edit for name, edit in found if edit}
@@ -94,19 +101,24 @@ class CatchUp:
         self._attempts.clear()
         self._first_seen.clear()
         self._unwatched = UnwatchedEdits(self._session.project)
-        others = rivals(self._session.port)
-        situation, waited = self._wait_out_obstacles(others)
-        if waited > _LONG_ENOUGH_TO_EDIT_SECONDS and situation.unwatched:
-            self._unwatched = UnwatchedEdits(self._session.project)
-            situation, _ = self._wait_out_obstacles(others)
-        mark_deployed(self._session, situation.state)
+        self._rivals = rivals(self._session.port)
+        try:
+            situation, waited = self._wait_out_obstacles()
+            if waited > _LONG_ENOUGH_TO_EDIT_SECONDS and situation.unwatched:
+                self._unwatched = UnwatchedEdits(self._session.project)
+                situation, _ = self._wait_out_obstacles()
+        finally:
+            # What a run that fails has deployed can be left over too.
+            with contextlib.suppress(SealError):
+                if self.latest:
+                    mark_deployed(self._session, self.latest.state, self._rivals)
         return situation
 
-    def _wait_out_obstacles(self, others: dict[str, Rival]) -> tuple[Situation, float]:
+    def _wait_out_obstacles(self) -> tuple[Situation, float]:
         clear_since = 0.0
         for waited in looks(_SHORTEST_LOOK_SECONDS):
             situation = self.look()
-            refuse_rivals(others, situation.state)
+            refuse_rivals(self._rivals, situation.state)
             if obstacles := situation.obstacles():
                 clear_since = waited
                 self._refuse_dead_ends(situation, obstacles)
@@ -123,7 +135,10 @@ class CatchUp:
         """One request that fails says little: a cluster's API server may be restarting."""
         for waited in looks(_SHORTEST_LOOK_SECONDS):
             try:
-                return observe(self._session, self._session.state())
+                state = self._session.state()
+                # Asked of Tilt's account too, so that whatever it starts need not wait for the cluster's.
+                self._named(state)
+                return observe(self._session, state)
             except ClusterUnreachable:
                 if waited > _OUTAGE_SECONDS:
                     raise
@@ -136,6 +151,7 @@ class CatchUp:
         """
         limits = {
             Remedy.WAIT: math.inf,
+            Remedy.FINISH: _LONGEST_JOB_SECONDS,
             Remedy.AWAIT_READY: self._session.readiness_seconds,
             Remedy.TRIGGER: STALL_SECONDS,
             Remedy.REBUILD: STALL_SECONDS,
@@ -183,7 +199,10 @@ class CatchUp:
             waited = now - self._first_seen[obstacle.resource, obstacle.remedy]
             if obstacle.remedy is Remedy.GIVE_UP and not self._deserves_another_try(situation, obstacle):
                 raise self._failure(obstacle.what, obstacle)
-            if obstacle.remedy is Remedy.AWAIT_READY and waited > 1 and waited > session.readiness_seconds:
+            unready = (
+                obstacle.remedy is Remedy.AWAIT_READY and waited > 1 and waited > session.readiness_seconds
+            )
+            if unready or (obstacle.remedy is Remedy.FINISH and waited > _LONGEST_JOB_SECONDS):
                 culprit = next((other for other in obstacles if other.pods), obstacle)
                 raise self._failure(f"Gave up after {waited:.0f} s of waiting for {culprit.what}", culprit)
 
@@ -201,7 +220,7 @@ class CatchUp:
         now, state = time.time(), situation.state
         for obstacle in obstacles:
             name, remedy = obstacle.resource, obstacle.remedy
-            if remedy in (Remedy.WAIT, Remedy.AWAIT_READY):
+            if remedy in (Remedy.WAIT, Remedy.AWAIT_READY, Remedy.FINISH):
                 hurry(self._session, obstacle.pods)
                 continue
             resource, asked = state.resources[name], self._asked.get(name, 0)
@@ -219,7 +238,6 @@ class CatchUp:
             if remedy in (Remedy.REPLACE_PODS, Remedy.REDEPLOY):
                 if remedy is Remedy.REDEPLOY or any(pod.created < int(self._since) for pod in obstacle.pods):
                     self.inherited = True
-                    mark_deployed(self._session, state)
                 self._replaced.setdefault(name, set()).update(
                     (pod.name, pod.created) for pod in obstacle.pods
                 )

@@ -1,5 +1,6 @@
 """The containers of a session's `docker_compose` services, as Docker has them."""
 
+import contextlib
 import json
 import os
 from collections.abc import Iterable
@@ -7,13 +8,13 @@ from dataclasses import replace
 
 from seal.common import process
 from seal.common.errors import SealError
+from seal.common.text import read_text
 from seal.engine.cluster.drift import Drift
 from seal.engine.cluster.kubectl import Container, Pod, moment
 from seal.engine.manifests.objects import Object, mapping, mappings
-from seal.engine.tilt.state import Resource, State
+from seal.engine.tilt.state import Resource, State, objects_in
 
-PROJECT_LABEL = "com.docker.compose.project"
-_DIRECTORY_LABEL = f"{PROJECT_LABEL}.working_dir"
+_DIRECTORY_LABEL = "com.docker.compose.project.working_dir"
 
 
 def with_containers(state: State) -> State:
@@ -46,7 +47,7 @@ def container_log(container: Pod) -> str:
     return (done.stdout + done.stderr).decode(errors="replace")
 
 
-def was_made_in(container: Object, directory: str) -> bool:
+def _was_made_in(container: Object, directory: str) -> bool:
     made_in = mapping(container, "Config", "Labels").get(_DIRECTORY_LABEL)
     return not made_in or os.path.realpath(made_in) == os.path.realpath(directory)
 
@@ -69,8 +70,23 @@ def _observed(resource: Resource, state: State, found: list[Object]) -> Resource
     built = {state.images[target].local for target in resource.image_targets if target in state.images}
     ids = {each["Id"] for each in found if built & set(each.get("RepoTags") or ())}
     directory = mapping(resource.compose, "spec", "project").get("projectPath", "")
-    current = container["Image"] in (ids or {container["Image"]}) and was_made_in(container, directory)
-    return replace(resource, containers=(_as_pod(container, current),))
+    current = container["Image"] in (ids or {container["Image"]}) and _was_made_in(container, directory)
+    return replace(
+        resource, containers=(replace(_as_pod(container, current), keeps_running=not _is_a_step(resource)),)
+    )
+
+
+def _is_a_step(resource: Resource) -> bool:
+    """Whether another service waits for it to end, as for a migration."""
+    spec = mapping(resource.compose, "spec")
+    texts = [mapping(spec, "project").get("yaml", "")]
+    with contextlib.suppress(SealError):
+        texts += map(read_text, mapping(spec, "project").get("configPaths") or ())
+    services = (
+        s for text in texts for config in objects_in(text) for s in mapping(config, "services").values()
+    )
+    conditions = (mapping(service, "depends_on", spec["service"]).get("condition") for service in services)
+    return "service_completed_successfully" in conditions
 
 
 def _as_pod(container: Object, current: bool) -> Pod:

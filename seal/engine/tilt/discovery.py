@@ -33,7 +33,9 @@ class Planned:
     """Whether it will be deployed before the tests run."""
     yaml: str
     by_command: bool
+    builds: bool
     compose_project: str
+    compose_service: str
     serves: bool
     ports: frozenset[int]
     """Those that its readiness probe and its links name."""
@@ -135,6 +137,8 @@ def _plan(manifests: list[Object], enabled: list[str], wiring: Wiring) -> list[P
                 or (name in enabled and (unasked or name in asked) and name not in after_verdict),
                 yaml=deploy.get("yaml", ""),
                 by_command="applyCmd" in deploy,
+                builds=bool(manifest.get("ImageTargets")),
+                compose_service=mapping(deploy, "Spec").get("service", ""),
                 compose_project=mapping(deploy, "Spec", "project").get("name", ""),
                 serves=bool(mapping(deploy, "ServeCmd").get("Argv")),
                 ports=frozenset(

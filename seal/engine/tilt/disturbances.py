@@ -24,6 +24,13 @@ def disturbances(ready: Situation, now: Situation) -> list[str]:
             found.append(f"{name} was updated while the tests ran, so they saw two versions of it.")
         elif after.drifts:
             found.append(f"{after.drifts[0].what} while the tests ran.")
+        elif _was_scaled(before, after):
+            # An autoscaler adds pods that are not ready yet, and takes others away.
+            if any(
+                pod.restarts > {p.name: p.restarts for p in before.pods}.get(pod.name, 0)
+                for pod in after.pods
+            ):
+                found.append(f"{name} restarted while the tests ran.")
         elif not _lives(before) <= _lives(after):
             found.append(f"{name} restarted while the tests ran.")
         elif name in obstacles:
@@ -36,6 +43,10 @@ def _built_since(before: Resource, after: Resource, moment: float) -> bool:
     if after.built == before.built:
         return False
     return not (after.builds and after.builds[0].synced and after.builds[0].finished < moment)
+
+
+def _was_scaled(before: Resource, after: Resource) -> bool:
+    return [each.replicas for each in before.workloads] != [each.replicas for each in after.workloads]
 
 
 def _lives(resource: Resource) -> set[tuple[str, float, float]]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import ssl
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from seal.common.errors import SealError
@@ -10,6 +10,7 @@ from seal.engine.cluster.kubectl import Pod
 from seal.engine.cluster.leftovers import (
     RESOURCE_LABEL,
     find_leftovers,
+    is_tilts,
     label,
     leftovers_error,
     marked_objects,
@@ -17,7 +18,7 @@ from seal.engine.cluster.leftovers import (
 )
 from seal.engine.cluster.live import uid_of
 from seal.engine.cluster.workloads import is_idle, is_workload
-from seal.engine.manifests.objects import Object, mapping, mappings, namespace_of, title_of
+from seal.engine.manifests.objects import Object, mapping, namespace_of, placed, title_of
 from seal.engine.tilt.api import Api, SessionEnded, addresses
 from seal.engine.tilt.observing import SERVING_KINDS
 from seal.engine.tilt.session import Session
@@ -50,24 +51,42 @@ def rivals(own_port: int | None) -> dict[str, Rival]:
         with contextlib.suppress(SessionEnded, ssl.SSLError, ValueError):
             with contextlib.closing(Api(address, _ANSWER_SECONDS)) as api:
                 tiltfile = mapping(api.get("sessions", "Tiltfile"), "spec").get("tiltfilePath", "")
-                watches = (mappings(item["spec"], "watches") for item in api.list("kubernetesdiscoveries"))
-                ids = [watch.get("uid") for some in watches for watch in some]
+                applied = (item["status"].get("resultYAML", "") for item in api.list("kubernetesapplys"))
+                ids = [uid_of(obj) for text in applied for obj in objects_in(text)]
                 ids += [item["status"].get("containerID") for item in api.list("dockercomposeservices")]
             held |= dict.fromkeys(filter(None, ids), Rival(tiltfile, address.port))
     return held
 
 
+def refuse_sharing(held: dict[str, Rival], built: Iterable[Object], found: Iterable[Object]) -> None:
+    """Raise if another session holds one of `found`, beside the objects that this one `built` images for.
+
+    Two sessions may share what lies in a namespace apart, such as an ingress controller.
+    """
+    own = {namespace_of(obj) for obj in built if is_workload(obj)}
+    for obj in found:
+        namespace = obj["metadata"].get("namespace")
+        if namespace and (namespace in own or not own) and (rival := held.get(uid_of(obj))):
+            raise rival.error(title_of(obj))
+
+
 def refuse_rivals(held: dict[str, Rival], state: State) -> None:
-    """Two sessions may share what neither builds and both apply alike, such as an operator."""
-    for resource in state.resources.values():
-        for container in resource.containers:
-            if rival := held.get(container.live["Id"]):
-                raise rival.error(f"the container {container.name}")
-        built = filter(is_workload, resource.deployed) if resource.image_targets else ()
-        found = (state.live.find(obj) for obj in built if state.live)
-        for obj in (*found, *(drift.live for drift in resource.drifts)):
-            if obj and (rival := held.get(uid_of(obj))):
-                raise rival.error(title_of(obj))
+    resources = [r for r in state.resources.values() if held and not r.disabled]
+    for container in (container for resource in resources for container in resource.containers):
+        if rival := held.get(container.live["Id"]):
+            raise rival.error(f"the container {container.name}")
+    if state.live:
+        built = (
+            obj
+            for r in resources
+            if r.image_targets and not r.name.startswith(OWN_PREFIX)
+            for obj in r.deployed
+        )
+        refuse_sharing(
+            held, built, filter(None, (state.live.find(obj) for r in resources for obj in r.deployed))
+        )
+        # What they share, they must deploy alike.
+        refuse_sharing(held, (), (drift.live for r in resources for drift in r.drifts if drift.live))
 
 
 def find_intruder(
@@ -88,7 +107,9 @@ def find_intruder(
     deployed = [
         obj for resource in state.resources.values() if not resource.disabled for obj in resource.deployed
     ]
-    deployed += [_placed(obj, session) for r in coming for obj in objects_in(r.apply.get("yaml", ""))]
+    deployed += [
+        placed(obj, session.cluster.namespace) for r in coming for obj in objects_in(r.apply.get("yaml", ""))
+    ]
     if leftovers := find_leftovers(session.marks, candidates or (), deployed):
         return leftovers_error(leftovers, session.marks, session.cluster.context)
     return _find_stranger(state)
@@ -104,24 +125,21 @@ def refuse_leftovers(session: Session, state: State) -> None:
             raise intruder
 
 
-def mark_deployed(session: Session, state: State) -> None:
-    """Label what was applied, so that a later session knows what this one left."""
+def mark_deployed(session: Session, state: State, held: Container[str]) -> None:
+    """Label what was applied, so that a later session knows what this one left, unless others have `held` it."""
     for resource in state.resources.values():
         if state.live is None or resource.name.startswith(OWN_PREFIX):
             continue
         own = {RESOURCE_LABEL: short_digest(resource.name)} if resource.by_command else {}
         for obj in filter(None, map(state.live.find, resource.deployed)):
-            if not session.marks.is_mine(obj) or any(label(obj, name) != own[name] for name in own):
+            marked = session.marks.is_mine(obj) and all(label(obj, name) == own[name] for name in own)
+            if not marked and uid_of(obj) not in held:
                 state.live.api.patch(obj, {"metadata": {"labels": session.marks.labels() | own}})
 
 
 def _is_coming(resource: Resource) -> bool:
     """Whether Tilt will deploy it unasked, as it does what waits for a reset."""
     return resource.starts_itself and not resource.disabled and not resource.deployed
-
-
-def _placed(obj: Object, session: Session) -> Object:
-    return obj | {"metadata": {"namespace": session.cluster.namespace} | obj["metadata"]}
 
 
 def _find_stranger(state: State) -> SealError | None:
@@ -134,7 +152,7 @@ def _find_stranger(state: State) -> SealError | None:
         ]
         strangers = [pod for pod in reached if (pod.namespace, pod.name) not in own]
         # A Service may be meant for pods that Tilt knows nothing of, if it leads to none of the session's.
-        deployed_by_tilt = (label(pod.live, "app.kubernetes.io/managed-by") == "tilt" for pod in strangers)
+        deployed_by_tilt = (is_tilts(pod.live) for pod in strangers)
         if strangers and (len(strangers) < len(reached) or any(deployed_by_tilt)):
             maker = (strangers[0].live, *strangers[0].owners)[-1]
             message = (

@@ -17,6 +17,8 @@ from typing import Any, NoReturn
 from seal.common.errors import SealError
 
 KEEPER_VARIABLE = "SEAL_KEEPER"
+DEPLOYED = "\n"
+"""Leads the key of a value that is no `.env`'s, and is only to be masked."""
 _PARENT_CHECK_SECONDS = 0.1
 _ANSWER_SECONDS = 10
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from seal.engine.cluster.drift import undo
+from seal.engine.cluster.hand_edits import undo
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.cluster.workloads import GRACE_SECONDS, is_slow_to_end, mounts_a_claim
+from seal.engine.cluster.workloads import GRACE_SECONDS, is_slow_to_end, keeps_data
 from seal.engine.tilt.compose import docker
 from seal.engine.tilt.remedies import Obstacle, Remedy
 from seal.engine.tilt.session import Session
@@ -22,7 +22,7 @@ def mend(session: Session, state: State, obstacle: Obstacle) -> None:
         case Remedy.REDEPLOY:
             for drift in resource.drifts:
                 if drift.by_hand:
-                    undo(session.cluster_api, drift.live, drift.by_hand)
+                    undo(session.cluster_api, drift.live, drift.by_hand, knows_values=not resource.by_command)
         case Remedy.RESTART_CONTAINERS:
             docker("restart", "-t", str(GRACE_SECONDS), *(container.name for container in obstacle.pods))
             deploys = False
@@ -46,5 +46,5 @@ def hurry(session: Session, pods: Iterable[Pod]) -> None:
 def _remove(session: Session, pod: Pod) -> None:
     if pod.owners and pod.owners[0]["kind"] == "Job":
         session.cluster_api.delete(pod.owners[0])
-    grace = None if mounts_a_claim(pod.live["spec"]) else GRACE_SECONDS
+    grace = None if keeps_data(pod.live["spec"]) else GRACE_SECONDS
     session.cluster_api.delete(pod.live, grace_seconds=grace)

@@ -32,6 +32,8 @@ class Situation:
     unwatched: Mapping[str, Edit] = field(default_factory=dict)
     """By resource: the last edit to a file that it may read and that Tilt does not watch for it."""
     is_gate: bool = False
+    shared: frozenset[str] = frozenset()
+    """The uids of the objects that another running session deploys too."""
 
     def needed(self) -> list[Resource]:
         """What the application is made of: all that Tilt runs unasked, and all that was named."""

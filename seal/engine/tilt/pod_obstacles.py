@@ -1,13 +1,13 @@
 """What is wrong with the pods or containers of a resource that Tilt has built and deployed."""
 
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from seal.engine.cluster.kubectl import Pod
-from seal.engine.cluster.workloads import is_workload, outlives_its_template
-from seal.engine.manifests.objects import group_of
-from seal.engine.tilt.images import is_named_by_content, same_image, same_repository, untagged
+from seal.engine.cluster.workloads import made_by, outlives_its_template
+from seal.engine.manifests.objects import is_custom_resource
+from seal.engine.manifests.workloads import containers, pod_template
+from seal.engine.tilt.images import is_mentioned, is_named_by_content, same_image, same_repository
 from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
 from seal.engine.tilt.state import Image, Resource
 from seal.engine.tilt.wiring import OWN_PREFIX
@@ -56,6 +56,8 @@ def of_containers(situation: "Situation", resource: Resource) -> Iterator[Obstac
         stopped = container.phase == "Failed" or (container.ended and bool(resource.local_ports))
         if stopped or _is_hopeless(situation, container):
             yield Obstacle(name, f"{name} has stopped: {_trouble(container)}", Remedy.GIVE_UP)
+        if not (container.keeps_running or container.ended):
+            yield Obstacle(name, f"{name} to finish", Remedy.FINISH)
         if not (container.ready or container.ended):
             yield Obstacle(name, f"{name} to be ready ({container.status})", Remedy.AWAIT_READY)
     if not resource.containers:
@@ -83,19 +85,14 @@ def _images(situation: "Situation", resource: Resource) -> list[Image]:
 
 
 def _of_applied_images(situation: "Situation", resource: Resource) -> Iterator[Obstacle]:
-    """An operator may put an image's name together from parts, so then only its pods can tell."""
-    images, name = _images(situation, resource), resource.name
-    applied = json.dumps(resource.deployed) if images else ""
-    for image in images:
-        if image.in_cluster in applied or image.in_cluster.rpartition("/")[2] in applied:
+    name = resource.name
+    for image in _images(situation, resource):
+        if is_mentioned(image.in_cluster, (*resource.deployed, *resource.hooks)):
             continue
         if not resource.by_command or resource.applied < image.built:
             yield Obstacle(name, f"{name} to be deployed", Remedy.TRIGGER, STALL_SECONDS)
-        elif not _has_custom_resources(resource):
-            what = (
-                f"Tilt built the image {image.name or image.local}, and nothing that {name} deploys runs it."
-            )
-            yield Obstacle(name, what, Remedy.GIVE_UP, fix=_PASS_THE_IMAGE)
+        what = f"Tilt built the image {image.name or image.local}, and nothing that {name} deploys runs it."
+        yield Obstacle(name, what, Remedy.GIVE_UP, fix=_PASS_THE_IMAGE)
 
 
 def _of_running_images(situation: "Situation", resource: Resource, pods: list[Pod]) -> Iterator[Obstacle]:
@@ -111,10 +108,10 @@ def _of_running_images(situation: "Situation", resource: Resource, pods: list[Po
                     yield Obstacle(name, f"{name} to be updated ({what})", Remedy.AWAIT_READY, pods=(pod,))
                 yield Obstacle(name, f"{what}.", Remedy.GIVE_UP, fix=_PASS_THE_IMAGE)
     # Where no workload shows the image, and no pod runs it, the code on disk is not what serves.
-    workloads = json.dumps(list(filter(is_workload, resource.deployed))) if running else ""
-    for image in _images(situation, resource) if running and not resource.ignores_readiness else ():
-        held = untagged(image.in_cluster) in workloads
-        if not held and not any(same_image(runs, image.in_cluster) for _, runs in running):
+    templates = filter(None, map(pod_template, (*resource.deployed, *resource.hooks)))
+    named = [str(container.get("image")) for template in templates for container in containers(template)]
+    for image in _images(situation, resource) if running and _has_custom_resources(resource) else ():
+        if not any(same_image(runs, image.in_cluster) for runs in (*named, *(runs for _, runs in running))):
             what = f"a pod of {name} to run the image {image.name or image.local}"
             yield Obstacle(name, what, Remedy.AWAIT_READY, fix=_PASS_THE_IMAGE)
 
@@ -156,12 +153,12 @@ def _of_readiness(situation: "Situation", resource: Resource, pods: list[Pod]) -
     if unborn or any(pod.keeps_running for pod in unready) or any(not w.is_job for w in unfinished):
         yield Obstacle(name, f"{name} to be ready{state}", Remedy.AWAIT_READY, pods=unready)
     for job in unfinished:
-        remedy = Remedy.WAIT if job.progress == "working" else Remedy.AWAIT_READY
+        remedy = Remedy.FINISH if job.progress == "working" else Remedy.AWAIT_READY
         yield Obstacle(name, f"{name} to finish", remedy, pods=unready)
 
 
 def _has_custom_resources(resource: Resource) -> bool:
-    return any("." in group and not group.endswith(".k8s.io") for group in map(group_of, resource.deployed))
+    return any(map(is_custom_resource, resource.deployed))
 
 
 def _may_hold_other_code(situation: "Situation", resource: Resource, pod: Pod) -> bool:
@@ -172,6 +169,8 @@ def _may_hold_other_code(situation: "Situation", resource: Resource, pod: Pod) -
     if (replaced and (pod.name, pod.created) not in replaced) or (
         pod.ended and pod.keeps_running and pod.namespace
     ):
+        return False
+    if pod.namespace and not situation.shared.isdisjoint(made_by(pod) if pod.live else ()):
         return False
     inherited = pod.created < int(situation.session_started)
     if pod.outdated_by or (inherited and situation.is_gate):
@@ -227,5 +226,8 @@ def _crash_looping(pod: Pod) -> bool:
 
 def _trouble(pod: Pod) -> str:
     if pod.phase == "Running" and not any(container.trouble for container in pod.containers):
-        return "its readiness probe has not passed"
+        port = next((each.probed_port for each in pod.containers if not each.ready), None)
+        return f"its readiness probe{f' on port {port}' if port else ''} has not passed"
+    if lacks := next(filter(None, (each.lacks for each in (*pod.first_steps, *pod.containers))), None):
+        return lacks
     return f"{pod.status}, {pod.restarts} restart(s)" if pod.restarts else pod.status

@@ -32,7 +32,7 @@ def refresh_credentials(project: Project, service: str | None, emit: Listener) -
         message = "This session was started by `tilt`, so it holds no credentials."
         raise SealError("environment", message, "End it, and start one with `seal up`.")
     kept = ask_keeper(keeper)
-    held = {key.partition("\n")[0] for key in kept.known}
+    held = {key.partition("\n")[0] for key in kept.known} - {""}
     names_of_files = (
         [project.relative(project.services_dir / service / ENV_NAME)] if service else sorted(held)
     )

@@ -14,6 +14,8 @@ class Remedy(Enum):
     """Tilt is working on it, for as long as a build takes."""
     AWAIT_READY = auto()
     """The cluster is working on it, within the readiness timeout."""
+    FINISH = auto()
+    """A Job is at work, which may take longer than that."""
     ENABLE = auto()
     TRIGGER = auto()
     REBUILD = auto()

@@ -1,15 +1,23 @@
 """Resolving `.env` files the way a session does."""
 
+import base64
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.engine.credentials.resolve import Credentials
+from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project
 from seal.engine.tilt.api import SessionEnded
-from seal.engine.tilt.keeper import ask_keeper
+from seal.engine.tilt.keeper import DEPLOYED, ask_keeper
+from seal.engine.tilt.state import State
+
+_SECRET_KEY = re.compile(r"pass|secret|token|key$|credential", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_PLAIN_WORD = re.compile(r".{0,5}|[a-z]{1,12}")
 
 
 def resolve_in_session(
@@ -41,3 +49,18 @@ def scrubbed_errors(find_keeper: Callable[[], str | None]) -> Iterator[None]:
         if keeper := find_keeper():
             error.message = Scrubber(ask_keeper(keeper).secrets).text(error.message)
         raise
+
+
+def tell_secrets(state: State, told: set[str]) -> None:
+    """Have the passwords in the Secrets that a session deploys masked too, wherever they came from."""
+    found = set()
+    for secret in (obj for r in state.resources.values() for obj in r.deployed if obj["kind"] == "Secret"):
+        for key, encoded in mapping(secret, "data").items():
+            value = base64.b64decode(encoded or "").decode(errors="replace").strip()
+            found |= set(_URL_PASSWORD.findall(value)) or ({value} if _SECRET_KEY.search(key) else set())
+    # A sample password such as `postgres` is a word that logs are full of.
+    if state.wiring.keeper and (
+        news := {value for value in found - told if not _PLAIN_WORD.fullmatch(value)}
+    ):
+        ask_keeper(state.wiring.keeper, {f"{DEPLOYED}{value}": value for value in news})
+    told |= found

@@ -79,6 +79,9 @@ class Resource:
     # These come from the cluster or Docker, and only a run asks them: see `observing`.
     workloads: tuple[Workload, ...] = ()
     drifts: tuple[Drift, ...] = ()
+    forwards_to: frozenset[str] = frozenset()
+    """The pods among which Tilt chooses one for its port-forwards."""
+    hooks: tuple[Object, ...] = field(default=(), repr=False)
     containers: tuple[Pod, ...] = ()
     """Its Compose containers, each as a pod of one."""
 

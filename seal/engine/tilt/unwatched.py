@@ -5,6 +5,7 @@ A command can read any file. So after an edit, whatever a command made is made a
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -58,7 +59,8 @@ class UnwatchedEdits:
             return _inputs_of_deploy(resource.apply["applyCmd"])
         if resource.server:
             words = " ".join(resource.server.command).removeprefix("sh -c ").removeprefix("exec ").split()
-            return () if words and os.path.basename(words[0]) in _TUNNELS_AND_STORES else _ANY_FILE
+            alone = words and not re.search(r"[;&|\n]", " ".join(resource.server.command))
+            return () if alone and os.path.basename(words[0]) in _TUNNELS_AND_STORES else _ANY_FILE
         return [path for container in resource.containers for path in bound_paths(container)]
 
     @cached_property
@@ -90,7 +92,7 @@ def _may_read_unwatched(call: Call) -> bool:
         return first != "seal extension-url"
     if call.name in ("load", "load_dynamic", "include"):
         return first is None or (first.startswith("ext://") and first not in _KNOWN_EXTENSIONS)
-    return call.name in ("kustomize", "os.path.exists")
+    return call.name in ("kustomize", "listdir", "os.path.exists")
 
 
 def _inputs_of_deploy(command: dict[str, list[str]]) -> Sequence[str]:
@@ -113,7 +115,9 @@ def _files(root: Path) -> Iterator[str]:
             yield from (f"{parent}/{name}" for name in names)
         return
     listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    sources = split_paths(repository.output(*listing, "--cached"))
+    sources = split_paths(
+        repository.output("ls-files", "-z", "--recurse-submodules") + repository.output(*listing)
+    )
     ignored = split_paths(repository.output(*listing, "--ignored", "--directory"))
     kept = (
         path for path in sources if _NEVER_SOURCE.isdisjoint(path.split("/")) and not path.endswith(".log")

@@ -4,7 +4,9 @@ import copy
 
 import pytest
 
-from seal.engine.cluster.drift import data_changed, find_drift, undo
+from seal.common.errors import SealError
+from seal.engine.cluster.drift import data_changed, find_drift
+from seal.engine.cluster.hand_edits import hand_edits, undo
 from seal.engine.cluster.kubectl import moment
 
 MADE, LATER = "2030-01-01T00:00:00Z", "2030-01-01T00:01:00Z"
@@ -38,7 +40,7 @@ def changed(obj, change, manager=None, fields=None, **entry):
 
 
 def drift(obj, live, by_command=False, own_steps=()):
-    found = find_drift(obj, live, by_command=by_command, own_steps=own_steps)
+    found = find_drift(obj, live, None if by_command else obj, moment(MADE), own_steps)
     return found and (found.what.removeprefix(f"{obj['kind']} shop/api "), bool(found.by_hand))
 
 
@@ -94,9 +96,9 @@ def test_a_change_is_told_by_who_made_it(obj, live, expected):
 
 
 def test_kubectl_apply_is_a_hand_edit_unless_a_command_deploys_the_object():
-    live = changed(SETTINGS, len, "kubectl-client-side-apply", {"f:data": {"f:a": {}}})
+    live = changed(SETTINGS, add_key, "kubectl-client-side-apply", KEY)
     assert drift(SETTINGS, live) == ("was changed by kubectl-client-side-apply", True)
-    assert drift(SETTINGS, live, by_command=True) is None
+    assert drift(live, live, by_command=True) is None
 
 
 def test_what_a_step_of_the_tiltfile_changes_is_meant():
@@ -113,16 +115,50 @@ def test_only_a_person_or_a_deploy_outdates_the_pods_that_read_an_object():
 
 class Calls(list):
     def patch(self, obj, changes):
-        self.append(changes)
+        self.append({key: value for key, value in changes.items() if key != "metadata"})
+        return True
 
     def delete(self, obj, **options):
         self.append(options)
 
 
-def test_undoing_takes_fields_off_and_never_a_volume_away():
+def undone(live, wanted):
     calls = Calls()
-    undo(calls, SETTINGS, [("data", "b")])
-    undo(calls, WORKLOAD, [("spec",)])
-    claims = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
-    undo(calls, WORKLOAD | {"kind": "StatefulSet", "spec": claims}, [("spec",)])
-    assert calls == [{"data": {"b": None}}, {"keep_dependents": False}, {"keep_dependents": True}]
+    undo(calls, live, hand_edits(live, wanted), knows_values=wanted is not None)
+    return calls
+
+
+def test_undoing_takes_fields_off_and_never_a_volume_away():
+    assert undone(changed(SETTINGS, add_key, "k9s", KEY), SETTINGS) == [{"data": {"b": None}}]
+    edited = changed(WORKLOAD, set_env, "kubectl-set", CONTAINERS)
+    assert undone(edited, WORKLOAD) == [{"keep_dependents": False}]
+    edited["spec"]["persistentVolumeClaimRetentionPolicy"] = {"whenDeleted": "Delete"}
+    assert undone(edited | {"kind": "StatefulSet"}, WORKLOAD) == [{"keep_dependents": True}]
+
+
+def test_a_list_gets_its_items_back_and_a_value_is_left_to_the_apply():
+    service = applied("Service", spec={"ports": [{"port": 80}], "type": "NodePort"})
+    owned = {"f:spec": {"f:type": {}, "f:ports": {'k:{"port":80}': {}}}}
+    assert hand_edits(changed(service, len, "kubectl-client-side-apply", owned), service) == {}
+    edited = changed(service, lambda o: o["spec"]["ports"].append({"port": 81}), "kubectl-edit", owned)
+    assert undone(edited, service) == [{"spec": {"ports": [{"port": 80}]}}]
+
+
+def test_what_is_kept_or_is_an_operators_is_refused_and_not_changed():
+    kept = changed(SETTINGS, add_key, "kubectl-edit", KEY)
+    kept["metadata"]["annotations"] = {"tilt.dev/down-policy": "keep"}
+    database = applied("Cluster", spec={"instances": 3}) | {"apiVersion": "postgresql.example.com/v1"}
+    edited = changed(database, len, "kubectl-edit", {"f:spec": {"f:instances": {}}})
+    for live, wanted in ((kept, SETTINGS), (edited, None)):
+        with pytest.raises(SealError, match="changed by kubectl-edit"):
+            undone(live, wanted)
+
+
+def test_an_annotation_is_a_hand_edit_and_a_value_that_the_server_omits_is_none():
+    notes = {"f:metadata": {"f:annotations": {"f:rewrite": {}, "f:kubernetes.io/change-cause": {}}}}
+    annotated = changed(WORKLOAD, len, "kubectl-annotate", notes)
+    assert hand_edits(annotated, WORKLOAD) == {("metadata", "annotations", "rewrite"): None}
+    assert undone(annotated, WORKLOAD) == [{}]
+    assert (
+        drift(WORKLOAD, changed(WORKLOAD, len, "helm", {"f:spec": {"f:paused": {}}}), by_command=True) is None
+    )

@@ -41,4 +41,5 @@ def test_another_checkouts_objects_count_only_in_this_ones_namespaces(marks):
 def test_a_volume_or_a_superseded_version_counts_only_while_it_is_named(marks, kind, name):
     candidates, newer = [obj(kind, name, marks.labels())], obj("ConfigMap", "words-fghkmt2456")
     assert names(marks, candidates, newer) == []
-    assert names(marks, candidates, newer, obj("Pod", "api", spec={"reads": name})) == [name]
+    assert names(marks, candidates, newer, obj("Pod", "api", spec={"claimName": name})) == [name]
+    assert ("delete" in leftovers_error(candidates, marks, None).fix) is (kind == "ConfigMap")

@@ -107,7 +107,10 @@ CRASHING = {
     "pods": (pod(containers=(replace(UNREADY[0], restarts=2, trouble="Error", started=EDITED),)),),
 }
 BY_COMMAND = {"apply": {"imageMaps": ["api"], "applyCmd": {}}}
-OPERATED = BY_COMMAND | {"deployed": ({"apiVersion": "acme.dev/v1", "kind": "App"},), "workloads": ()}
+OPERATED = BY_COMMAND | {
+    "deployed": ({"apiVersion": "acme.dev/v1", "kind": "App", "spec": {"tag": "tilt-one"}},),
+    "workloads": (),
+}
 OLD_IMAGE, OTHER_IMAGE = (
     pod(containers=(replace(CONTAINER, image=image),)) for image in ("registry/api:v0", "other")
 )
@@ -195,6 +198,15 @@ CASES = {
         BY_COMMAND | {"deployed": running("acme/api:v1")},
         Remedy.GIVE_UP,
     ),
+    "the same, beside a custom resource": (
+        BY_COMMAND
+        | {"deployed": (*running("acme/api:v1"), {"apiVersion": "acme.dev/v1", "kind": "Monitor"})},
+        Remedy.GIVE_UP,
+    ),
+    "an image that only a hook runs": (
+        BY_COMMAND | {"deployed": running("other"), "hooks": running(IMAGE, "Job"), "pods": (OTHER_IMAGE,)},
+        None,
+    ),
     "a pod given another tag by hand": ({"pods": (OLD_IMAGE,)}, Remedy.GIVE_UP),
     "a pod whose image came through a mirror": (
         {"pods": (pod(containers=(replace(CONTAINER, image=f"mirror/{IMAGE}"),)),)},
@@ -206,7 +218,7 @@ CASES = {
         Remedy.TRIGGER,
     ),
     "a Job that failed, and is gone": ({"workloads": (Workload("Job api", "failed", True),)}, Remedy.GIVE_UP),
-    "a Job at work": ({"workloads": (Workload("Job api", "working", True),)}, Remedy.WAIT),
+    "a Job at work": ({"workloads": (Workload("Job api", "working", True),)}, Remedy.FINISH),
     "readiness that Tilt ignores": (
         {"ignores_readiness": True, "applied": NOW, "pods": (pod(containers=UNREADY),)},
         Remedy.AWAIT_READY,
