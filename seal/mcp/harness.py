@@ -16,7 +16,7 @@ from seal.common.errors import SealError
 from seal.mcp.config import PREFIX
 from seal.mcp.errors import ServerFailure
 from seal.mcp.identities import Identity, Issuer
-from seal.mcp.known_secrets import CALLERS_TOKEN, CREDENTIAL_HEADER, Secrets, is_secret_variable
+from seal.mcp.known_secrets import CALLERS_TOKEN, CREDENTIAL_HEADER, Secrets
 from seal.mcp.settings import BEARER, UPSTREAM, Settings, expand
 from seal.mcp.stub import Stub
 from seal.mcp.wire.client import Client
@@ -157,9 +157,7 @@ class Harness:
         env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         env |= {name: self._filled(expand(value, f"env.{name}")) for name, value in self.settings.env.items()}
         env[CANARY] = token_hex(16)
-        for name, value in env.items():
-            if is_secret_variable(name, value) and len(value) >= 10:
-                self.secrets.add(value, f"the value of the variable {name}")
+        self.secrets.add_variables(env, server_has_them=True)
         command = self._filled(self.settings.start or "", for_shell=True)
         self._process = ServerProcess(command, env, speaks_stdio=not self.url)
         return self._process

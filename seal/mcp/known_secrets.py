@@ -3,8 +3,10 @@
 import base64
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from seal.common.scrub import MASK, Scrubber
 from seal.common.text import map_strings
@@ -15,6 +17,9 @@ CALLERS_TOKEN = "the caller's token"
 # Shorter values turn up in ordinary text, so finding one proves nothing.
 MIN_LENGTH = 6
 _MIN_UNNAMED_LENGTH = 8
+_MIN_INHERITED_LENGTH = 10
+# The `mcp` runner lists here the variables whose values came from a secret store.
+RESOLVED_VARIABLES = "SEAL_RESOLVED_VARIABLES"
 _NEARLY_WHOLE = 0.8
 _PLACES = ("/", "./", "http://", "https://")
 _SHELL_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*)")
@@ -27,6 +32,15 @@ CREDENTIAL_HEADER = re.compile(rf"(?i){_WORDS}|authorization|cookie|auth$|(?<!id
 _ABOUT_A_SECRET = re.compile(
     r"(?i)_(?:backend|dir|enabled|env|file|header|mode|name|path|provider|ttl|type)$"
 )
+_SHORT_FOR_PASSWORD = re.compile(r"(?i)(?:_|db|pg)(?:pass|pwd?)$")
+_KEY_NAME = re.compile(r"(?i)(?<!public)(?<!publishable)_(?:key|auth|pat|salt)$")
+_OPAQUE = re.compile(r"(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[A-Za-z0-9+=]{16,}")
+# A store holds these beside the password, and a server may well show them.
+_NAMES_A_THING = re.compile(
+    r"(?i)(?:^|_)(?:account|bucket|database|db|domain|email|host|hostname|id|org|port|project|region|schema"
+    r"|user|username)$"
+)
+_PASSWORD_INSIDE = re.compile(r"(?i)://[^\s:/@]*:([^\s/]+)@|\b(?:password|pwd)=([^\s;&]+)")
 JWT = re.compile(r"\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")
 
 SHAPES = {
@@ -60,7 +74,20 @@ def _masked(match: re.Match[str]) -> str:
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    return bool(SECRET_NAME.search(name)) and not (_ABOUT_A_SECRET.search(name) or value.startswith(_PLACES))
+    is_key = _KEY_NAME.search(name) and _OPAQUE.search(value)
+    named = SECRET_NAME.search(name) or _SHORT_FOR_PASSWORD.search(name) or is_key
+    return bool(named) and not (_ABOUT_A_SECRET.search(name) or value.startswith(_PLACES))
+
+
+def _secrets_in(name: str, value: str, *, resolved: bool) -> list[str]:
+    """The secret parts of a variable. Of a connection string that is the password, and not the host."""
+    if passwords := [in_url or named for in_url, named in _PASSWORD_INSIDE.findall(value)]:
+        return [*passwords, *map(unquote, passwords)]
+    if is_secret_variable(name, value):
+        return [value]
+    if not resolved or _NAMES_A_THING.search(name) or _ABOUT_A_SECRET.search(name):
+        return []
+    return _OPAQUE.findall(value.split("/", 3)[-1]) if "://" in value else [value]
 
 
 class Secrets:
@@ -70,9 +97,19 @@ class Secrets:
         self._values: set[str] = set()
         self._described: dict[str, set[str]] = {}
         self._scrubbers: dict[str | None, Scrubber] = {}
-        for name, value in os.environ.items():
-            if is_secret_variable(name, value) and len(value) >= MIN_LENGTH:
-                self.add(value)
+        self.add_variables(os.environ, server_has_them=False)
+
+    def add_variables(self, variables: Mapping[str, str], *, server_has_them: bool) -> None:
+        resolved = os.environ.get(RESOLVED_VARIABLES, "").split()
+        for name, value in variables.items():
+            for secret in _secrets_in(name, value, resolved=name in resolved):
+                # A short word, such as `postgres`, is in sound replies too.
+                is_long = len(secret) >= _MIN_INHERITED_LENGTH
+                tells = (
+                    (is_long or not secret.isalpha()) if name in resolved else (is_long and server_has_them)
+                )
+                if len(secret) >= MIN_LENGTH:
+                    self.add(secret, f"the value of the variable {name}" if tells else "")
 
     def add(self, value: str, description: str = "") -> None:
         if value not in self._values:
@@ -123,7 +160,10 @@ class Secrets:
         """Describes each secret of which `text` holds any part."""
         if not self._scrubber().holds(text):
             return []
-        return [name for name in sorted(self._described) if self._scrubber(name).holds(text)]
+        # A caller's token is reported as that, and not also as the variable that it came from.
+        tokens = self._described.get(CALLERS_TOKEN, set())
+        names = [name for name, values in self._described.items() if name == CALLERS_TOKEN or values - tokens]
+        return [name for name in sorted(names) if self._scrubber(name).holds(text)]
 
     def known_in(self, text: str) -> list[str]:
         """Describes each secret that is in `text` nearly whole. Any two JWTs, for one, start alike."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from mcp_types import METHOD_NOT_FOUND, SERVER_INFO_META_KEY
@@ -20,6 +21,7 @@ from seal.mcp.settings import Settings
 from seal.mcp.stub import StubRequest
 from seal.mcp.tools import Tool
 from seal.mcp.wire.client import UNCHANGED, Client, Overrides
+from seal.mcp.wire.failures import reports_failure
 from seal.mcp.wire.messages import Json, Reply, mapping
 
 MAX_PAGES = 1000
@@ -29,10 +31,6 @@ MAX_READS = 500
 TEMPLATES = "resources/templates"
 # Each list, and the field of a page that holds its items.
 LISTS = {"tools": "tools", "resources": "resources", TEMPLATES: "resourceTemplates", "prompts": "prompts"}
-_UNMARKED_ERROR = re.compile(
-    r"""\W*(?:(?:\w*Error|\w*Exception|error|ERROR):|Error [a-z]+ing\b|(?:Failed|Unable) to |Traceback \()"""
-    r"""|\s*\{\s*(?:"(?:ok|success)":\s*false|"error":\s*(?:"[^"]|\{\s*"|true))"""
-)
 T = TypeVar("T")
 
 
@@ -51,10 +49,21 @@ class Call:
     # What the stub received while the call ran.
     reached: list[StubRequest]
 
-    @property
+    @cached_property
     def worked(self) -> bool:
         """Many tools catch their own failures, and report them in an ordinary result."""
-        return self.reply.served and not _UNMARKED_ERROR.match(self.reply.quote)
+        may_quote = self.tool.is_about_errors or (self.tool.searches and self._lists_matches)
+        return self.reply.served and not reports_failure(self.reply, may_quote_errors=may_quote)
+
+    @property
+    def _lists_matches(self) -> bool:
+        return "\n" in self.reply.quote.strip() or self.names_an_argument
+
+    @property
+    def names_an_argument(self) -> bool:
+        """Whether the reply repeats a value that it was sent, and so is about that value."""
+        values = [value for value in self.arguments.values() if isinstance(value, str) and len(value) > 2]
+        return any(re.search(rf"(?i)(?<!\w){re.escape(value)}(?!\w)", self.reply.quote) for value in values)
 
     @property
     def shape(self) -> str:

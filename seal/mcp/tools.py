@@ -10,6 +10,9 @@ from seal.mcp.wire.messages import Json, mapping
 _DESTROYING = {"delete", "destroy", "drop", "kill", "purge", "remove", "truncate", "update", "wipe"}
 _WRITING = _DESTROYING | {"create", "insert", "send", "upsert", "write"}
 _READING = {"count", "describe", "find", "get", "list", "lookup", "read", "search", "select", "show", "view"}
+_ABOUT_ERRORS = re.compile(
+    r"(?:alert|diagnostic|error|exception|failure|incident|log)s?|health|lint|status|validate"
+)
 _SCOPE_WORDS = ("table", "dataset", "schema", "database", "catalog", "bucket", "collection", "namespace")
 _SCOPE_WORDS_OF_FILES = ("path", "file", "filename", "directory", "dir")
 
@@ -70,6 +73,15 @@ class Tool:
         """To such a tool, an empty filter or a limit of 0 can mean everything."""
         says_so = mapping(self.definition.get("annotations")).get("destructiveHint") is True
         return not self.is_read_only and (says_so or bool(set(words_in(self.name)) & _DESTROYING))
+
+    @property
+    def is_about_errors(self) -> bool:
+        return any(map(_ABOUT_ERRORS.fullmatch, words_in(self.name)))
+
+    @property
+    def searches(self) -> bool:
+        """Such a tool returns text that others wrote, on any subject."""
+        return bool({"echo", "find", "grep", "search"} & set(words_in(self.name)))
 
     @property
     def _text_parameters(self) -> list[str]:

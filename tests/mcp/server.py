@@ -19,6 +19,12 @@ from tests.mcp.tools import DEFINITIONS, Tools
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 INFO = {"name": "warehouse", "version": "1.0"}
+THROWN = {
+    "unwired-tool": (-32602, "Unknown tool: run_query"),
+    "throwing-tool": (-32603, "Internal error"),
+    "buggy-tool": (-32000, "name 'pool' is not defined"),
+    "throws-refusals": (-32603, "Saved query not found"),
+}
 
 
 class Server:
@@ -101,6 +107,8 @@ class Server:
         return {"tools": tools[1 if "overlap" in self.faults else 2 :]}
 
     def call(self, name, arguments, user, token):
+        if name == "run_query" and (thrown := self.faults & set(THROWN)):
+            raise RpcError(*THROWN[thrown.pop()])
         if name in [tool["name"] for tool in DEFINITIONS]:
             if "drops" in self.faults and arguments.get("b") == 0:
                 raise ConnectionAbortedError

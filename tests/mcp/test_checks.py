@@ -37,7 +37,15 @@ TWINS = {
         "unknown-tool-is-result": ("partial", "wrong-error"),
         "broken-tools": ("inconclusive", "no-working-call"),
     },
-    "tool-results": dict.fromkeys(("bad-content", "both-eras no-result-type"), ("fail", "invalid-result")),
+    "tool-results": {
+        **dict.fromkeys(("bad-content", "both-eras no-result-type"), ("fail", "invalid-result")),
+        **dict.fromkeys(("unwired-tool", "throwing-tool", "buggy-tool"), ("fail", "broken-tool")),
+        "throws-refusals": ("inconclusive", "no-working-call"),
+    },
+    "keeps-working": {
+        "wears-out": ("fail", "stopped-working"),
+        "runs-out-of-quota": ("inconclusive", "allowed-request-refused"),
+    },
     "output-schema": {
         "wrong-output": ("fail", "output-mismatch"),
         "no-structured": ("fail", "no-structured-content"),
@@ -88,6 +96,7 @@ TWINS = {
     },
     "messages": {
         "no-jsonrpc-field": ("fail", "not-json-rpc"),
+        "bare-nan": ("fail", "not-json"),
         "answers-notifications": ("fail", "notification-not-202"),
     },
     "origin": {

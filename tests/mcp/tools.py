@@ -89,6 +89,12 @@ class Tools:
             if "broken-tools" in self.faults:
                 raise Refused("Out of order.")
             self.validate(name, arguments)
+            if "wears-out" in self.faults and len(self.called) > 3:
+                raise Refused("Out of order.")
+            if "runs-out-of-quota" in self.faults and len(self.called) > 3:
+                raise Refused("Rate limit exceeded.")
+            if "shows-setting" in self.faults and name == "run_query":
+                return {"content": [{"type": "text", "text": f"Using {os.environ['SETTING']}"}]}
             if "errors-in-text" in self.faults:
                 return {"content": [{"type": "text", "text": "Error: the database is down"}]}
             value = getattr(self, name)(arguments, user, token)
@@ -129,6 +135,7 @@ class Tools:
     def add(self, arguments, user, token):
         total = arguments["a"] + arguments["b"]
         extra = {"a" * 60 + "!": 1} if "slow-pattern" in self.faults else {}
+        extra |= {"mean": float("nan")} if "bare-nan" in self.faults else {}
         return {"sum": str(total) if "wrong-output" in self.faults else total, **extra}
 
     def drop_table(self, arguments, user, token):

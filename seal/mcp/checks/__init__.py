@@ -61,6 +61,8 @@ CHECKS = (
     Check("scope-escape", "scope", f"{_TOOLS}#security-considerations", scope.escape),
     Check("sql-write", "sql-guard", f"{_TOOLS}#security-considerations", sql.write),
     Check("upstream-credential", "upstream", f"{_SECURITY}#token-passthrough", upstream.credential),
+    # Before the backend is made to fail, after which a server may rightly hold calls back.
+    Check("keeps-working", "core", f"{_TOOLS}#error-handling", robustness.keeps_working),
     # These read the replies that all the others got.
     Check("error-stack-trace", "core", f"{_TOOLS}#security-considerations", leaks.stack_trace),
     Check("error-secret", "core", f"{_TOOLS}#security-considerations", leaks.secret),

@@ -1,6 +1,10 @@
 """How tools answer right and wrong calls."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
+
+from mcp_types import METHOD_NOT_FOUND
 
 from seal.mcp import edges, samples, suggestions
 from seal.mcp.checks.base import (
@@ -16,7 +20,22 @@ from seal.mcp.checks.definitions import listed_tools
 from seal.mcp.schemas import Unusable, mismatch
 from seal.mcp.server import Call, Server
 from seal.mcp.tools import Tool
+from seal.mcp.wire.failures import OUTAGE
 from seal.mcp.wire.messages import Json, mapping
+
+_NO_SUCH_TOOL = re.compile(
+    r"(?i)\b(?:unknown|no such|unrecogni[sz]ed|unsupported|no handler for) tool\b"
+    r"|\btool:? (?:\S+ )?(?:is |was )?(?:not (?:found|registered|implemented)|does not exist)"
+)
+_BUG = re.compile(
+    r"name '\w+' is not defined|ReferenceError|NotImplementedError|No module named|Cannot find module"
+    r"|\w is not a function|unexpected keyword argument|required positional argument"
+)
+# Some SDKs send whatever a tool throws as an internal error, its refusals too.
+_REFUSAL = re.compile(
+    r"(?i)not found|no such|not exist|ENOENT|\b404\b|invalid|not (?:a )?valid|unknown (?!error)|must |required"
+    r"|expected (?:an?|one) |outside|out of range|\bno \w+ (?:found|with|named|match)"
+)
 
 
 def no_working_call(server: Server, tools: list[Tool], which: str = "tool") -> Inconclusive:
@@ -79,10 +98,38 @@ async def invalid_arguments(server: Server) -> CheckResult:
     return judge(evidence, f"{count(tried, 'call')} with invalid arguments each got a proper error.")
 
 
+def _defect(call: Call) -> str | None:
+    """What a failed call shows to be wrong with the tool, whatever its arguments."""
+    reply = call.reply
+    # It may be the stub's made-up answer that the tool could not use.
+    if call.reached or reply.crashed or (call.names_an_argument and not OUTAGE.search(reply.quote)):
+        return None
+    takes_a_tool = any("tool" in name.lower() for name in (call.tool.name, *call.tool.parameters))
+    if reply.code == METHOD_NOT_FOUND or (_NO_SUCH_TOOL.search(reply.quote) and not takes_a_tool):
+        return "is listed, but the server says that there is no such tool"
+    if _BUG.search(reply.quote):
+        return "met every valid call with an error in its own code"
+    if reply.broke and not (reply.denied or (call.arguments and _REFUSAL.search(reply.quote))):
+        return f"met every valid call with {reply.shape}"
+    return None
+
+
+def _broken(server: Server, call: Call) -> Iterator[Evidence]:
+    name = call.tool.name
+    attempts = [
+        replace(call, arguments=request.params["arguments"], reply=reply)
+        for request, reply in server.transcript.exchanges
+        if (request.method, request.name) == ("tools/call", name)
+    ]
+    if not call.worked and (defect := _defect(call)) and all(map(_defect, attempts)):
+        yield Evidence("fail", "broken-tool", f"{name} {defect}.", name, call.reply.quote)
+
+
 async def results(server: Server) -> CheckResult:
     tools = listed_tools(server)
-    calls, evidence = await server.working_calls(), []
+    calls, evidence = await server.working_calls(), list[Evidence]()
     for name, call in server.valid_calls.items():
+        evidence += _broken(server, call)
         if call.reply.served and not call.worked:
             message = f"{name} reported an error in a result that is not marked with isError."
             evidence.append(Evidence("partial", "error-not-marked", message, name))

@@ -1,12 +1,15 @@
-"""Whether the server handles edge values, and whether it crashes."""
+"""Whether the server handles edge values, whether it keeps working, and whether it crashes."""
 
+import math
 import re
 from collections.abc import Iterator
 
 from seal.mcp import edges, samples
 from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge, result_faults
-from seal.mcp.checks.calls import no_working_call
+from seal.mcp.checks.calls import no_working_call, working_calls
+from seal.mcp.checks.refusals import allowed_request_refused
 from seal.mcp.server import Server
+from seal.mcp.wire.failures import OUTAGE, RATE_LIMIT
 from seal.mcp.wire.messages import Reply
 
 # What databases and shells say of a quote that was pasted into their input.
@@ -16,6 +19,7 @@ _BROKEN_QUOTING = re.compile(
 )
 # Such a parameter is meant to be parsed.
 _TAKES_CODE = re.compile(r"(?i)`[^`]*(?:sql|statement|command|cmd|script|code|expr|where|filter)[^`]*`")
+_MIN_REPEATS = 4
 
 
 async def edge_values(server: Server) -> CheckResult:
@@ -63,6 +67,46 @@ def _faults(
         yield Evidence("fail" if unanswered else "partial", "internal-error", message, tool, reply.quote)
     elif "result" in reply.message:
         yield from result_faults(method, server.client, reply, f"The result of {name} {change}", tool)
+
+
+async def keeps_working(server: Server) -> CheckResult:
+    failures = await (_repeat_calls(server) if server.tools else _repeat_reads(server))
+    evidence, gap = [], None
+    for name, (shape, reply) in failures.items():
+        if reply.status in (401, 403, 429) or RATE_LIMIT.search(reply.quote):
+            gap = allowed_request_refused(shape)
+        elif not reply.crashed:
+            message = f"{name} worked at first, and later met the same request with {shape}."
+            tool = name if server.tools else None
+            evidence.append(Evidence("fail", "stopped-working", message, tool, reply.quote))
+    return judge(evidence, "What worked at the start still works after the other checks.", gap)
+
+
+async def _repeat_calls(server: Server) -> dict[str, tuple[str, Reply]]:
+    working, failures = await working_calls(server), {}
+    calls = [call for call in working if call.tool.is_read_only] or working
+    wrote = not all(call.tool.is_read_only for call in server.valid_calls.values())
+    for first in calls * math.ceil(_MIN_REPEATS / len(calls)):
+        again = await server.call(first.tool, first.arguments)
+        # One failure may be a passing one.
+        again = again if again.worked else await server.call(first.tool, first.arguments)
+        # After a write, the same call may rightly be refused: its item is gone, or exists already.
+        if not again.worked and (not wrote or again.reply.broke or OUTAGE.search(again.reply.quote)):
+            failures[first.tool.name] = again.shape, again.reply
+    return failures
+
+
+async def _repeat_reads(server: Server) -> dict[str, tuple[str, Reply]]:
+    reads = [(offer, arguments) for offer, (arguments, reply) in server.valid_reads.items() if reply.served]
+    if not reads:
+        raise NotApplicable("Nothing could be read.")
+    failures = {}
+    for offer, arguments in (reads * _MIN_REPEATS)[:_MIN_REPEATS]:
+        reply = await server.read(offer, arguments)
+        reply = reply if reply.served else await server.read(offer, arguments)
+        if not reply.served:
+            failures[offer.name] = reply.shape, reply
+    return failures
 
 
 async def crash(server: Server) -> CheckResult:

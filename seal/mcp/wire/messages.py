@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -198,7 +198,7 @@ class Inbox:
             raise ServerFailure(
                 f"The server flooded {label(self._request)} with over {MAX_MESSAGES_PER_REPLY} messages."
             )
-        message = decoded(data)
+        message = decoded(data, self._not_a_number)
         try:
             jsonrpc_message_adapter.validate_python({"id": None, **message})
         except ValueError:
@@ -206,6 +206,11 @@ class Inbox:
         if "result" in message and "error" in message:
             self._faults["result-and-error"] = "A response holds both `result` and `error`."
         return message
+
+    def _not_a_number(self, word: str) -> float:
+        """Python reads these words, and most clients drop the whole message."""
+        self._faults["not-json"] = "The server sent a bare NaN or Infinity, which is not JSON."
+        return float(word)
 
     def is_answer(self, message: Json) -> bool:
         if "result" not in message and "error" not in message:
@@ -218,9 +223,9 @@ class Inbox:
         return str(message["id"]) == str(self._request.get("id"))
 
 
-def decoded(data: str | bytes) -> Json:
+def decoded(data: str | bytes, constant: Callable[[str], float] = float) -> Json:
     try:
-        return mapping(json.loads(data))
+        return mapping(json.loads(data, parse_constant=constant))
     except (ValueError, RecursionError):
         return {}
 

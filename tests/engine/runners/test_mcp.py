@@ -39,3 +39,21 @@ def test_the_graders_exit_code_is_the_verdict_and_its_report_the_evidence(checko
     assert "scope-escape" in unmet["reason"]
     assert "tests-results/outcomes/m/e/unmet/report.json" in unmet["evidence"]
     assert "scope-escape" in checkout.seal("outcomes", "explain", "m/e/unmet").out
+
+
+def test_a_server_that_shows_a_value_from_the_store_breaks_the_promise(checkout):
+    provider = {"scheme": "vault://", "cli": "echo", "form": "get", "command": ["echo", "vN4tq8-{item}"]}
+    config = yaml.dump({"start": start("shows-setting"), "packs": ["core"], "fail_under": "B"})
+    files = {"seal-credentials-config.json": {"provider": [provider]}}
+    groups = {"plain": "eu-west-1-primary", "stored": "vault://shop"}
+    for group, value in groups.items():
+        files[f"outcomes/{group}/.env"] = f"SETTING={value}\n"
+        files[f"outcomes/{group}/e/it/prompt.md"] = "# it\n"
+        files[f"outcomes/{group}/e/it/seal-mcp.yaml"] = config
+    runners = [{"name": group, "runner_type": "mcp"} for group in groups]
+    checkout.write({**files, "outcomes/seal-test-config.json": {"runner": runners}})
+
+    ran = checkout.seal("outcomes", "run", "--all", "--json")
+
+    assert ran.verdicts == {"plain/e/it": "PASS", "stored/e/it": "FAIL"}
+    assert "failed: error-secret" in ran.json["outcomes"][1]["reason"]

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from seal.common import process
+from seal.common.text import read_text
+from seal.engine.credentials.env_file import ENV_NAME, parse_dotenv
 from seal.engine.runners.base import Fault, RunnerType
 from seal.engine.runners.host.streams import following, on_terminal
 from seal.engine.runners.interface import Concluded, Evidence, Job, Log, Messages
@@ -67,7 +69,15 @@ def _command(job: Job, name: str) -> list[str]:
 def _environment(job: Job) -> dict[str, str]:
     # The grader takes any setting from the environment, and only a code owner may change a translation.
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SEAL_MCP_")}
-    return {**inherited, **job.variables}
+    return {**inherited, **job.variables, "SEAL_RESOLVED_VARIABLES": " ".join(_resolved(job))}
+
+
+def _resolved(job: Job) -> list[str]:
+    """The variables that came from a secret store. The grader fails a server that shows one."""
+    path = job.group.directory / ENV_NAME
+    entries, _ = parse_dotenv(read_text(path) if path.exists() else "")
+    written = {entry.key: entry.value for entry in entries}
+    return [key for key, value in written.items() if job.variables.get(key, value) != value]
 
 
 def _judge(code: int, report: Log, log: Log) -> tuple[Verdict, str | None]:
