@@ -29,9 +29,16 @@ _PREFIXES = (
     r"[\w ./:…-]{0,40}(?:│|\|)",  # Tilt, Compose and a code frame
     r"[-+>#*E]|//",  # a diff, a quotation, a comment and pytest
     r"\[[^\]\n]{0,60}\]|[\w.-]{1,40}+:",  # a logger's name
+    r"0[0-7]{6}",  # an offset from `od`
     r"[0-9][0-9/TZ.,+-]*+:[0-9:TZ.,+-]*+|[0-9]{4}[-/][0-9/-]{5}|DEBUG|INFO|WARN(?:ING)?|ERROR",
 )
 _MARGIN = re.compile(rf"(?:{_LINE_END})[-+>#]?(?:[ \t]*+(?:{'|'.join(_PREFIXES)})(?=[ \t]))*".encode())
+_HEX_COLUMNS = re.compile(rb" \h\h(?:(?: \h\h){7}|\h\h(?: \h{4}){2})".replace(rb"\h", rb"[0-9a-fA-F]"))
+_DUMP_ROW = re.compile(
+    rb"(?m)^(?:[^\n]{0,60}?\b(?:0x)?\h{4,16}(?P<colon>:)? ?)?"
+    rb"(?:(?P<bytes>(?:[ -] ?\h\h(?![^\s-])){1,16})|(?P<words>(?: \h{4}(?!\S)){1,8}(?: \h\h(?!\S))?))"
+    rb"[^\n]*\n?".replace(rb"\h", rb"[0-9a-fA-F]")
+)
 
 
 def skeleton(data: bytes) -> bytes:
@@ -115,10 +122,21 @@ def readings(data: bytes) -> list[Reading]:
             break
         decoded = deeper
     unstyled = _Rewritten(decoded, STYLE)
+    if _HEX_COLUMNS.search(unstyled.data):
+        found.insert(0, _Rewritten(unstyled, _DUMP_ROW, _dumped))
     for reading in (unstyled, _Rewritten(unstyled, _MARGIN, gap=b"\n")):
         if reading.skeleton != found[-1].skeleton or (reading is unstyled and reading.data != data):
             found.append(reading)
     return found
+
+
+def _dumped(row: bytes) -> bytes:
+    """The bytes that a row of a hex dump shows. `hexdump` and `od -x`, with no colon, swap each pair."""
+    match = _DUMP_ROW.match(row)
+    assert match
+    step = -1 if match["words"] and not match["colon"] else 1
+    columns = (match["bytes"] or match["words"]).replace(b"-", b" ").decode().split()
+    return b"".join(bytes.fromhex(column)[::step] for column in columns)
 
 
 @lru_cache(maxsize=4)

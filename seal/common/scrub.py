@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,6 +22,13 @@ class Scrubber:
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = frozenset(secrets)
+
+    @property
+    def secrets(self) -> frozenset[str]:
+        return self._secrets
+
+    def add(self, secrets: Iterable[str]) -> None:
+        self._secrets = self._secrets.union(secrets)
 
     def text(self, text: str) -> str:
         if not self._secrets:
@@ -78,7 +85,7 @@ class Scrubber:
             for piece in _WITHIN_A_LINE.finditer(data, *span)
         )
 
-    @cached_property
+    @property
     def sought(self) -> "Sought":
         return _sought(self._secrets)
 

@@ -154,9 +154,9 @@ class Sought:
         for place in _occurrences(reading.skeleton, needle):
             start, end = reading.span_of(*place)
             found = data[start:end]
-            divided = (
-                needle not in self._spaced and len(found.split()) > 1 and (is_word or b"\n" not in found)
-            )
+            pieces = len(found.split())
+            wrapped_or_spelled_out = not is_word and (b"\n" in found or pieces == len(needle))
+            divided = needle not in self._spaced and pieces > 1 and not wrapped_or_spelled_out
             if not (
                 divided or (is_word and (data[start - 1 : start].isalnum() or data[end : end + 1].isalnum()))
             ):

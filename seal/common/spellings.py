@@ -2,26 +2,33 @@
 
 import base64
 import binascii
+import contextlib
 import html
 import json
 import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from seal.common.readings import readings
+from seal.common.readings import readings, skeleton
 
 # A longer value is a file, which is not put in a URL or printed as a list of numbers.
 LONGEST_TYPED = 1024
 # A short or wordy value in capitals is more likely the name of a variable.
 _SHORTEST_IN_ANY_CASE = 12
+# Fewer bytes than these are readable by chance.
+_SHORTEST_DECODED = 6
 
 _URL = re.compile(
     r"(?P<scheme>[\w+.:-]{1,40}://)(?:(?P<user>[^/:@\s]*)(?::(?P<password>[^/\s]+))?@)?(?P<host>[^/?\s]*/?)(?P<path>[^?\s]*)"
 )
 _NAMED = re.compile(
-    r"""(?:password|passwd|pwd|secret|token)["']?[ \t]*[=:][ \t]*["']?([^\s"';&,]{6,})""",
+    r"""(?:(?:password|passwd|pass|pwd|secret|token|key|sig|signature|auth)["']?[ \t]*[=:][ \t]*["']?"""
+    r"""|\b(?:bearer|basic|token|apikey|bot)[ \t]+)([^\s"';&,]{6,})""",
     re.IGNORECASE,
 )
+_USER_AND_PASSWORD = re.compile(r"[\w.@+-]*:(?!//|\d+$)(\S{6,})")
+# Unlike a URL's settings, such as `require` or `utf8mb4`.
+_RANDOM_WORD = re.compile(r"\b(?=\w*[A-Za-z])(?=\w*\d|\w*[A-Z]{2}[a-z]|\w*[a-z][A-Z]{2})[A-Za-z0-9]{8,}\b")
 
 
 def to_bytes(text: str) -> bytes:
@@ -29,12 +36,27 @@ def to_bytes(text: str) -> bytes:
 
 
 def parts(secret: str) -> Iterator[str]:
-    """The value, a URL's password, and the password or token that a connection string or a document names."""
-    yield secret.strip()
-    if (url := _URL.match(secret)) and url["password"]:
+    """The value, the passwords and tokens inside it, and the same of whatever among them is text in base64."""
+    for part in _credentials_in(secret.strip()):
+        yield part
+        with contextlib.suppress(ValueError):
+            decoded = base64.b64decode(part + "=" * (-len(part) % 4), b"-_", validate=True).decode().strip()
+            if len(decoded) >= _SHORTEST_DECODED and "".join(decoded.split()).isprintable():
+                yield from _credentials_in(decoded)
+
+
+def _credentials_in(text: str) -> Iterator[str]:
+    yield text
+    if (url := _URL.match(text)) and url["password"]:
         yield from (url["password"], unquote(url["password"]))
-    if len(secret) <= LONGEST_TYPED:
-        yield from _NAMED.findall(secret)
+    if len(text) > LONGEST_TYPED:
+        return
+    yield from (spelled for named in _NAMED.findall(text) for spelled in (named, unquote(named)))
+    if url:
+        keyed = "" if url["password"] else f"{url['user'] or ''} {url['path']}"
+        yield from _RANDOM_WORD.findall(f"{keyed} {text[url.end() :]}")
+    elif pair := _USER_AND_PASSWORD.fullmatch(text):
+        yield pair[1]
 
 
 def addresses(secret: str) -> Iterator[str]:
@@ -71,6 +93,7 @@ def encodings(value: str, *, embedded: bool) -> set[bytes]:
         listed = (raw.hex(":"), raw.hex(":").upper(), raw.hex().upper(), wide.hex())
         numbers = (",".join(map(str, raw)), "".join(map(str, raw)), ",".join(map(hex, raw)))
         found |= {base64.b32encode(raw), *(text.encode() for text in (*listed, *numbers))}
+        found.add(skeleton(to_bytes(",".join(value))))
     for source in sources:
         # Inside a longer text, such as a Basic header, it starts at one of three offsets, and the
         # characters at each end also depend on its neighbours.

@@ -209,3 +209,45 @@ def test_a_line_waits_only_when_it_ends_inside_a_value():
     lines = ScrubbedStream(lambda: Scrubber([TOKEN])).lines(source)
     assert (next(lines), source.__length_hint__()) == (b"first", 2)
     assert list(lines) == [b"key ***", b"E  ***"]
+
+
+@pytest.mark.parametrize(
+    ("secret", "part"),
+    [
+        ("https://maps.test/v1?key=pelican&lang=english", "pelican"),
+        ("https://maps.test/v1?lang=english&t=Rk4wPz81", "Rk4wPz81"),
+        ("https://Rk4wPz81@errors.test/english", "Rk4wPz81"),
+        ("https://hooks.test/english/Rk4wPz81", "Rk4wPz81"),
+        ("Bearer Rk4wPz81", "Rk4wPz81"),
+        ("english:Rk4wPz81", "Rk4wPz81"),
+        (base64.b64encode(b"english:Rk4wPz81").decode(), "Rk4wPz81"),
+        ("Basic " + base64.b64encode(b"english:Rk4wPz81").decode(), "Rk4wPz81"),
+        (json.dumps({"auth": base64.b64encode(b"english:Rk4wPz81").decode()}), "Rk4wPz81"),
+    ],
+)
+def test_a_short_credential_inside_a_value_is_masked_alone(secret, part):
+    assert Scrubber([secret]).text(f"refused {part} in english") == "refused *** in english"
+
+
+@pytest.mark.parametrize("spell", [list, " ".join, lambda text: json.dumps(list(text), indent=2)])
+def test_a_list_of_characters_is_masked(spell):
+    assert not re.search(r"\w", Scrubber(["Rk4#Pz81"]).text(str(spell("Rk4#Pz81"))))
+
+
+@pytest.mark.parametrize("margin", ["", "web │ "])
+@pytest.mark.parametrize(
+    "dump",
+    [
+        "000000 74 6f 6b 65 6e 3d 2e 2e 2e 2e 2e 2e 52 6b 34 23  >token=......Rk4#<\n000010 50 7a 38 31  >Pz81<",
+        "00000000  74 6f 6b 65 6e 3d 2e 2e  2e 2e 2e 2e 52 6b 34 23  |token=......Rk4#|\n"
+        "00000010  50 7a 38 31    |Pz81|",
+        "00000000: 746f 6b65 6e3d 2e2e 2e2e 2e2e 526b 3423  token=......Rk4#\n00000010: 507a 3831    Pz81",
+        "0000000 6f74 656b 3d6e 2e2e 2e2e 2e2e 6b52 2334\n0000010 7a50 3138",
+        "0000000   t   o   k   e   n   =   .   .   .   .   .   .   R   k   4   #\n0000020   P   z   8   1",
+    ],
+)
+def test_a_value_across_the_rows_of_a_dump_is_masked(dump, margin):
+    text = "".join(f"{margin}{line}\n" for line in ("sent", *dump.split("\n"), "done"))
+    assert Scrubber(["another-value"]).text(text) == text
+    masked = Scrubber(["Rk4#Pz81"]).text(text)
+    assert not re.search(r"R|P|52|7a", masked) and "sent" in masked and "done" in masked
