@@ -21,7 +21,7 @@ class Scrubber:
     """Masks each value and each long piece of one, however it is coloured, wrapped, quoted or encoded."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = frozenset(secrets)
+        self._secrets = frozenset(filter(None, secrets))
 
     @property
     def secrets(self) -> frozenset[str]:

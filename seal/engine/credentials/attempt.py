@@ -28,6 +28,7 @@ class Attempt:
         selector: selectors.BaseSelector,
         stack: contextlib.ExitStack,
         may_prompt: bool,
+        detached: bool = False,
     ) -> None:
         self.call = call
         self.stack = stack
@@ -59,7 +60,9 @@ class Attempt:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             # Only Seal's own process group may read the terminal.
-            process_group=0 if self._terminal is None else None,
+            process_group=0 if self._terminal is None and not detached else None,
+            # In a session of its own, it cannot even write to the terminal.
+            start_new_session=detached,
         )
         stack.callback(self._end)
         group = "-" if self._terminal is None else ""

@@ -2,6 +2,7 @@
 
 import contextlib
 import selectors
+import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,14 +16,12 @@ from seal.engine.credentials.forms import BadAnswer, Call
 from seal.engine.credentials.references import Reference
 
 _MOST_TO_SCRUB = 256 * 1024
+_IN_PASSING_SECONDS = 5
 
 
 def ask_providers(root: Path, references: Sequence[Reference], known: dict[str, str]) -> None:
     """Add every reference's value to `known`, or raise for the first that has none."""
-    shared: dict[tuple[str, ...], list[Reference]] = {}
-    for reference in references:
-        shared.setdefault((reference.provider.scheme, *reference.command), []).append(reference)
-    calls = [Call(group) for group in shared.values()]
+    calls = _calls(references)
     first: dict[str, Call] = {}
     for call in calls:
         provider = call.provider
@@ -40,11 +39,28 @@ def ask_providers(root: Path, references: Sequence[Reference], known: dict[str, 
     batch.run([call for call in calls if call not in alone], may_prompt=False)
 
 
+def ask_in_passing(root: Path, references: Sequence[Reference]) -> dict[str, str]:
+    """The values that providers give soon and without asking anything. Nothing is an error."""
+    known: dict[str, str] = {}
+    installed = [call for call in _calls(references) if call.provider.installed(root)]
+    with contextlib.suppress(SealError, TimeoutError):
+        _Batch(root, known, in_passing_until=time.monotonic() + _IN_PASSING_SECONDS).run(installed, False)
+    return known
+
+
+def _calls(references: Sequence[Reference]) -> list[Call]:
+    shared: dict[tuple[str, ...], list[Reference]] = {}
+    for reference in references:
+        shared.setdefault((reference.provider.scheme, *reference.command), []).append(reference)
+    return [Call(group) for group in shared.values()]
+
+
 class _Batch:
     """It uses no threads, so a signal unwinds through here and ends every process."""
 
-    def __init__(self, root: Path, known: dict[str, str]) -> None:
+    def __init__(self, root: Path, known: dict[str, str], in_passing_until: float | None = None) -> None:
         self._root = root
+        self._deadline = in_passing_until
         self._known = known
         self._attempts: list[Attempt] = []
 
@@ -52,13 +68,16 @@ class _Batch:
         running: list[Attempt] = []
         with selectors.DefaultSelector() as selector, contextlib.ExitStack() as everything:
             while waiting or running:
+                if self._deadline and time.monotonic() > self._deadline:
+                    raise TimeoutError
                 busy = Counter(attempt.call.provider.scheme for attempt in running)
                 for call in list(waiting):
                     if busy[call.provider.scheme] < call.provider.max_parallel:
                         busy[call.provider.scheme] += 1
                         waiting.remove(call)
                         stack = everything.enter_context(contextlib.ExitStack())
-                        running.append(Attempt(call, self._root, selector, stack, may_prompt))
+                        detached = self._deadline is not None
+                        running.append(Attempt(call, self._root, selector, stack, may_prompt, detached))
                         self._attempts.append(running[-1])
                 selector.select(0.001 if any(attempt.ending for attempt in running) else 0.05)
                 running = [attempt for attempt in running if not self._collect(attempt)]
@@ -70,7 +89,8 @@ class _Batch:
                 return False
             self._known.update(attempt.call.values(bytes(attempt.answer)))
         except BadAnswer as bad:
-            raise self._failure(attempt, bad) from None
+            if self._deadline is None:
+                raise self._failure(attempt, bad) from None
         attempt.stack.close()
         return True
 

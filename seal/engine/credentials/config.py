@@ -7,9 +7,10 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from seal.common.config_file import ConfigModel
+from seal.engine.credentials.env_file import PROVIDERS_NAME
 from seal.engine.credentials.templates import Form
 
-CONFIG_NAME = "seal-credentials-config.json"
+CONFIG_NAME = PROVIDERS_NAME
 
 Scheme = Annotated[str, AfterValidator(lambda written: written.removesuffix("://").lower())]
 """Held bare and in lowercase, however it was written: `vault`."""

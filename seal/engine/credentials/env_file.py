@@ -12,6 +12,7 @@ from seal.engine.credentials.slips import apparent_scheme
 from seal.engine.project import Project
 
 ENV_NAME = ".env"
+PROVIDERS_NAME = "seal-credentials-config.json"
 MANIFESTS_SCHEME = "k8s"
 
 # What Kubernetes allows as a key of a Secret or ConfigMap.
@@ -81,6 +82,10 @@ def read_env_file(project: Project, path: Path) -> EnvFile:
         for line in sorted(bad_lines)
     ]
     return EnvFile(shown_as, owner, {e.key: e for e in entries if _KEY.fullmatch(e.key)}, findings)
+
+
+def declares_providers(project: Project) -> bool:
+    return os.path.lexists(project.root / PROVIDERS_NAME)
 
 
 def service_names(project: Project) -> list[str]:

@@ -1,5 +1,6 @@
 """Turning `.env` files into values."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from seal.common.errors import Finding, FindingsError
-from seal.engine.credentials.env_file import EnvFile, read_env_file
+from seal.engine.credentials.env_file import EnvFile, declares_providers, env_paths, read_env_file
 from seal.engine.project import Project
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Credentials:
 
     `known` holds every value that a provider gave. A key is the `.env`'s path, a newline, and all that
     decides the value, so handing `known` to a later instance repeats only the calls that changed.
+    The path is empty for a value that no `.env` was given.
     """
 
     def __init__(
@@ -59,6 +61,26 @@ class Credentials:
             | {each.entry.key: self.known[each.identity] for each in references[path]}
             for path, file in files.items()
         }
+
+    def learn_the_rest(self) -> None:
+        """Add what the project's other `.env` files name to `known`, only so that it can be masked.
+
+        What cannot be read is noted as empty, so a later instance does not wait for it again.
+        """
+        if not declares_providers(self._project):
+            return
+        asked = {key.partition("\n")[2] for key in self.known}
+        rest = {}
+        for path in env_paths(self._project):
+            with contextlib.suppress(FindingsError):
+                for reference in self._references(read_env_file(self._project, path))[0]:
+                    if (call := reference.identity.partition("\n")[2]) not in asked:
+                        rest[call] = reference
+        if rest:
+            from seal.engine.credentials.calls import ask_in_passing
+
+            values = ask_in_passing(self._project.root, list(rest.values()))
+            self.known |= {f"\n{call}": values.get(each.identity, "") for call, each in rest.items()}
 
     def _references(self, file: EnvFile) -> tuple[list["Reference"], list[Finding]]:
         if not any(entry.scheme for entry in file.entries.values()):

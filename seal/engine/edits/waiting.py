@@ -4,6 +4,7 @@ import os
 
 from watchfiles import watch
 
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.fingerprint import Fingerprint, take_fingerprint
 from seal.engine.git.listing import path_of
 from seal.engine.project import Project
@@ -37,7 +38,7 @@ class Edits:
             before.application(written=before.written_before(now) if after_tests else ())
         )
         tests = {os.fsdecode(path_of(entry)) for entry in self._tree(before) ^ self._tree(now)}
-        return sorted({*application, *tests})
+        return list(map(Sightings(self._project).text, sorted({*application, *tests})))
 
     def _tree(self, fingerprint: Fingerprint) -> set[bytes]:
         prefix = os.fsencode(f"\t{self._project.relative(self._project.outcomes_dir)}/")

@@ -11,6 +11,7 @@ from seal.engine.results.directory import ResultsDirectory
 from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.verdicts import Result
 
+QUOTES_FILE = "quoted-lines.json"
 EDGE_BYTES = 256 * 1024
 """How much of each end of a file is read."""
 _LONGEST_LINE = 16 * 1024
@@ -25,16 +26,17 @@ class EvidenceFiles:
         names = (path.relative_to(self.directory).as_posix() for path in result.evidence() if _is_plain(path))
         self._all = list(names)
         self.names = sorted(
-            (name for name in self._all if name not in ("reason.txt", LAYOUT_FILE)),
+            (name for name in self._all if name not in ("reason.txt", LAYOUT_FILE, QUOTES_FILE)),
             key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST),
         )
 
     def text(self, name: str) -> str:
         return read_ends(self.directory / name) if name in self.names else ""
 
-    def layout(self) -> str:
+    def own_text(self, name: str) -> str:
+        """The whole of a file that Seal saved for itself."""
         with contextlib.suppress(SealError):
-            return read_text(self.directory / LAYOUT_FILE) if LAYOUT_FILE in self._all else ""
+            return read_text(self.directory / name) if name in self._all else ""
         return ""
 
     @property

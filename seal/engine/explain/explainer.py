@@ -5,9 +5,11 @@ from functools import cached_property
 
 from seal.common.errors import SealError
 from seal.common.text import some
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.explain.evidence import EvidenceFiles
 from seal.engine.explain.failure import Failure
 from seal.engine.explain.packet import Explanation, Section, clip, fit
+from seal.engine.explain.quotes import safely_quoted
 from seal.engine.explain.rounds import describe_breaking, loop_behind
 from seal.engine.explain.sources import Sources
 from seal.engine.history.loop import Loop
@@ -45,6 +47,7 @@ class Explainer:
         failure = Failure(outcome, files, self._sources) if failed else None
         places = sorted(dict.fromkeys(failure.places if failure else ()), key=lambda place: place.role)
         places = [p for n, p in enumerate(places) if n < _MOST_APPLICATION_LINES or p.role == "test"]
+        places = safely_quoted(self._project, files, places) if places else []
         reason, _ = self._sources.from_project_root(outcome.group, result.reason or "")
         ours = result.red and files.directory.is_relative_to(self._project.results_dir)
         breaking = describe_breaking(self.loop, outcome.slug) if ours and self.loop else ""
@@ -76,7 +79,7 @@ class Explainer:
 
     def _promise(self, outcome: Outcome) -> str:
         try:
-            words = clip(outcome.prompt().strip(), _PROMISE_BYTES)
+            words = clip(Sightings(self._project).text(outcome.prompt()).strip(), _PROMISE_BYTES)
         except SealError as error:
             words = error.message
         return f"{words}\n({self._project.relative(outcome.directory / PROMPT)})"

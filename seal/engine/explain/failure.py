@@ -14,6 +14,7 @@ from seal.engine.explain.packet import Place, Section, clip
 from seal.engine.explain.page import PageErrors
 from seal.engine.explain.sources import Sources
 from seal.engine.results.directory import RUNNER_LOG
+from seal.engine.tilt.layout import LAYOUT_FILE
 from seal.engine.tree.model import Outcome
 
 _MOST_SERVICES = 5
@@ -37,7 +38,7 @@ class Failure:
         log = files.text("log.txt")
         framework = _FRAMEWORK_LOG.fullmatch(log)
         output = _PROGRESS.sub("", framework[2]) if framework else ""
-        self._layout = sources.layout(files.layout())
+        self._layout = sources.layout(files.own_text(LAYOUT_FILE))
         names = [name for name in files.names if name.startswith("services/")][:_MOST_LOGS_READ]
         logs = {Path(name).stem: files.text(name) for name in names}
         loud, quiet = self._services(logs)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -17,9 +18,9 @@ _FILE_AND_LINE = re.compile(r'(?<![\w./@+-])([\w@][\w./@+-]*+)(?=(?::|", line )(
 
 
 class Sources:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, scrub: Callable[[str], str] = str) -> None:
         self._project = project
-        self._locator = Locator(project)
+        self._locator = Locator(project, scrub)
 
     def layout(self, saved: str) -> Layout | None:
         return load_layout(saved, str(self._project.tiltfile.parent))

@@ -13,12 +13,12 @@ import stat
 import subprocess
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote_to_bytes
 
 from seal.common import process
 from seal.common.errors import SealError
-from seal.engine.git.leavings import is_code
 from seal.engine.git.listing import OPAQUE, SUBMODULE, Listing, path_of, span_of
 from seal.engine.git.repo import find_repository
 from seal.engine.project import Project
@@ -105,12 +105,9 @@ class Snapshots:
             self._save(identity, content)
         for left_over in ("index", "index.lock"):
             (self._directory / left_over).unlink(missing_ok=True)
-        entries = listing.entries.copy()
-        for path in listing.untracked:
-            if not is_code(path) and self._mask(path) != path:
-                del entries[span_of(entries, path)]
-        entries += map(_from_beyond, beyond)
-        self._git("update-index", "-z", "--index-info", stdin=b"\0".join([*map(_masked, entries), b""]))
+        entries = self._with_names_masked([*map(_masked, listing.entries)])
+        entries += map(_from_beyond, self._with_names_masked([*beyond]))
+        self._git("update-index", "-z", "--index-info", stdin=b"\0".join([*entries, b""]))
         return self._git("write-tree", "--missing-ok").decode().strip()
 
     def keep_changes(self, before: str, after: str) -> tuple[list[str], list[str]]:
@@ -159,6 +156,17 @@ class Snapshots:
                 header, _, content = zlib.decompress(path.read_bytes()).partition(b"\0")
                 if header.startswith(b"blob") and self._mask(content) != content:
                     self._save(os.fsencode(path.parent.name + path.stem), content)
+
+    def _with_names_masked(self, entries: list[bytes]) -> list[bytes]:
+        """All in one call, which is far quicker than one each. The mask keeps every line break."""
+        names = b"\n".join(map(path_of, entries))
+        if (masked := self._mask(names)) == names:
+            return entries
+        lines = iter(masked.split(b"\n"))
+        return [
+            entry.removesuffix(path) + b"\n".join(islice(lines, path.count(b"\n") + 1))
+            for entry, path in zip(entries, map(path_of, entries), strict=True)
+        ]
 
     def _changes(self, before: str, after: str) -> dict[str, list[tuple[bytes, bytes]]]:
         """For each path that differs, its mode and id on each side that has it."""

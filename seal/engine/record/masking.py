@@ -4,34 +4,26 @@ import contextlib
 import hashlib
 import os
 import re
-import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from seal.common.scrub import MASK, Scrubber
+from seal.common import process
+from seal.common.scrub import Scrubber
 from seal.common.text import read_bounded
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.snapshots import MAX_FILE_BYTES, Snapshots
 from seal.engine.project import Project
 
-MEMORY_NAME = "masked-lines"
 # A lone brace from a secret of many lines gives nothing away, and is in every other file.
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _PLACEHOLDER = re.compile(rb"\x00[0-9a-f]{16}")
 
 
 class Masking:
-    """Remembers each line that showed a secret by its length, the secret's place in it, and a checksum.
-
-    The checksum covers the rest of the line, but of the secret only the sum of its bytes modulo 256. That is
-    the same on every line, so it cannot confirm a guess: one in 256 of the right length fits.
-    """
-
     def __init__(self, project: Project, scrubber: Scrubber) -> None:
         self._project = project
-        self._memory = project.workspace / MEMORY_NAME
         self._scrubber = scrubber
-        self._lines: dict[int, dict[tuple[int, int], set[int]]] = {}
+        self._sightings = Sightings(project)
         self._learned = False
-        self._recall()
 
     def __call__(self, content: bytes) -> bytes:
         """What may be stored in place of `content`."""
@@ -43,15 +35,13 @@ class Masking:
         if masked != content:
             for line in set(content.split(b"\n")).difference(masked.split(b"\n")):
                 if _WORD.search(line):
-                    self._note(line.strip())
-        if not self._lines:
-            return masked
-        return b"\n".join(MASK if self._knows(line.strip()) else line for line in masked.split(b"\n"))
+                    self._learned |= self._sightings.note(line, self._scrubber)
+        return self._sightings.data(masked)
 
-    def learn(self, paths: Iterable[bytes]) -> None:
-        """Remember what shows a secret in these files, and in their names."""
+    def learn(self, paths: Collection[bytes], names: Iterable[bytes] = ()) -> None:
+        """Remember what shows a secret in these files, in their names and in `names`."""
+        self(b"\n".join([*paths, *names]))
         for path in paths:
-            self(path)
             with contextlib.suppress(OSError, ValueError):
                 self(read_bounded(self._project.root / os.fsdecode(path), MAX_FILE_BYTES))
         if self._learned:
@@ -59,42 +49,30 @@ class Masking:
 
     def save(self) -> None:
         """Remember what was learned, and take it out of what was stored before it was known."""
-        if not self._learned and self._memory.exists():
-            return
-        Snapshots(self._project, self).mask_again()
-        rows = (
-            f"{length} {start} {end} {checksum}\n"
-            for length, places in self._lines.items()
-            for (start, end), checksums in places.items()
-            for checksum in checksums
-        )
-        partial = self._memory.with_suffix(".partial")
-        partial.write_text("".join(rows))
-        partial.replace(self._memory)
-        # Release 0.1.0 kept whole digests there.
-        self._memory.with_name("secret-lines").unlink(missing_ok=True)
-        self._learned = False
-
-    def _note(self, line: bytes) -> None:
-        # One line of a secret that has several is not recognised alone, and is secret as a whole.
-        masked = self._scrubber.data(line)
-        masked = masked if masked != line and MASK in masked else MASK
-        start, end = masked.index(MASK), len(line) - len(masked.rpartition(MASK)[2])
-        checksums = self._lines.setdefault(len(line), {}).setdefault((start, end), set())
-        self._learned |= (checksum := _checksum(line, start, end)) not in checksums
-        checksums.add(checksum)
-
-    def _knows(self, line: bytes) -> bool:
-        return any(
-            _checksum(line, *place) in known for place, known in self._lines.get(len(line), {}).items()
-        )
-
-    def _recall(self) -> None:
-        with contextlib.suppress(OSError, ValueError):
-            for row in self._memory.read_bytes().splitlines():
-                length, start, end, checksum = map(int, row.split())
-                self._lines.setdefault(length, {}).setdefault((start, end), set()).add(checksum)
+        if not self._sightings.are_saved:
+            Snapshots(self._project, self).mask_again()
+            self._sightings.save()
+            self._learned = False
 
 
-def _checksum(line: bytes, start: int, end: int) -> int:
-    return zlib.crc32(line[:start] + line[end:]) % 65536 * 256 + sum(line[start:end]) % 256
+def tracked_with_secrets(project: Project, scrubber: Scrubber) -> list[bytes]:
+    """The tracked files that hold a value as it is or in base64. Scrubbing them all would take far longer."""
+    import base64
+
+    from seal.common.sought import SHORTEST_INSIDE_A_WORD
+
+    values = [value.encode(errors="replace") for value in scrubber.sought.values]
+    short = {value for value in values if len(value) < SHORTEST_INSIDE_A_WORD}
+    # A piece is enough to find a file by, and this much is on one line even where base64 is wrapped.
+    pieces = {max(value.splitlines(), key=len).strip()[-45:] for value in values if value not in short}
+    pieces |= {
+        base64.b64encode(value[: min(len(value) // 3 * 3, 45)]) for value in values if value not in short
+    }
+    return [*_grep(project, pieces), *_grep(project, short, "--word-regexp")]
+
+
+def _grep(project: Project, texts: set[bytes], *options: str) -> list[bytes]:
+    if not (wanted := b"\n".join(filter(None, texts))):
+        return []
+    command = ["git", "grep", "-Ilz", "--no-full-name", "--no-color", "--fixed-strings", *options, "-f", "-"]
+    return process.run(command, cwd=project.root, stdin=wanted, env={"LC_ALL": "C"}).stdout.split(b"\0")[:-1]

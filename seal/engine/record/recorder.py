@@ -1,17 +1,18 @@
 """The listener that writes a run into the record as it happens."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Iterator
 
 from seal.common.errors import SealError
 from seal.engine import events
 from seal.engine.git.fingerprint import Fingerprint, written_since
-from seal.engine.git.listing import list_files
+from seal.engine.git.listing import list_files, path_of
 from seal.engine.git.sources import own_directories
 from seal.engine.project import Project
 from seal.engine.record.changes import RoundSnapshot
-from seal.engine.record.masking import Masking
+from seal.engine.record.masking import Masking, tracked_with_secrets
 from seal.engine.record.queries import current_branch, recent_rounds
 from seal.engine.record.retention import trim_when_due
 from seal.engine.record.store import Record, open_record
@@ -80,15 +81,21 @@ class _Recorder:
                 self._finish(event)
 
     def mask_leaks(self, after: Fingerprint | None = None) -> None:
-        """However the tests ended, note the secrets that they wrote to files, for later snapshots to mask."""
+        """However the tests ended, note where the checkout shows a secret, for later commands to mask."""
         if self._snapshot:
             self._snapshot.wait()
         project, testing, self._testing = self._project, self._testing, None
-        if testing and testing.files.listing.in_git:
+        if testing and testing.scrubber.secrets:
             with contextlib.suppress(SealError, OSError):
                 listing = after.listing if after else list_files(project.root, own_directories(project))
-                written = written_since(project.root, listing.edited, testing.files.taken)
-                Masking(project, testing.scrubber).learn(written)
+                tree = os.fsencode(f"{project.relative(project.outcomes_dir)}/")
+                paths = {path for path in listing.edited if path.startswith(tree)}
+                if listing.in_git:
+                    paths |= listing.edited - testing.files.output
+                    paths.update(written_since(project.root, listing.edited, testing.files.taken))
+                    paths.update(tracked_with_secrets(project, testing.scrubber))
+                entries = (*listing.entries, *(after or testing.files).beyond)
+                Masking(project, testing.scrubber).learn(paths, map(path_of, entries))
 
     def _finish(self, end: events.RunFinished) -> None:
         report = end.report

@@ -4,8 +4,11 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
+from seal.common.scrub import Scrubber
 from seal.common.text import some
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.fingerprint import Application, Fingerprint, Scope, take_fingerprint
+from seal.engine.git.veils import unveiled
 from seal.engine.results.directory import FIRST_RUN, ResultsDirectory, read_stamp, read_start
 from seal.engine.tree.digest import Digests
 from seal.engine.tree.model import Outcome, Tree
@@ -26,9 +29,9 @@ class Judge:
         self._changes: dict[str, tuple[str, ...]] = {}
         self._fingerprints = {fingerprint.scope: fingerprint} if fingerprint else {}
 
-    def know(self, name: str, application: Application) -> None:
+    def know(self, name: str, application: Application, scrubber: Scrubber) -> None:
         """Take an application's files from the run that saw them, instead of from the results."""
-        self._changes[name] = self._compare(application, elsewhere=False)
+        self._changes[name] = tuple(map(scrubber.text, self._compare(application, elsewhere=False)))
 
     def read(self, outcome: Outcome) -> Result:
         """The result on disk. After `--confirm` the verdict is the first run's."""
@@ -74,14 +77,15 @@ class Judge:
         if application not in self._changes:
             if then := self.results.application(application):
                 elsewhere = then.home != self.results.home(self._tree.project.root)
-                self._changes[application] = self._compare(then, elsewhere)
+                self._changes[application] = self._compare(unveiled(then, self._tree.project.root), elsewhere)
             else:
                 is_same = application == self._fingerprint(Scope()).digest
                 self._changes[application] = () if is_same else (UNKNOWN_CHANGE,)
         return self._changes[application]
 
     def _compare(self, then: Application, elsewhere: bool) -> tuple[str, ...]:
-        return tuple(self._fingerprint(then.scope).changed_since(then, elsewhere=elsewhere))
+        changed = self._fingerprint(then.scope).changed_since(then, elsewhere=elsewhere)
+        return tuple(map(Sightings(self._tree.project).text, changed)) if changed else ()
 
     def _fingerprint(self, scope: Scope) -> Fingerprint:
         if scope not in self._fingerprints:

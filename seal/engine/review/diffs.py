@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from seal.common.errors import SealError
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.repo import split_paths
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.review.files import MAX_SHOWN_BYTES, as_text, env_values
@@ -35,7 +36,8 @@ class _Version:
 class Differ:
     """Paths start at the repository's top."""
 
-    def __init__(self, touched: Touched) -> None:
+    def __init__(self, touched: Touched, sightings: Sightings) -> None:
+        self._sightings = sightings
         self._touched = touched
         self._shown = dict(zip(touched.changed, touched.paths, strict=True))
         self._diffs: dict[str, FileDiff] = {}
@@ -51,7 +53,7 @@ class Differ:
 
     def diff(self, path: str) -> FileDiff:
         if path not in self._diffs:
-            self._diffs[path] = _compare(self._shown[path], self._old(path), self._new(path))
+            self._diffs[path] = _compare(self._shown[path], self._old(path), self._new(path), self._sightings)
         return self._diffs[path]
 
     @cached_property
@@ -115,7 +117,7 @@ class Differ:
             return _Version(mode, opened.read(MAX_SHOWN_BYTES + 1))
 
 
-def _compare(path: str, old: _Version | None, new: _Version | None) -> FileDiff:
+def _compare(path: str, old: _Version | None, new: _Version | None, sightings: Sightings) -> FileDiff:
     status = "changed" if bool(old) == bool(new) else "added" if new else "deleted"
     (before, old_withheld), (after, new_withheld) = (
         as_text(side.data if side else b"") for side in (old, new)
@@ -132,7 +134,12 @@ def _compare(path: str, old: _Version | None, new: _Version | None) -> FileDiff:
         notes.append(f"values not shown; {differ}")
     else:
         notes += [f"the old version is {old_withheld}"] if old_withheld else []
-        hunks = "\n".join(list(difflib.unified_diff(_lines(before), _lines(after), lineterm=""))[2:])
+        shown = [
+            as_text(sightings.data(side.data))[0] if side and text else ""
+            for side, text in ((old, before), (new, after))
+        ]
+        notes += ["a secret is masked"] if shown != [before, after] else []
+        hunks = "\n".join(list(difflib.unified_diff(_lines(shown[0]), _lines(shown[1]), lineterm=""))[2:])
     if not (hunks or notes) and status == "changed":
         if new and new.mode == "160000":
             notes.append("a submodule: read its changes in its own repository")

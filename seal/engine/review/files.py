@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from seal.common.text import printable
 from seal.engine.credentials.env_file import parse_dotenv
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.snapshots import holds_secrets
 from seal.engine.tree.model import HELPERS, Group, Outcome, Tree
 
@@ -32,7 +33,7 @@ class ShownFile:
         return PurePosixPath(self.path).suffix.removeprefix(".")
 
 
-def show_file(tree: Tree, path: str) -> ShownFile:
+def show_file(tree: Tree, path: str, *, masked: bool = True) -> ShownFile:
     """The file at `path` from the tree's root, named from the project's."""
     file = os.path.join(tree.directory, path)
     shown = tree.project.relative(file)
@@ -46,7 +47,8 @@ def show_file(tree: Tree, path: str) -> ShownFile:
             data = opened.read(MAX_SHOWN_BYTES + 1)
     except OSError as error:
         return ShownFile(shown, "", f"unreadable: {error.strerror}")
-    text, withheld = as_text(data)
+    fits = len(data) <= MAX_SHOWN_BYTES
+    text, withheld = as_text(Sightings(tree.project).data(data) if masked and fits else data)
     if not withheld and (holds_secrets(path) or (is_link and holds_secrets(os.path.realpath(file)))):
         keys = ", ".join(env_values(path, text))
         return ShownFile(shown, "", "values not shown" + (keys and f"; it sets {keys}"))
@@ -110,7 +112,7 @@ class HelperUse:
         for path in paths:
             if path not in self._words:
                 pattern = _NAMES_A_SIBLING if path.split("/")[1] == HELPERS else _NAMES_A_HELPER
-                references = " ".join(pattern.findall(show_file(self._tree, path).text))
+                references = " ".join(pattern.findall(show_file(self._tree, path, masked=False).text))
                 self._words[path] = set(_WORD.findall(references))
             words |= self._words[path]
         return words

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from seal.engine.checks.gate_files import changed_gate_files
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.project import Project
 from seal.engine.review.diffs import Differ, FileDiff
@@ -14,7 +15,7 @@ class GateChanges:
     def __init__(self, project: Project, touched: Touched) -> None:
         self._files = changed_gate_files(project, touched)
         touched = replace(touched, changed=tuple(self._files))
-        self._differ = Differ(touched)
+        self._differ = Differ(touched, Sightings(project))
         self.items: list[ReviewItem] = []
         owners = read_codeowners(project.root)
         for (path, file), shown in zip(self._files.items(), touched.paths, strict=True):

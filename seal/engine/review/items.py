@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from seal.common.errors import SealError
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.review.automatic_checks import AutomaticChecks, Checker
 from seal.engine.review.diffs import Differ, FileDiff
 from seal.engine.review.files import HelperUse, ShownFile, runner_files, show_file
@@ -119,7 +120,7 @@ class Reviews:
     @cached_property
     def _differ(self) -> Differ:
         assert isinstance(self._touched, Touched)
-        return Differ(self._touched)
+        return Differ(self._touched, Sightings(self._tree.project))
 
     @cached_property
     def _gate(self) -> GateChanges:

@@ -103,7 +103,10 @@ class Reach:
 
     def _reconfigured(self) -> set[str]:
         """The groups whose entry in the config differs; all of them when either version cannot be read."""
-        texts = (self._differ.old_text(self._prefix + CONFIG_NAME), show_file(self._tree, CONFIG_NAME).text)
+        texts = (
+            self._differ.old_text(self._prefix + CONFIG_NAME),
+            show_file(self._tree, CONFIG_NAME, masked=False).text,
+        )
         try:
             old, new = ({r["name"]: r for r in json.loads(text or "{}").get("runner", [])} for text in texts)
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):

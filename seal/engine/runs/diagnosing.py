@@ -65,6 +65,7 @@ def run_diagnosis(tree: Tree, outcome: Outcome, runs: int, listener: Listener) -
             edited = edited or [slug]
         if edited:
             message = f"{some(edited)} changed during the experiments, so they cannot be compared."
+            message = environment.scrubber.text(message)
             raise SealError("environment", message, "Diagnose again, and edit nothing meanwhile.")
         record.save_diagnosis(slug, destination.tests[slug], diagnosis.kind, diagnosis.summary)
         from_reset = environment.target.has_resets

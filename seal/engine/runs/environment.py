@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.credentials.env_file import ENV_NAME
+from seal.engine.credentials.env_file import ENV_NAME, declares_providers
 from seal.engine.events import Listener
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.targets.base import Target
@@ -27,7 +28,8 @@ class Environment:
         """Wait until the code on disk is what serves and each runner is ready, and resolve the groups' `.env`."""
         env_files = {group: self.tree.groups[group].directory / ENV_NAME for group in self._runners}
         self.target.become_current()
-        values, self.scrubber = self.target.resolve(list(env_files.values()))
+        values, scrubber = self.target.resolve(list(env_files.values()))
+        self.scrubber.add(scrubber.secrets)
         self._variables = {group: values[path] for group, path in env_files.items()}
 
     def reset(self) -> None:
@@ -50,7 +52,16 @@ class Environment:
         if job.config.in_cluster:
             return self.target.run_in_pod(job)
         self.target.await_routing()
+        if declares_providers(self.tree.project):
+            return self._run_and_listen(job)
         return job.config.type.run_here(self.tree.project.root, job)
+
+    def _run_and_listen(self, job: Job) -> Messages:
+        from seal.engine.credentials.hearing import hearing_secrets
+
+        with hearing_secrets(self.scrubber) as variables:
+            job = replace(job, variables={**job.variables, **variables})
+            yield from job.config.type.run_here(self.tree.project.root, job)
 
     def what_services_did(self, failures: Sequence[Concluded]) -> Iterator[Evidence]:
         return self.target.what_services_did(failures)

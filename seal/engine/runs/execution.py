@@ -5,14 +5,17 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.scrub import Unscrubbable
 from seal.common.text import printable
+from seal.engine.credentials.env_file import declares_providers
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
-from seal.engine.results.directory import ResultsDirectory
+from seal.engine.results.directory import RUNNER_LOG, ResultsDirectory
 from seal.engine.runners.interface import Concluded, Evidence, Remark
 from seal.engine.runs.environment import Environment
+from seal.engine.runs.strays import Strays
 from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Result, Verdict
 
@@ -61,8 +64,21 @@ class _GroupRun:
         self._emit = emit
         self._concluded: dict[str, Concluded] = {}
         self._seen: dict[str, Result] = {}
+        self._strays = Strays(environment.tree.project, environment.scrubber)
 
     def run(self) -> dict[str, Result]:
+        try:
+            self._follow_the_runner()
+        finally:
+            self._scrub_strays()
+        failures = [concluded for concluded in self._concluded.values() if concluded.verdict.failed]
+        if failures and self._destination.results:
+            for evidence in self._environment.what_services_did(failures):
+                self._keep(evidence)
+            self._keep_quotes(failures)
+        return self._seen
+
+    def _follow_the_runner(self) -> None:
         self._announce_next()
         with contextlib.closing(self._environment.run(self._group, tuple(self._outcomes))) as messages:
             for message in messages:
@@ -79,11 +95,23 @@ class _GroupRun:
             self._conclude(
                 Concluded(name, Verdict.NONE, "the runner left no verdict", time.time(), time.time())
             )
-        failures = [concluded for concluded in self._concluded.values() if concluded.verdict.failed]
-        if failures and self._destination.results:
-            for evidence in self._environment.what_services_did(failures):
-                self._keep(evidence)
-        return self._seen
+
+    def _scrub_strays(self, directory: Path | None = None) -> None:
+        for sentence in self._strays.scrub(directory):
+            self._emit(Notice(sentence))
+
+    def _keep_quotes(self, failures: list[Concluded]) -> None:
+        project, scrubber = self._environment.tree.project, self._environment.scrubber
+        if not (scrubber.secrets or declares_providers(project)):
+            return
+        from seal.engine.explain.evidence import QUOTES_FILE
+        from seal.engine.explain.quotes import Quoter
+
+        quoter = Quoter(project, scrubber)
+        for outcome in (self._outcomes[failure.name] for failure in failures):
+            if results := self._destination.results_for(outcome.slug):
+                quotes = quoter.quotes(outcome, self._seen[outcome.slug])
+                results.save_evidence(outcome.slug, QUOTES_FILE, quotes)
 
     def _conclude(self, concluded: Concluded) -> None:
         outcome, destination = self._outcomes[concluded.name], self._destination
@@ -106,6 +134,8 @@ class _GroupRun:
             location=results.location(outcome.slug) if results else None,
         )
         if results:
+            # A failure may be explained as soon as it has its verdict.
+            self._scrub_strays(Path(results.location(outcome.slug)))
             results.save_verdict(result)
         self._emit(VerdictReached(result))
         if self._pending.pop(concluded.name, None):
@@ -119,6 +149,9 @@ class _GroupRun:
         path, why = scrubber.text(evidence.path), "its name is not allowed"
         try:
             if results.save_evidence(place, path, scrubber.file(evidence.data)):
+                # The runner's log is added to, and what a test put there before has yet to be scrubbed.
+                if path != RUNNER_LOG:
+                    self._strays.except_for(Path(results.location(place), path))
                 return
         except Unscrubbable as error:
             why = str(error)

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from seal.common.errors import SealError
+from seal.common.scrub import Scrubber
 from seal.common.text import some
 from seal.engine import events
 from seal.engine.edits.interference import EditWatcher
 from seal.engine.events import Listener, Waiting
 from seal.engine.git.fingerprint import Application, Fingerprint, scope_of, take_fingerprint
+from seal.engine.git.veils import unveiled, veiled
 from seal.engine.project import Project
 from seal.engine.record.lock import holding
 from seal.engine.record.recorder import recording
@@ -129,11 +131,12 @@ class SuiteRun:
         before = take_fingerprint(project, scope_of(project, environment.target.sources))
         if request.kind != "partial":
             refuse_partial_checkout(project, before)
-        self.emit(events.TestingStarted(before, environment.scrubber))
+        scrubber, known_at_first = environment.scrubber, environment.scrubber.secrets
+        self.emit(events.TestingStarted(before, scrubber))
         name, written = self._name_application(before)
         run = self.clear(name, environment.target.variant)
         application = before.application(written, results.home(project.root))
-        results.save_application(name, application)
+        results.save_application(name, veiled(application, scrubber))
         destination = Destination(results, run.id, name, self._tests)
 
         with contextlib.closing(EditWatcher(before, self.tree, self.outcomes)) as watcher:
@@ -143,12 +146,12 @@ class SuiteRun:
             if request.confirm:
                 self._confirm(seen, environment, destination)
             edits = watcher.check()
-        if edits.written:
+        if edits.written or scrubber.secrets != known_at_first:
             application = before.application(written | edits.written, application.home)
-            results.save_application(name, application)
-        problems += map(environment.scrubber.text, edits.problems())
+            results.save_application(name, veiled(application, scrubber))
+        problems += map(scrubber.text, edits.problems())
 
-        judged = self._judge(seen, name, application, edits.after)
+        judged = self._judge(seen, name, application, edits.after, scrubber)
         report = Report(request.kind, judged, problems, notes + watcher.notes + self._misplaced_promises())
         results.save_run(replace(run, finished=time.time(), problems=problems))
         self.emit(events.RunFinished(report, None if edits.edited else name, edits.after))
@@ -170,6 +173,7 @@ class SuiteRun:
         except SealError:
             last = None
         then = self._results.application(last.application) if last else None
+        then = then and unveiled(then, now.project.root)
         if last and then and then.scope.sources == now.scope.sources and not now.changed_since(then):
             return last.application, frozenset() if self._request.kind == "round" else then.written
         return now.digest, frozenset()
@@ -208,12 +212,17 @@ class SuiteRun:
             self.emit(events.VerdictReached(seen[slug]))
 
     def _judge(
-        self, seen: dict[str, Result], name: str, application: Application, after: Fingerprint
+        self,
+        seen: dict[str, Result],
+        name: str,
+        application: Application,
+        after: Fingerprint,
+        scrubber: Scrubber,
     ) -> list[Result]:
         """Compare what this run saw, never the results directory, with the current files."""
         tree = read_tree(self.tree.project)
         judge = Judge(tree, self._results, after)
-        judge.know(name, application)
+        judge.know(name, application, scrubber)
         results = []
         for began in self._selected:
             slug, now, was = began.slug, tree.outcomes.get(began.slug), seen.get(began.slug)

@@ -29,7 +29,9 @@ class AddressTarget(Target):
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Values, Scrubber]:
         credentials = Credentials(self._project)
-        return credentials.resolve(env_files), Scrubber(credentials.known.values())
+        values = credentials.resolve(env_files)
+        credentials.learn_the_rest()
+        return values, Scrubber(credentials.known.values())
 
     def address(self, job: Job, *, from_here: bool) -> contextlib.AbstractContextManager[str | None]:
         keys = [key for key, value in job.variables.items() if _is_address(key, value)]

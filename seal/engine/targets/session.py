@@ -130,7 +130,7 @@ class SessionTarget(Target):
             CatchUp(self.session, named, self._emit, only_named=True, since=self._since).wait()
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Values, Scrubber]:
-        return resolve_in_session(self._tree.project, self.wiring.keeper, env_files)
+        return resolve_in_session(self._tree.project, self.wiring.keeper, env_files, and_the_rest=True)
 
     def reset(self) -> None:
         for reset in self.wiring.resets:

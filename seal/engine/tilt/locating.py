@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -40,8 +40,8 @@ class Line:
 
 
 class Locator:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    def __init__(self, project: Project, scrub: Callable[[str], str] = str) -> None:
+        self._project, self._scrub = project, scrub
         repository = find_repository(project.root)
         self._top = str(repository.top if repository else project.root)
         self._by_name: dict[str, dict[str, list[str]]] = {}
@@ -82,7 +82,7 @@ class Locator:
             return None
         # Tilt keeps the links in the path that it was started by, and the project's root does not.
         shown = os.path.relpath(real if below(self._top, str(path)) is None else path, self._project.root)
-        return Line(shown, number, printable(lines[number - 1]).strip()[:160])
+        return Line(shown, number, printable(self._scrub(lines[number - 1])).strip()[:160])
 
     def _most_alike(self, roots: Iterable[str], path: str) -> list[str]:
         seen = path.removeprefix("./").strip("/").split("/")

@@ -12,7 +12,7 @@ from seal.engine.credentials.resolve import Credentials
 from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project
 from seal.engine.tilt.api import SessionEnded
-from seal.engine.tilt.keeper import DEPLOYED, ask_keeper
+from seal.engine.tilt.keeper import DEPLOYED, Kept, ask_keeper
 from seal.engine.tilt.state import State
 
 _SECRET_KEY = re.compile(r"pass|secret|token|key$|credential", re.IGNORECASE)
@@ -21,18 +21,19 @@ _PLAIN_WORD = re.compile(r".{0,5}|[a-z]{1,12}")
 
 
 def resolve_in_session(
-    project: Project, keeper: str | None, env_files: Sequence[Path]
+    project: Project, keeper: str | None, env_files: Sequence[Path], *, and_the_rest: bool = False
 ) -> tuple[dict[Path, dict[str, str]], Scrubber]:
     """The values of `env_files`, and a scrubber for every secret of the session.
 
     A session that `seal` did not start has no keeper, and then the providers are asked.
     """
-    if keeper is None:
-        credentials = Credentials(project)
-        return credentials.resolve(env_files), Scrubber(credentials.known.values())
-    kept = ask_keeper(keeper)
+    kept = ask_keeper(keeper) if keeper else Kept(None, {})
     credentials = Credentials(project, kept.environment, kept.known)
     values = credentials.resolve(env_files)
+    if and_the_rest:
+        credentials.learn_the_rest()
+    if not keeper:
+        return values, Scrubber(credentials.known.values())
     if news := {key: value for key, value in credentials.known.items() if key not in kept.known}:
         kept = ask_keeper(keeper, news)
     return values, Scrubber(kept.secrets)

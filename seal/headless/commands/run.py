@@ -30,7 +30,13 @@ def command(ctx: typer.Context) -> int:
     environment, words = _split(ctx.args)
     project = find_project()
     env_file = env_path_around(project, Path.cwd())
-    become(words, {**os.environ, **Credentials(project, environment).resolve([env_file])[env_file]})
+    credentials = Credentials(project, environment)
+    values = credentials.resolve([env_file])[env_file]
+    if credentials.known:
+        from seal.engine.credentials.hearing import tell_the_run
+
+        tell_the_run(credentials.known.values())
+    become(words, {**os.environ, **values})
 
 
 def _split(arguments: list[str]) -> tuple[str | None, list[str]]:

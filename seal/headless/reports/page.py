@@ -1,6 +1,7 @@
 """The report as one HTML file, with no script and nothing to fetch."""
 
 import base64
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import jinja2
 
 from seal.common.errors import SealError
 from seal.common.text import printable
+from seal.engine.credentials.sightings import Sightings
 from seal.engine.results.directory import read_start
 from seal.headless.reports.contents import HEADINGS, Contents, Entry
 from seal.wording.loop import reasons_to_stop
@@ -34,14 +36,14 @@ def render(contents: Contents) -> str:
         parts=[(standing, HEADINGS[standing], list(entries)) for standing, entries in parts],
         screenshots=_screenshots(contents.entries),
         stop=reasons_to_stop(contents.loop) if contents.loop else [],
-        promise_of=_promise_of,
+        promise_of=partial(_promise_of, Sightings(contents.tree.project)),
     )
 
 
-def _promise_of(entry: Entry) -> str:
+def _promise_of(sightings: Sightings, entry: Entry) -> str:
     """The prompt below its headline."""
     try:
-        prompt = entry.outcome.prompt().strip() if entry.outcome else ""
+        prompt = sightings.text(entry.outcome.prompt()).strip() if entry.outcome else ""
     except SealError as error:
         return error.message
     words = (prompt.partition("\n")[2] if entry.headline else prompt).strip()

@@ -105,13 +105,14 @@ class ChecksView(View):
 
 def _excerpt(project: Project, finding: Finding) -> list[Line]:
     """The lines around a finding. A `.env` is never shown."""
+    from seal.engine.credentials.sightings import Sightings
     from seal.engine.git.snapshots import holds_secrets
     from seal.engine.review.files import as_text
 
     path = project.root / finding.path
     if not finding.line or path.is_symlink() or holds_secrets(finding.path):
         return []
-    text = as_text(read_start(str(path), 1 << 18) or b"")[0]
+    text = as_text(Sightings(project).data(read_start(str(path), 1 << 18) or b""))[0]
     lines = code.source(finding.path, text) if text else []
     for number, line in enumerate(lines, 1):
         if number == finding.line and isinstance(line, Hanging):

@@ -1,9 +1,11 @@
+import base64
 import zlib
 
 import pytest
 
 from seal.common.scrub import Scrubber
-from seal.engine.record.masking import MEMORY_NAME, Masking
+from seal.engine.credentials.sightings import MEMORY_NAME
+from seal.engine.record.masking import Masking
 
 LEAKS, RED = "g/e/leaks", "g/e/stays-red"
 PROVIDER = {"scheme": "store://", "cli": "cat", "form": "get", "command": ["cat", "../{item}"]}
@@ -70,7 +72,7 @@ def test_what_is_remembered_of_a_secret_cannot_tell_it_from_other_guesses(app):
     assert kept[0] == kept[1] and list(kept[0]) == [MEMORY_NAME]
     later = Masking(app.project, Scrubber(()))
     lines = b"  key = 'hunter-3020'\r\nkey = 'another-one'\nyek = 'hunter-3020'"
-    assert later(lines) == b"***\nkey = 'another-one'\nyek = 'hunter-3020'"
+    assert later(lines) == b"  key = '***'\r\nkey = 'another-one'\nyek = 'hunter-3020'"
 
 
 def test_no_token_in_a_tools_settings_is_stored_or_shown(app):
@@ -92,3 +94,23 @@ def test_no_token_in_a_tools_settings_is_stored_or_shown(app):
     asked = (["review", "--touched", "--json"], ["review", LEAKS], ["translate", "--rewrite", LEAKS])
     for shown in (all_that_is_kept(app), *(app.seal("outcomes", *words).out for words in asked)):
         assert all(name in shown for name in settings) and "t0ken" not in shown
+
+
+def test_a_committed_value_stays_masked_in_the_diff_that_replaces_it(app):
+    sealed = "password: " + base64.b64encode(b"first-s3cret").decode()
+    play(app.write({"vault/key": "first-s3cret\n", "vault/key.yaml": sealed}).commit())
+    play(app, {"../key": "second-s3cret", "vault/key": "second-s3cret\n", "vault/key.yaml": "gone\n"})
+    kept = all_that_is_kept(app)
+    assert "vault/key\n" in kept and "-password: ***" in kept
+    assert "s3cret" not in kept and sealed not in kept
+
+
+def test_commands_that_call_no_provider_mask_what_a_run_saw_in_the_tree(app):
+    tree = f"outcomes/{LEAKS}"
+    app.write({f"{tree}/typed.txt": "\ufeffuser=ann pass=first-s3cret\r\n"}).commit()
+    play(app.promises({LEAKS: f'echo "expected $KEY" >{tree}/golden.txt'}))
+    app.write({"../key": None, f"{tree}/typed.txt": "user=bea\n"})
+    touched = app.seal("outcomes", "review", "--touched", "--since", "HEAD", "--json").out
+    assert "-user=ann pass=***" in touched and "a secret is masked" in touched
+    for shown in (touched, app.seal("outcomes", "translate", "--rewrite", LEAKS).out):
+        assert "expected ***" in shown and "s3cret" not in shown
