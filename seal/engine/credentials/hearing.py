@@ -3,9 +3,7 @@
 import contextlib
 import json
 import os
-import shlex
 import socket
-import tempfile
 import threading
 from collections.abc import Collection, Iterator
 
@@ -19,6 +17,9 @@ _ANSWER_SECONDS = 10
 @contextlib.contextmanager
 def hearing_secrets(scrubber: Scrubber) -> Iterator[dict[str, str]]:
     """Gives the variables under which `tell_the_run` adds to `scrubber`."""
+    import shlex
+    import tempfile
+
     with tempfile.TemporaryDirectory(prefix="seal-") as directory:
         address = os.path.join(directory, "listener")
         with (

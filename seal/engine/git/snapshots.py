@@ -137,6 +137,16 @@ class Snapshots:
         starts = range(0, len(paths), _PATHS_A_COMMAND)
         return b"".join(self._git(*command, *paths[n : n + _PATHS_A_COMMAND]) for n in starts), left_out
 
+    def masked_alike(self, before: str, after: str) -> list[str]:
+        """The paths in which only a secret changed, so that the patch has nothing on them."""
+        return [
+            path
+            for path, sides in self._changes(before, after).items()
+            if len(sides) == 2
+            and self._kept(sides)
+            and len({(mode, Path(self._object(identity)).read_bytes()) for mode, identity in sides}) == 1
+        ]
+
     def keep_only(self, snapshots: Iterable[str]) -> None:
         """Delete every object that none of `snapshots` needs."""
         trees = "\n".join(filter(self.exists, snapshots)).encode()

@@ -13,7 +13,7 @@ class RoundDiff:
     patch: str
     """With paths from the project root."""
     secret: list[str]
-    """Changed files, such as a `.env`, that are never stored or shown."""
+    """Changed files, such as a `.env`, that are never stored or shown, and those where only a secret changed."""
     unkept: list[str]
     """Changed files that are too large, unreadable, ignored or outside the project."""
 
@@ -32,6 +32,6 @@ def read_diff(project: Project, loop: Loop, number: int) -> RoundDiff:
     patch, left_out = store.diff(before, after)
     return RoundDiff(
         patch.decode(errors="replace"),
-        [path for path in left_out if holds_secrets(path)],
+        [path for path in left_out if holds_secrets(path)] + store.masked_alike(before, after),
         [path for path in left_out if not holds_secrets(path)],
     )

@@ -36,11 +36,16 @@ class Strays:
 
     def scrub(self, directory: Path | None = None) -> list[str]:
         """Gives a sentence for each file that had to be removed."""
+        if not self._scrubber.secrets:
+            return []
         # Outside the project, the directory around the outcomes may be shared with other programs.
         results = self._project.results_dir
         everything = results if results.is_relative_to(self._project.root) else self._outcomes
-        removed = []
-        for path in self._written(directory or everything) if self._scrubber.secrets else ():
+        directory, removed = directory or everything, []
+        # A link may lead to files that are no results.
+        if not directory.resolve().is_relative_to(results.resolve()):
+            return []
+        for path in self._written(directory):
             with contextlib.suppress(FileNotFoundError):
                 try:
                     self._scrub(path)

@@ -1,4 +1,5 @@
 import base64
+import re
 import zlib
 
 import pytest
@@ -101,7 +102,8 @@ def test_a_committed_value_stays_masked_in_the_diff_that_replaces_it(app):
     play(app.write({"vault/key": "first-s3cret\n", "vault/key.yaml": sealed}).commit())
     play(app, {"../key": "second-s3cret", "vault/key": "second-s3cret\n", "vault/key.yaml": "gone\n"})
     kept = all_that_is_kept(app)
-    assert "vault/key\n" in kept and "-password: ***" in kept
+    assert "-password: ***" in kept
+    assert re.search(r"vault/key\b(?!\.)", app.seal("outcomes", "loop", "--diff", "2").out)
     assert "s3cret" not in kept and sealed not in kept
 
 
