@@ -13,6 +13,8 @@ import pytest
 
 from seal.common.process import SEAL
 from seal.engine.credentials.resolve import Credentials
+from seal.engine.tilt.keeper import Kept, dismiss_keeper, start_keeper
+from seal.engine.tilt.secrets import resolve_in_session
 from tests.stores import calls, with_store
 
 SECRET = "key_live_7Hq2mZx9Lp4W"
@@ -128,3 +130,15 @@ def test_a_file_named_after_a_secret_is_followed_and_never_named(app):
         shown.append(app.write(change).seal("outcomes", "run"))
         assert shown[-1].code == 1 and "src/***" in shown[-1].out + shown[-1].err
     assert SECRET not in left_behind(app, *shown, app.seal("outcomes", "loop", "--diff", "2"))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_session_asks_once_for_the_values_that_it_only_masks(app):
+    app.write({"outcomes/other/.env": "A=vault://absent\n"})
+    keeper = start_keeper(Kept("dev", {}))
+    try:
+        for _ in range(2):
+            assert resolve_in_session(app.project, keeper, [], and_the_rest=True)[1].secrets == {SECRET}
+    finally:
+        dismiss_keeper(keeper)
+    assert sorted(calls(app)) == ["get shop-dev/absent", "get shop-dev/db"]
