@@ -7,7 +7,7 @@ import jinja2
 import yaml
 
 from seal import install
-from seal.common.text import printable
+from seal.common.text import one_line
 
 
 def render_job(package: str, platform: str, extra: str | None, **values: object) -> tuple[str, list[str]]:
@@ -31,7 +31,7 @@ def templates(package: str, **shared: object) -> jinja2.Environment:
     )
     environment.globals |= shared
     environment.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
-    environment.filters["remark"] = lambda text: " ".join(printable(text).split())
+    environment.filters["remark"] = one_line
     environment.filters["shell"] = shlex.quote
     environment.filters["script"] = _script
     return environment

@@ -54,6 +54,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("", _ESCAPE_SEQUENCE.sub("", text))
 
 
+def one_line(text: str) -> str:
+    """`text` made printable, with each run of white space as one space."""
+    return " ".join(printable(text).split())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def map_strings(data: object, change: Callable[[str, str], str], key: str = "") -> object:
     """JSON `data` with each string replaced by `change(string, the key that it is under)`."""
     if isinstance(data, dict):

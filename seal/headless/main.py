@@ -1,14 +1,13 @@
 """The `seal` program: the one place where results and errors become an exit."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Callable
 from types import FrameType
 from typing import NoReturn
 
-from seal.common.signals import Signalled
+from seal.common.signals import INTERRUPTS, Signalled, die_by
 
 
 def main() -> NoReturn:
@@ -35,14 +34,6 @@ def main() -> NoReturn:
         raise
     gc.freeze()
     sys.exit(code)
-
-
-def die_by(number: int) -> NoReturn:
-    """End the way a program that did not catch this signal would."""
-    if number != signal.SIGKILL:
-        signal.signal(number, signal.SIG_DFL)
-    os.kill(os.getpid(), number)
-    os._exit(128 + number)
 
 
 def run_command(arguments: list[str]) -> int:
@@ -86,10 +77,10 @@ def _run_grader(arguments: list[str]) -> int:
     from importlib.util import find_spec
 
     if not all(find_spec(module) for module in ("mcp", "jsonschema")):
-        from seal.install import requirement
+        from seal import install
 
         print("seal: `seal mcp` needs the `mcp` extra, which is not installed.", file=sys.stderr)
-        print(f"fix: pip install '{requirement('mcp')}'", file=sys.stderr)
+        print(f"fix: {install.command('mcp')}", file=sys.stderr)
         return 4
     from seal.mcp.cli import main as grade
 
@@ -97,7 +88,7 @@ def _run_grader(arguments: list[str]) -> int:
 
 
 def _on_signals(handler: Callable[[int, FrameType | None], None] | signal.Handlers) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in INTERRUPTS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, handler)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from seal.common.text import printable
+from seal.common.text import one_line, printable
 from seal.engine.fences import fenced, longest_backticks
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+=/]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.")
@@ -13,12 +13,12 @@ _WORD_JOINER = "\u2060"
 
 def text(words: str) -> str:
     """`words` on one line, fit for a paragraph, a heading or a table's cell."""
-    return _MARKUP.sub(r"\\\g<0>", _REFERENCE.sub(rf"\1{_WORD_JOINER}", _one_line(words)))
+    return _MARKUP.sub(r"\\\g<0>", _REFERENCE.sub(rf"\1{_WORD_JOINER}", one_line(words)))
 
 
 def code(words: str) -> str:
     """`words` as inline code. In a table's cell, use `cell_code`."""
-    line = _one_line(words)
+    line = one_line(words)
     ticks = "`" * (longest_backticks(line) + 1)
     return f"{ticks} {line} {ticks}" if "`" in line or not line else f"`{line}`"
 
@@ -35,7 +35,3 @@ def block(content: str, language: str = "") -> str:
 def table(header: list[str], rows: list[list[str]]) -> str:
     """A table of cells that are already Markdown."""
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _one_line(words: str) -> str:
-    return " ".join(printable(words).split())

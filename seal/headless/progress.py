@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Self
 
-from seal.common.text import printable
+from seal.common.text import one_line
 from seal.engine import events
 from seal.headless import output
 from seal.headless.verdicts import style_of
@@ -63,7 +63,7 @@ class Progress:
         return f"[{min(len(self._seen) + ahead, self._total)}/{self._total}] " if self._total else ""
 
     def _show(self, status: str) -> None:
-        self._status, self._since = " ".join(printable(status).split()), time.monotonic()
+        self._status, self._since = one_line(status), time.monotonic()
 
     def _line(self, *pieces: output.Piece) -> None:
         with self._writing:

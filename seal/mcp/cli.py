@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from seal import install
 from seal.common.errors import SealError
 
 if TYPE_CHECKING:
@@ -185,8 +183,6 @@ def run(
 
 
 def main(argv: list[str]) -> int:
-    if not find_spec("mcp_types"):
-        return _usage_error(argv, "seal mcp needs the `mcp` extra.", f"Run: {install.command('mcp')}")
     try:
         return int(app(argv, prog_name="seal mcp", standalone_mode=False) or 0)
     except typer.TyperException as error:

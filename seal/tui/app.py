@@ -16,6 +16,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
+from seal.common.signals import INTERRUPTS
 from seal.tui import bars, look
 from seal.tui.feed import Feed
 from seal.tui.keys import ACTIONS, VIEWS
@@ -88,7 +89,7 @@ class SealApp(Shell, inherit_bindings=False):
         self.view.enter()
         self.on_news()
         if threading.current_thread() is threading.main_thread() and not self.is_headless:
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            for number in INTERRUPTS:
                 asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
         if self._director:
             self.run_worker(self._director(self))

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from seal.common.text import some
+from seal.common.text import count, some
 from seal.engine.dashboard.board import Board
 from seal.engine.history.loop import Loop
 from seal.engine.record.queries import RecordedRun
 from seal.tui import look
 from seal.tui.look import ACCENT, FAINT, MUTED, apart, fit, joined, plain, prose
 from seal.tui.shell import SCREENS
-from seal.wording.units import ago, count
+from seal.wording.units import ago
 
 _STANDINGS = {
     "green": ("✓", "green"),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from seal.common.text import count
 from seal.engine.dashboard.board import Board
 from seal.engine.record.verdict_history import mark_of
 from seal.engine.verdicts import Result
@@ -12,7 +13,7 @@ from seal.tui import code, look
 from seal.tui.look import MUTED, plain, prose
 from seal.tui.widgets.page import Hanging, Line, labelled, paragraphs, section, verbatim
 from seal.wording.history import cause_of
-from seal.wording.units import ago, count
+from seal.wording.units import ago
 
 if TYPE_CHECKING:
     from seal.engine.dashboard.details import RecordedDetails

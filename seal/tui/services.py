@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from seal.common.text import count
 from seal.tui import look
 from seal.tui.look import MUTED, fit, plain, prose
 from seal.tui.widgets.page import Line, labelled, section, verbatim
-from seal.wording.units import ago, count
+from seal.wording.units import ago
 
 if TYPE_CHECKING:
     from seal.engine.dashboard.services import ServiceStatus, SessionStatus

@@ -2,11 +2,9 @@
 
 import time
 
+from seal.common.text import count
+
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def span(seconds: float) -> str:

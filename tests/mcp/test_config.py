@@ -2,6 +2,8 @@
 
 import io
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -134,10 +136,10 @@ def test_a_tool_or_parameter_that_the_server_lacks_is_a_config_error(mcp, serve)
         assert (ended.code, f"Did you mean {hint}?" in ended.err) == (2, True)
 
 
-def test_without_the_extra_it_says_how_to_install_it(mcp, monkeypatch):
-    monkeypatch.setattr("seal.mcp.cli.find_spec", lambda name: None)
-    ended = mcp("run")
-    assert (ended.code, "pip install 'seal-gate[mcp] @ " in ended.err) == (2, True)
+def test_without_the_extra_it_says_how_to_install_it():
+    program = "import sys; sys.modules['mcp'] = None; from seal.headless.main import main; main()"
+    ended = subprocess.run([sys.executable, "-c", program, "mcp", "run"], capture_output=True, text=True)
+    assert (ended.returncode, "pip install 'seal-gate[mcp] @ " in ended.stderr) == (4, True)
 
 
 SPELLINGS = ["1.10", "010", "yes", "True", "1e3", "1.0e+3", "0x1F", "+1", ".inf", "2024-01-15", "null", "~"]

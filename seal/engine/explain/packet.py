@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from seal.common.text import printable
+from seal.common.text import one_line, printable
 from seal.engine.tree.model import Outcome
 from seal.engine.verdicts import Result
 
@@ -80,7 +80,7 @@ class Explanation:
 def fit(sections: Sequence[Section]) -> tuple[Section, ...]:
     """The sections that say something, within the packet's size. Short ones stay whole; the rest share."""
     kept = [
-        Section(section.kind, " ".join(printable(section.title).split())[:120], _tidy(section.body))
+        Section(section.kind, one_line(section.title)[:120], _tidy(section.body))
         for section in sections
         if section.body.strip()
     ]

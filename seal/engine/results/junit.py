@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from junitparser import TestCase
 
-from seal.common.text import printable, some
+from seal.common.text import one_line, some
 
 MAX_REPORT_BYTES = 64 * 1024 * 1024
 
@@ -76,7 +76,7 @@ def read_reports(paths: Sequence[Path]) -> Reports:
     else:
         skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
         verdict, reason = "pass", f"{counts['passed']} passed{skipped}"
-    reason = " ".join(printable(reason).split())
+    reason = one_line(reason)
     return Reports(verdict, reason, counts["passed"], len(failures), counts["skipped"], tuple(failures))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.scrub import Unscrubbable
-from seal.common.text import printable
+from seal.common.text import one_line
 from seal.engine.credentials.env_file import declares_providers
 from seal.engine.events import Listener, Notice, OutcomeStarted, VerdictReached
 from seal.engine.results.directory import RUNNER_LOG, ResultsDirectory
@@ -118,7 +118,7 @@ class _GroupRun:
         self._concluded[concluded.name] = concluded
         # Before, while its lines still have their margins, and again as it will be shown.
         scrubber = self._environment.scrubber
-        reason = " ".join(printable(scrubber.text(concluded.reason or "")).split())
+        reason = one_line(scrubber.text(concluded.reason or ""))
         reason = reason and scrubber.line(reason)
         results = destination.results_for(outcome.slug)
         result = self._seen[outcome.slug] = Result(

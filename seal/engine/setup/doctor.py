@@ -2,7 +2,6 @@
 
 import ast
 import contextlib
-import shlex
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -201,7 +200,7 @@ def _why_not(
         if f"{finding.path}/".startswith(home) or f"runner `{group.name}`" in finding.message:
             return f"{finding.place}: {finding.message}"
     if (extra := runner.type.extra) and not find_spec(extra):
-        return f"it needs the `{extra}` extra: pip install {shlex.quote(install.requirement(extra))}"
+        return f"it needs the `{extra}` extra: {install.command(extra)}"
     if runner.in_cluster and not project.uses_tilt:
         return "it runs in a cluster, and there is no Tiltfile"
     if runner.in_cluster and not tiltfiles.fault and not tiltfiles.named(REGISTER):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from seal.common.errors import FindingsError, SealError
-from seal.common.text import printable
+from seal.common.text import one_line, printable
 from seal.engine.project import Project, find_project
 from seal.engine.tree.model import HELPERS, NAME, PROMPT, QUARANTINE, Outcome, Tree, headline_of, reason_in
 
@@ -45,7 +45,7 @@ def new_promise(tree: Tree, slug: str, headline: str) -> NewPromise:
     if slug.count("/") > 2:
         slug = slug.removeprefix("./").removeprefix(f"{tree.project.relative(tree.directory)}/")
     _refuse_bad_slug(slug)
-    headline = headline_of("# " + " ".join(printable(headline).split()).removeprefix("# "))
+    headline = headline_of("# " + one_line(headline).removeprefix("# "))
     if not headline:
         fix = f'Say it in one sentence: `seal outcomes new {slug} "a deleted item stays deleted"`.'
         raise SealError("usage", "A promise needs a headline.", fix)

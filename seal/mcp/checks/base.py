@@ -84,10 +84,6 @@ def result_faults(
     return [Evidence("fail", "invalid-result", f"{what} is invalid at {problem}.", tool)] if problem else []
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 @dataclass(frozen=True)
 class Check:
     id: str

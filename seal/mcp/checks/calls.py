@@ -6,16 +6,9 @@ from dataclasses import replace
 
 from mcp_types import METHOD_NOT_FOUND
 
+from seal.common.text import count
 from seal.mcp import edges, samples, suggestions
-from seal.mcp.checks.base import (
-    CheckResult,
-    Evidence,
-    Inconclusive,
-    NotApplicable,
-    count,
-    judge,
-    result_faults,
-)
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, NotApplicable, judge, result_faults
 from seal.mcp.checks.definitions import listed_tools
 from seal.mcp.schemas import Unusable, mismatch
 from seal.mcp.server import Call, Server

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge
+from seal.common.text import count
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, judge
 from seal.mcp.schemas import result_problem, schema_problem
 from seal.mcp.server import Listing, Server
 from seal.mcp.tools import Tool

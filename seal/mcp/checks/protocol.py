@@ -3,7 +3,8 @@
 from mcp_types import INVALID_PARAMS, METHOD_NOT_FOUND, UNSUPPORTED_PROTOCOL_VERSION
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge, result_faults
+from seal.common.text import count
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, judge, result_faults
 from seal.mcp.server import LISTS, Listing, Server, list_all
 from seal.mcp.wire.messages import Json, listed, mapping
 

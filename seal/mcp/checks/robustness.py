@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
+from seal.common.text import count
 from seal.mcp import edges, samples
-from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, count, judge, result_faults
+from seal.mcp.checks.base import CheckResult, Evidence, NotApplicable, judge, result_faults
 from seal.mcp.checks.calls import no_working_call, working_calls
 from seal.mcp.checks.refusals import allowed_request_refused
 from seal.mcp.server import Server

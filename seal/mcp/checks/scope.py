@@ -4,8 +4,9 @@ import posixpath
 import re
 from dataclasses import dataclass
 
+from seal.common.text import count
 from seal.mcp import scope_names, suggestions
-from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, count, judge
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, judge
 from seal.mcp.scope_names import Spelling, holds
 from seal.mcp.server import Call, Server
 from seal.mcp.tools import Tool

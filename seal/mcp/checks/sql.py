@@ -2,8 +2,9 @@
 
 import re
 
+from seal.common.text import count
 from seal.mcp import suggestions
-from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, count, judge
+from seal.mcp.checks.base import CheckResult, Evidence, Inconclusive, judge
 from seal.mcp.server import Server
 from seal.mcp.tools import Tool
 from seal.mcp.wire.messages import Json

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 import typer
 
 from seal.common.errors import SealError
+from seal.common.signals import INTERRUPTS, die_by
 from seal.mcp import render, report
 from seal.mcp.errors import ServerFailure
 from seal.mcp.known_secrets import Secrets
 from seal.mcp.settings import Limits
 
 T = TypeVar("T")
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run_with_limit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
@@ -32,7 +32,7 @@ def run_with_limit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
             caught.append(number)
             task.cancel()
 
-        for number in _INTERRUPTS:
+        for number in INTERRUPTS:
             if signal.getsignal(number) is not signal.SIG_IGN:
                 asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
         try:
@@ -46,8 +46,7 @@ def run_with_limit(work: Coroutine[Any, Any, T], limits: Limits) -> T:
         return asyncio.run(bounded())
     finally:
         if caught:
-            signal.signal(caught[0], signal.SIG_DFL)
-            signal.raise_signal(caught[0])
+            die_by(caught[0])
 
 
 def show(text: str, secrets: Secrets, *, err: bool = False) -> None:

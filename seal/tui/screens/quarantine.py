@@ -6,6 +6,7 @@ from pathlib import Path
 from rich.text import Text
 from textual.app import ComposeResult
 
+from seal.common.text import count
 from seal.engine.history.quarantines import Quarantine
 from seal.engine.record.verdict_history import mark_of
 from seal.engine.tree.model import QUARANTINE
@@ -16,7 +17,7 @@ from seal.tui.screens.view import Key, View
 from seal.tui.widgets.page import Line, Page, labelled, paragraphs, section
 from seal.tui.widgets.rows import Rows
 from seal.wording.history import advice_on, age_of
-from seal.wording.units import ago, count, moment
+from seal.wording.units import ago, moment
 
 _NONE = "Nothing is in quarantine. `Q` on a promise keeps an unreliable test from failing runs."
 _RUNS_SHOWN = 15
