@@ -4,6 +4,7 @@ import ast
 import contextlib
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +19,7 @@ from seal.engine.git.codeowners import LOCATIONS, directory_pattern, read_codeow
 from seal.engine.git.codeowners_globs import Progress
 from seal.engine.git.codeowners_syntax import github_rules
 from seal.engine.git.placement import place
+from seal.engine.git.sources import own_directories
 from seal.engine.project import TREE_CONFIG, Project
 from seal.engine.runners import TYPES, type_named
 from seal.engine.runners.base import RunnerType
@@ -30,6 +32,9 @@ _JOB = "part of the CI job"
 _TILTFILE = "a Tiltfile"
 
 _PIPELINE = {"GitHub": (".github/workflows/",), "GitLab": (pipelines.GITLAB_FILE, ".gitlab/")}
+# Also as `$(SEAL) ci`, or as a list of arguments.
+_RUNS_SEAL = re.compile(r"(?i)\bseal[^\w/.]+(?:ci|outcomes|mcp|check)\b")
+_PYTHON_MODULE = re.compile(r"(?i:python)\S{0,20}\s+(?:-\w+\s+){0,5}-m\s*(\w+)")
 _COMMAND_ARGUMENTS = {
     "local": (0, "command"),
     "local_resource": (1, "cmd"),
@@ -80,7 +85,7 @@ class _Search:
     def found(self, tiltfiles: Sequence[str] = ()) -> list[GateFile]:
         every = (
             *(*self._codeowners(), *self._job(), *self._tilt(tiltfiles)),
-            *(*self._providers(), *self._attributes(), *self._frameworks()),
+            *(*self._providers(), *self._attributes(), *self._frameworks(), *self._local_runners()),
         )
         files = (file for file in every if not file.path.startswith(("../", "/")))
         return list(dict.fromkeys(linked for file in files for linked in self._through_links(file)))
@@ -98,24 +103,62 @@ class _Search:
         yield from (_file(_JOB, path) for path in (*changed, *included[1:]))
         for path in dict.fromkeys((*pipelines.pipeline_files(self._top), *changed, *included)):
             for text in self._texts(path):
-                yield from (_file(_JOB, each) for each in self._parts_of_the_job(path, text))
+                yield from self._parts_of_the_job(path, text)
 
-    def _parts_of_the_job(self, file: str, text: str) -> Iterator[str]:
-        """If a job in `file` runs the gate: the file, and that job's local actions and scripts."""
+    def _parts_of_the_job(self, file: str, text: str) -> Iterator[GateFile]:
+        """If a job in `file` runs Seal: the file, that job's local actions, and each file that they name."""
         for lines in pipelines.jobs(text):
-            local = (os.path.normpath(line) for line in lines if line.startswith("./"))
-            actions = {
-                path: self._texts(f"{path}/action.yml") + self._texts(f"{path}/action.yaml") for path in local
-            }
-            lines += [text for texts in actions.values() for text in texts]
-            scripts = self._named.scripts(lines, ["", self._root])
-            lines += [text for script in scripts for text in self._texts(script)]
-            if any(map(pipelines.RUNS_THE_GATE.search, lines)):
-                yield from (
-                    file,
-                    *scripts,
-                    *(f"{path}/" for path, texts in actions.items() if texts and path != "."),
-                )
+            actions: list[str] = []
+            for path in (os.path.normpath(line) for line in lines if line.startswith("./")):
+                texts = self._texts(f"{path}/action.yml") + self._texts(f"{path}/action.yaml")
+                if texts and path not in actions:
+                    actions.append(path)
+                    lines += [line for each in texts for line in pipelines.strings(pipelines.settings(each))]
+            named, run = self._named.follow(lines, ["", self._root])
+            if _RUNS_SEAL.search(run):
+                yield _file(_JOB, file)
+                yield from (_file(_JOB, f"{path}/" if path != "." else "action.yml") for path in actions)
+                yield from self._outside_the_tree(_JOB, named)
+
+    def _local_runners(self) -> Iterator[GateFile]:
+        """A group's own `run` starts in the project's root, where it can reach any file."""
+        with contextlib.suppress(SealError):
+            tree = read_tree(self._project)
+            for runner in tree.config.runner:
+                group = tree.groups.get(runner.name)
+                if group and runner.type.entry_point and not runner.type.in_cluster:
+                    home = self._from_top(group.directory)
+                    start = [f"{home}/{runner.type.entry_point}", *runner.runner_args]
+                    named, run = self._named.follow(start, ["", self._root, home])
+                    yield from self._outside_the_tree(f"part of the runner of {group.name}", named)
+                    files = [f"{home}/{file}" for file in group.shared_files]
+                    files += [f"{home}/{o.name}/{file}" for o in group.outcomes for file in o.files]
+                    yield from self._shadows([run, *(text for file in files for text in self._texts(file))])
+
+    def _shadows(self, texts: Sequence[str]) -> Iterator[GateFile]:
+        """`python -m` looks in the working directory first, for its module and for all that this imports."""
+        role = "Python may import it in place of a test framework"
+        modules = sorted({module for text in texts for module in _PYTHON_MODULE.findall(text)})
+        for module in (self._root + name for name in modules):
+            # One that the project has is the application.
+            if not any(self._was_there(module + end) for end in (".py", "/__init__.py", "/__main__.py")):
+                yield from (_file(role, f"{module}.py"), _file(role, f"{module}/"))
+        at_the_root = re.compile(rf"{re.escape(self._root)}\w+(?:/__init__)?\.(?:pyc?|so)")
+        for path in sorted(filter(at_the_root.fullmatch, self._changed)) if modules else ():
+            if not self._was_there(path):
+                yield _file(role, path)
+
+    def _was_there(self, path: str) -> bool:
+        if self._touched and path in self._changed:
+            return self._touched.text_at_base(path) is not None
+        return os.path.exists(self._top / path)
+
+    def _outside_the_tree(self, role: str, paths: Sequence[str]) -> Iterator[GateFile]:
+        """Without what Seal writes, which a job may name to upload it."""
+        own = (self._project.outcomes_dir, *own_directories(self._project))
+        for path in paths:
+            if not any(map((self._top / path).is_relative_to, own)):
+                yield _file(role, path, private=self._named.may_hold_secrets(path))
 
     def _tilt(self, more: Sequence[str]) -> Iterator[GateFile]:
         config = self._from_top(self._project.outcomes_dir / TREE_CONFIG)

@@ -59,7 +59,8 @@ def jobs(text: str) -> list[list[str]]:
     found = settings(text)
     entries = found["jobs"] if isinstance(found.get("jobs"), dict) else found
     shared = [name for name in entries if name.startswith(".") or name in ("default", "before_script")]
-    return [list(strings([job, *map(entries.get, shared)])) for job in entries.values()] or [[text]]
+    inherited = [*map(entries.get, shared), *map(found.get, ("defaults", "env", "variables"))]
+    return [list(strings([job, *inherited])) for job in entries.values()] or [[text]]
 
 
 def gitlab_files(top: Path, texts: Texts) -> list[str]:

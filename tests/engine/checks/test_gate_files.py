@@ -138,3 +138,53 @@ def test_a_nested_project_is_steered_from_above_and_not_by_its_neighbour(checkou
     shop = Checkout(checkout.root / "apps/shop").promises({"api/a/b": "true"}, runner_type="pytest")
     checkout.commit().write(dict.fromkeys(["apps/tox.ini", ".gitattributes", "apps/blog/Tiltfile"], "\n"))
     assert list(statuses(shop)) == ["../../.gitattributes", "../tox.ini"]
+
+
+WRAPPED = """\
+defaults: {run: {working-directory: ci}}
+jobs:
+  moved: {steps: [{run: ./prepare.sh}, {run: cd deep && ./gate.sh, working-directory: tools}]}
+  action: {steps: [{uses: ./actions/outer}]}
+  make: {steps: [{run: make gate}]}
+  npm: {steps: [{run: npm --prefix web run gate}]}
+  python: {steps: [{run: python gate.py}, {run: cat vars.env >> $GITHUB_ENV}]}
+  mcp: {steps: [{run: seal mcp run}]}
+  ship: {steps: [{run: make ship}]}
+"""
+BEHIND_THE_JOB = {
+    "ci/prepare.sh": "for hook in hooks/*.sh; do . $hook; done\n",
+    "ci/hooks/a.sh": "true\n",
+    "tools/deep/gate.sh": "seal ci\n",
+    "actions/outer/action.yml": "runs: {steps: [{uses: ./actions/inner}]}\n",
+    "actions/inner/action.yml": "runs:\n  steps:\n  - run: ${{ github.action_path }}/go.sh\n",
+    "actions/inner/go.sh": "seal ci\n",
+    "Makefile": "include more.mk\nall:\ngate: first\n\t$(SEAL) ci\nfirst:\n\t@./first.sh\nship:\n\t./ship.sh\n",
+    "more.mk": "SEAL = seal\n",
+    "first.sh": "true\n",
+    "web/package.json": {"scripts": {"gate": "seal ci", "pregate": "node pre.js", "start": "node app.js"}},
+    "web/pre.js": "require('./app.js')\n",
+    "ci/gate.py": "os.execvp('seal', ['seal', 'ci'])\n",
+    "ci/vars.env": "TOKEN=hunter2\n",
+    "seal-mcp.yaml": "start: node web/app.js\n",
+    "scripts/tap.sh": "awk -f scripts/points.awk\n",
+    "scripts/points.awk": "1\n",
+}
+
+
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["lf", "crlf"]
+)
+def test_what_is_behind_a_job_or_a_tap_runner_is_owned_and_shown(checkout, saved):
+    application = dict.fromkeys(["ship.sh", "web/app.js", "shop/__init__.py", "main.py"], "")
+    shadows = ["pytest.py", "pytest/__init__.py"]
+    files = BEHIND_THE_JOB | {".github/workflows/ci.yml": WRAPPED}
+    checkout.promises({"g/e/one": "python3 -u -m pytest; python -m shop"}).write(application)
+    checkout.write({path: saved(text) if isinstance(text, str) else text for path, text in files.items()})
+    checkout.write({"outcomes/g/run": '#!/bin/sh\nexec sh scripts/tap.sh "$@"\n'})
+    checkout.write(dict([first_codeowners(checkout.project, "@qa")])).commit()
+    owners = read_codeowners(checkout.root)
+    changed = [*BEHIND_THE_JOB, *shadows, *application]
+    assert {path for path in changed if not owners.ownership(path).owners} == set(application)
+    checkout.write(dict.fromkeys([*changed, "pluggy.py"], "# new\n"))
+    assert set(statuses(checkout)) == {*BEHIND_THE_JOB, *shadows, "pluggy.py"}
+    assert "hunter2" not in str(reviewed(checkout))
