@@ -24,6 +24,7 @@ from seal.engine.verdicts import Verdict
 _MOST_UNKNOWN_NAMES = 100
 # What `tput sgr0` ends a colour with, a byte order mark, and the spaces of no width.
 _UNSEEN = re.compile("\x1b[()][0-~]|[\ufeff\u200b]")
+_MENTIONED = re.compile(r"(?<![\w-])(?=([\w-]+/[\w-]+))")
 # From here up, a shell says that a command could not start or was killed.
 _FIRST_ABNORMAL_EXIT = 126
 
@@ -104,7 +105,15 @@ class _Reading:
         explained = reader.explains.name if reader.explains else ""
         (self._logs[explained] if explained in self._asked else self._unclaimed).add(line)
         for point in filter(None, points):
-            yield from self._take(point)
+            for each in self._about(point):
+                yield from self._take(each)
+
+    def _about(self, point: Point) -> list[Point]:
+        """A point that settles nothing counts against each outcome that its description mentions."""
+        if point.verdict is not Verdict.NONE or point.name in self._known:
+            return [point]
+        names = [name for name in _MENTIONED.findall(point.name) if name in self._asked]
+        return [Point(name, point.verdict, f"`{point.name}`: {point.reason}") for name in names] or [point]
 
     def _take(self, point: Point) -> Messages:
         self._a_point_failed |= point.verdict is Verdict.FAIL
@@ -157,8 +166,8 @@ class _Reading:
             return f"was killed by signal {-code} after its last point"
         if unclaimed := reader.unclaimed():
             return f"printed no point after these subtests: {unclaimed}"
-        if reader.planned > reader.counted:
-            return f"planned {reader.planned} points, and printed {reader.counted}"
+        if off_plan := reader.off_plan():
+            return off_plan
         # Most harnesses exit 1 for a failing point, and that point may be quarantined.
         if code and not (self._a_point_failed and code < _FIRST_ABNORMAL_EXIT):
             return f"exited {code} after its last point{f': {self._complaint}' if self._complaint else ''}"

@@ -52,7 +52,8 @@ class _Subtests:
 class TapReader:
     def __init__(self) -> None:
         self.bailed: str | None = None
-        self.planned = self.counted = 0
+        self._plans: list[int] = []
+        self._counted = 0
         self.explains: Point | None = None
         """The point that the last line was a diagnostic of, if it was one."""
         self.buried: Point | None = None
@@ -72,6 +73,12 @@ class TapReader:
         self._subtests.close_deeper_than(0)
         return self._subtests.failed or self._subtests.unsettled
 
+    def off_plan(self) -> str | None:
+        """At the end of the stream: how its points differ from its plans. Each harness that ran may print one."""
+        if self._plans and sum(self._plans) != self._counted:
+            return f"planned {sum(self._plans)} points, and printed {self._counted}"
+        return "printed points beside `1..0`, which skips all" if 0 in self._plans and self._counted else None
+
     def feed(self, line: str) -> Point | None:
         """Read one line; give the top-level point that it is, if it is one."""
         self.explains = self.buried = self.failed_subtest = None
@@ -86,7 +93,7 @@ class TapReader:
             self.buried = Point(
                 name, Verdict.NONE if directive else Verdict.FAIL, directive and f"it is marked {directive}"
             )
-            self.counted += 1
+            self._counted += 1
             text = text[: buried.start()]
         if match := _POINT.match(text):
             self._after_point = True
@@ -97,7 +104,7 @@ class TapReader:
             if indent:
                 self._subtests.planned[indent] = int(plan[1])
             else:
-                self.planned += int(plan[1])
+                self._plans.append(int(plan[1]))
         elif text.startswith("# Subtest"):
             self._last = None
         elif text.startswith("#") and self._last and self._last.verdict is Verdict.FAIL:
@@ -127,7 +134,7 @@ class TapReader:
         else:
             point = Point(name, Verdict.NONE if subtests.unsettled else Verdict.PASS, subtests.unsettled)
         self._last, self._subtests = point, _Subtests()
-        self.counted += 1
+        self._counted += 1
         return point
 
     def _in_yaml(self, text: str, indent: int) -> bool:
