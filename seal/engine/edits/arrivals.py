@@ -1,4 +1,4 @@
-"""Noticing files that are created in or moved into some directories, even briefly."""
+"""Noticing files that are created in, written in or moved into some directories, even briefly."""
 
 import contextlib
 import ctypes
@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 Arrivals = Callable[[], set[bytes]]
-"""Gives the paths that have arrived. It raises `OSError` if some may have been missed."""
+"""Gives the paths that have arrived or been written. It raises `OSError` if some may have been missed."""
 
-_MOVED_IN_OR_CREATED, _OVERFLOW = 0x80 | 0x100, 0x4000
+_WRITTEN_MOVED_IN_OR_CREATED, _OVERFLOW = 0x8 | 0x80 | 0x100, 0x4000
 _EVENT = struct.Struct("iIII")
 
 
@@ -31,7 +31,7 @@ def _with_inotify(root: bytes, directories: set[bytes]) -> Iterator[Arrivals]:
     with open(queue, "rb", buffering=0) as events:
         watched = {}
         for directory in directories:
-            watch = libc.inotify_add_watch(queue, b"%b/%b" % (root, directory), _MOVED_IN_OR_CREATED)
+            watch = libc.inotify_add_watch(queue, b"%b/%b" % (root, directory), _WRITTEN_MOVED_IN_OR_CREATED)
             if watch < 0 and ctypes.get_errno() == errno.ENOSPC:
                 raise OSError(errno.ENOSPC, "the system allows no more file watches")
             watched[watch] = directory
@@ -44,8 +44,8 @@ def _with_inotify(root: bytes, directories: set[bytes]) -> Iterator[Arrivals]:
                     watch, kind, _, length = _EVENT.unpack_from(data, end)
                     end += _EVENT.size + length
                     if kind & _OVERFLOW:
-                        raise OSError(errno.EOVERFLOW, "too many files were created")
-                    if kind & _MOVED_IN_OR_CREATED:
+                        raise OSError(errno.EOVERFLOW, "too many files were written")
+                    if kind & _WRITTEN_MOVED_IN_OR_CREATED:
                         paths.add(os.path.join(watched[watch], data[end - length : end].rstrip(b"\0")))
             return paths
 
@@ -62,7 +62,7 @@ def _with_watchfiles(root: bytes, directories: set[bytes]) -> Iterator[Arrivals]
     events = watch(*tops, watch_filter=None, debounce=100, step=20, rust_timeout=20, yield_on_timeout=True)
 
     def arrivals() -> set[bytes]:
-        added = (os.path.split(path) for change, path in next(events) if change is Change.added)
+        added = (os.path.split(path) for change, path in next(events) if change is not Change.deleted)
         return {os.path.join(places[place], os.fsencode(name)) for place, name in added if place in places}
 
     with contextlib.closing(events):

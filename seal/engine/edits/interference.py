@@ -31,7 +31,7 @@ class Interference:
             return []
         return [
             f"{some(self.edited)} changed or was saved while the tests ran, so it is unknown which code they saw. "
-            "Run them again. If a test writes it, have git ignore it."
+            "Run them again. If a test writes it, put it where git ignores it, outside the outcome tree."
         ]
 
 
@@ -70,19 +70,34 @@ class EditWatcher:
         with ThreadPoolExecutor(1) as pool:
             listing_again = pool.submit(take_fingerprint, before.project, before.scope)
             touched = set(written_since(self._root, self._paths, before.taken))
+        arrivals: set[bytes] = set()
+        with self._or_note():
+            arrivals = self._arrivals()
+        if not self.notes:
+            touched -= self._only_relabelled(touched, arrivals)
         after = listing_again.result()
         own = {path for path in touched - self._tests if before.may_be_a_tests(path)}
         written = before.written_before(after) | own
         edited = {*after.changed_since(before.application(written=written))}
-        edited.update(map(os.fsdecode, (touched | self._came_and_went()) - written))
+        edited.update(map(os.fsdecode, (touched | self._came_and_went(arrivals)) - written))
         return Interference(after, sorted(edited), written)
 
-    def _came_and_went(self) -> set[bytes]:
+    def _only_relabelled(self, touched: set[bytes], arrivals: set[bytes]) -> set[bytes]:
+        """Those that nobody wrote or moved: a `chmod` or a new hard link moves a file's time of change too."""
+        # By name alone, since a directory that is reached in two ways is heard under one.
+        heard, quiet = set(map(os.path.basename, arrivals)), set()
+        for path in touched:
+            directory, name = os.path.split(path)
+            with contextlib.suppress(OSError):
+                is_old = location_of(self._root, path).lstat().st_mtime_ns <= self._before.taken
+                if is_old and directory in self._directories and name not in heard:
+                    quiet.add(path)
+        return quiet
+
+    def _came_and_went(self, arrivals: set[bytes]) -> set[bytes]:
         """Files that came and went, and directories that were moved away and back."""
         root, own = self._root, own_directories(self._before.project)
-        arrivals, moved, gone = set(), set(), set()
-        with self._or_note():
-            arrivals = self._arrivals()
+        moved, gone = set(), set()
         for path in arrivals:
             location = location_of(root, path)
             if path in self._directories:

@@ -9,9 +9,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from seal.engine.git.leavings import TOOL_DIRECTORY, could_be_a_report, is_code, is_leaving
+from seal.engine.git.leavings import (
+    TOOL_DIRECTORY,
+    could_be_a_report,
+    is_code,
+    is_leaving,
+    is_named_as_output,
+)
 from seal.engine.git.listing import Listing, list_files, path_of, span_of, span_under
-from seal.engine.git.sources import ignored_within, name_from, name_sources, own_directories, widen
+from seal.engine.git.sources import (
+    Widened,
+    env_files,
+    ignored_within,
+    name_from,
+    name_sources,
+    own_directories,
+    widen,
+)
 from seal.engine.project import Project
 
 _EMPTY = b" e69de29bb2d1d6434b8b29ae775ad8c2e48c5391 "
@@ -132,26 +146,42 @@ class Fingerprint:
 
     def may_be_a_tests(self, path: bytes) -> bool:
         """Whether a file is taken for a test's own if it is written while tests run."""
-        if self.tracks(path) or path in self.scope.sources:
+        if not self._could_be_written(path):
+            return False
+        if self._tracks_nothing or _at_or_under(path, self.scope.ignored) or path in self._awaiting_output:
+            return True
+        # Nothing says who wrote a file, so one that could be a source is taken for one.
+        is_program = any(entry.startswith(b"100755") for entry in self._entries_of(path))
+        return not is_program and (self._lies_apart(path) or is_named_as_output(path))
+
+    def _could_be_written(self, path: bytes) -> bool:
+        if self.tracks(path) or path in self.scope.sources or path in self._widened.linked:
             return False
         is_ignored = _at_or_under(path, self.scope.ignored)
         return is_ignored or not (is_code(path) or self._is_built_from(path))
 
+    def _entries_of(self, path: bytes) -> list[bytes]:
+        return self._all.entries[span_of(self._all.entries, path)]
+
     def tracks(self, path: bytes) -> bool:
-        return path not in self._all.untracked and bool(self._all.entries[span_of(self._all.entries, path)])
+        return path not in self._all.untracked and bool(self._entries_of(path))
 
     def is_output(self, path: bytes) -> bool:
         """Whether an untracked file at `path` is what a person or a program left beside the application."""
         if path in self.scope.sources:
             return False
         for match in TOOL_DIRECTORY.finditer(path):
-            if is_code(path) and (match["scratch"] or (match["built"] and self._tracks_nothing)):
+            if match["built"] or (match["scratch"] and is_code(path)):
                 continue
             directory = path[: match.end()]
             named = any(_at_or_under(source, [directory]) for source in self.scope.sources)
             if not (named or self._holds_tracked(directory)):
                 return True
-        return is_leaving(path) or (could_be_a_report(path) and self._lies_apart(path))
+        if is_leaving(path):
+            return True
+        # With no extension, it may be a program.
+        is_report = could_be_a_report(path) and (b"." in os.path.basename(path) or is_named_as_output(path))
+        return is_report and self._lies_apart(path) and not _at_or_under(path, self._linked_parts)
 
     @cached_property
     def _tree(self) -> bytes:
@@ -164,28 +194,26 @@ class Fingerprint:
     @cached_property
     def _awaiting_output(self) -> frozenset[bytes]:
         """A shell creates the file of `> name` empty, before Seal starts."""
-        entries, others = self._all.entries, self._all.untracked - self.output
-        empty = (path for path in others if any(_EMPTY in entry for entry in entries[span_of(entries, path)]))
-        return frozenset(path for path in empty if could_be_a_report(path) and self.may_be_a_tests(path))
+        others = self._all.untracked - self.output
+        empty = (path for path in others if any(_EMPTY in entry for entry in self._entries_of(path)))
+        return frozenset(path for path in empty if could_be_a_report(path) and self._could_be_written(path))
 
     @cached_property
-    def _widened(self) -> tuple[Listing, frozenset[bytes]]:
+    def _widened(self) -> Widened:
         return widen(self.project, self.listing, (*self.scope.sources, *self.scope.ignored))
 
     @property
     def _all(self) -> Listing:
-        return self._widened[0]
+        return self._widened.listing
 
     @cached_property
     def _left(self) -> set[bytes]:
-        return {
-            entry for path in self.output for entry in self._all.entries[span_of(self._all.entries, path)]
-        }
+        return {entry for path in self.output for entry in self._entries_of(path)}
 
     @cached_property
     def _local(self) -> frozenset[bytes]:
         """What a fresh clone lacks, other than new files among the sources."""
-        return (self._widened[1] | frozenset(filter(self._lies_apart, self._all.untracked))) - self.output
+        return (self._widened.local | frozenset(filter(self._lies_apart, self._all.untracked))) - self.output
 
     def _lies_apart(self, path: bytes) -> bool:
         """At the top, or in a directory there with nothing tracked. Where nothing at all is, nothing does."""
@@ -204,6 +232,10 @@ class Fingerprint:
     @cached_property
     def _narrow_sources(self) -> list[bytes]:
         return [source for source in self.scope.sources if source.strip(b"./")]
+
+    @cached_property
+    def _linked_parts(self) -> list[bytes]:
+        return [target for target in self._widened.linked if target.strip(b"./")]
 
     @cached_property
     def _tracked_directories(self) -> dict[bytes, bool]:
@@ -226,7 +258,7 @@ def take_fingerprint(project: Project, scope: Scope | None = None) -> Fingerprin
 
 def scope_of(project: Project, sources: Iterable[Path]) -> Scope:
     """The scope of an application that is built from `sources`."""
-    names = name_sources(project, sources)
+    names = name_sources(project, (*sources, *env_files(project)))
     return Scope(names, ignored_within(project, names))
 
 

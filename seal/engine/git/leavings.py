@@ -7,6 +7,7 @@ TOOL_DIRECTORY = re.compile(
         node_modules | \.?venv | __pycache__ | \.[^/]*cache | [^/]+\.egg-info | \.git | \.workspace | \.idea
         | \.(?:vscode|next|nuxt|svelte-kit|turbo|vite|angular|gradle|tox|nox|terraform|hypothesis|nyc_output)
         | htmlcov | tests?-results | (?:playwright|blob|lcov)-report
+        | (?:build|out|target)/(?:[\w-]*reports?|site|coverage|tests?-results)
         # People give these names to directories of their own, too.
         | (?P<built>dist|build|out|target|obj) | (?P<scratch>te?mp|logs?|coverage)
     )(?=/)""",
@@ -31,9 +32,14 @@ _LEAVING = re.compile(
     re.VERBOSE,
 )
 _REPORT = re.compile(rb"(?:^|/)(?:[^/.]+|[^/]*\.(?:%b))$" % _DATA, re.VERBOSE)
+_NAMED_AS_OUTPUT = re.compile(
+    rb"""(?ix)(?:^|[/_.-])(?:
+        out|output|std(?:out|err)|logs?|reports?|results?|passed|coverage|lcov|junit|(?:screen)?shots?|traces?
+    )(?:[_.-][^/]*|\d*)$ | (?:^|/)(?:reports|results|artifacts|(?:screen)?shots|traces|videos)/"""
+)
 _SETTINGS = re.compile(
     rb"""(?:^|/)(?:
-        [A-Z][a-z]+file | [^/]*(?:config|settings)[^/]*\.\w+
+        [A-Z][a-z]+file | [A-Z][A-Z_]+ | [^/]*(?:config|settings)[^/]*\.\w+
         | (?:package|composer|requirements|constraints|values|schema|index|pom|CMakeLists)\b[^/]*\.\w+
     )$""",
     re.VERBOSE,
@@ -57,6 +63,11 @@ def is_leaving(path: bytes) -> bool:
 def could_be_a_report(path: bytes) -> bool:
     """Whether it is the kind of file that `> name` makes. Among source files it may as well be one of them."""
     return bool(_REPORT.search(path)) and not _SETTINGS.search(path)
+
+
+def is_named_as_output(path: bytes) -> bool:
+    """Whether its name says that it is a report, as `coverage.xml` does. It may still be a source."""
+    return bool(_NAMED_AS_OUTPUT.search(path)) and not is_code(path.removesuffix(b".html"))
 
 
 def is_code(path: bytes) -> bool:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from seal.common import process
 from seal.common.errors import SealError
@@ -43,6 +44,14 @@ def name_sources(project: Project, sources: Iterable[Path]) -> tuple[bytes, ...]
     return tuple(sorted(name_from(project.root, path) for path in found if not _is_seals(project, path)))
 
 
+def env_files(project: Project) -> list[Path]:
+    """Where an application's own `.env` is or may come to be. Nearly every project has git ignore it."""
+    places = [project.root, *project.services_dir.glob("*/")]
+    files = [*(place / ".env" for place in places), *project.root.glob("*/.env")]
+    # A Python environment may have the same name.
+    return [file for file in files if not os.path.isdir(file)]
+
+
 def ignored_within(project: Project, sources: Iterable[bytes]) -> tuple[bytes, ...]:
     """What git ignores in the directories of `sources`, less what tools leave and what Docker ignores."""
     by_top: dict[Path, list[Path]] = defaultdict(list)
@@ -53,7 +62,7 @@ def ignored_within(project: Project, sources: Iterable[bytes]) -> tuple[bytes, .
     for top, directories in by_top.items():
         ignored = [
             top / path
-            for path in _ignored(top, "--exclude-standard", "--", *map(str, directories))
+            for path in ignored_in(top, "--exclude-standard", "--", *map(str, directories))
             if not _is_a_tools(os.fsencode(path)) and not _is_seals(project, top / path)
         ]
         for directory in directories:
@@ -67,10 +76,19 @@ def ignored_within(project: Project, sources: Iterable[bytes]) -> tuple[bytes, .
     return tuple(sorted(name_from(project.root, path) for path in found))
 
 
-def widen(project: Project, listing: Listing, paths: Iterable[bytes]) -> tuple[Listing, frozenset[bytes]]:
-    """`listing` with the files at `paths` and behind its links; and those that a clone would not have."""
+class Widened(NamedTuple):
+    listing: Listing
+    local: frozenset[bytes]
+    """The files that a clone would not have."""
+    linked: frozenset[bytes]
+    """What links lead to."""
+
+
+def widen(project: Project, listing: Listing, paths: Iterable[bytes]) -> Widened:
+    """`listing` with the files at `paths` and behind its links."""
     root, local = project.root, set[bytes]()
-    wanted = {location_of(root, path) for path in paths} | _link_targets(root, listing.entries)
+    linked = _link_targets(root, listing.entries)
+    wanted = {location_of(root, path) for path in paths} | linked
     done: set[Path] = set()
     while wanted := {path for path in wanted - done if not _is_seals(project, path, but_the_tree=True)}:
         done |= wanted
@@ -87,7 +105,8 @@ def widen(project: Project, listing: Listing, paths: Iterable[bytes]) -> tuple[L
         local.update(path_of(entry) for other in others for entry in other.entries)
         listing = _joined(listing, others)
         wanted = {target for part in (*shared, *others) for target in _link_targets(root, part.entries)}
-    return listing, frozenset(local)
+        linked |= wanted
+    return Widened(listing, frozenset(local), frozenset(name_from(root, path) for path in linked))
 
 
 def _is_listed(listing: Listing, name: bytes, directory: Path, root: Path) -> bool:
@@ -176,10 +195,11 @@ def _not_sent_to_docker(context: Path) -> set[Path]:
         for line in lines
         if line and not line.startswith("#")
     ]
-    return {context / path for path in _ignored(context, *patterns)} if patterns else set()
+    return {context / path for path in ignored_in(context, *patterns)} if patterns else set()
 
 
-def _ignored(directory: Path, *arguments: str) -> list[str]:
+def ignored_in(directory: Path, *arguments: str) -> list[str]:
+    """What the patterns of `arguments` ignore. A directory that is all ignored ends in a slash."""
     git = ["git", "--no-optional-locks", "--literal-pathspecs", f"--work-tree={directory}"]
     command = [*git, "ls-files", "-z", "--others", "--ignored", "--directory", *arguments]
     return split_paths(process.run(command, cwd=directory).stdout)

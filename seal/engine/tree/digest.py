@@ -6,7 +6,9 @@ import stat
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from seal.engine.git.leavings import is_leaving
+from seal.engine.git.leavings import TOOL_DIRECTORY, is_leaving, is_named_as_output
+from seal.engine.git.repo import find_repository
+from seal.engine.git.sources import ignored_in
 from seal.engine.project import TREE_CONFIG
 from seal.engine.tree.model import PROMPT, QUARANTINE, Outcome, Tree, files_under
 
@@ -49,7 +51,9 @@ class Digests:
             context = os.path.normpath(tree.directory / runner.context_path)
             if context != str(group.directory):
                 own = {os.path.relpath(outcome.location, context) for outcome in tree.outcomes.values()}
-                parts.append((context, _without_words(files_under(context, own))))
+                parts.append(
+                    (context, self._without_output(context, _without_words(files_under(context, own))))
+                )
         elif self._common:
             parts += self._with_links(str(tree.directory), self._common)
         return parts
@@ -65,13 +69,35 @@ class Digests:
 
     def _with_links(self, directory: str, paths: Sequence[str]) -> list[_Part]:
         """With the directories in the tree that they link to. One outside it is part of the application."""
-        parts: list[_Part] = [(directory, paths)]
+        parts: list[_Part] = [(directory, self._without_output(directory, paths))]
         for parent, names in parts:
             for link in filter(os.path.isdir, (f"{parent}/{name}" for name in names)):
                 target = os.path.realpath(link)
                 if target.startswith(f"{self._tree.directory}/") and target not in dict(parts):
-                    parts.append((target, _without_words(files_under(target))))
+                    parts.append((target, self._without_output(target, _without_words(files_under(target)))))
         return parts
+
+    def _without_output(self, directory: str, paths: Sequence[str]) -> list[str]:
+        """A name is not enough, since `sample.log` may be a test's input. Git is asked only about such a name."""
+        return [
+            path
+            for path in paths
+            if not (
+                _looks_like_output(os.fsencode(path)) and f"{directory}/{path}/".startswith(self._ignored)
+            )
+        ]
+
+    @cached_property
+    def _ignored(self) -> tuple[str, ...]:
+        tree = self._tree.directory
+        if not (repository := find_repository(tree)):
+            return ()
+        paths = ignored_in(repository.top, "--exclude-standard", "--", str(tree))
+        return tuple(f"{repository.top / path}/" for path in paths)
+
+
+def _looks_like_output(path: bytes) -> bool:
+    return is_leaving(path) or is_named_as_output(path) or bool(TOOL_DIRECTORY.search(path))
 
 
 def _without_words(paths: Iterable[str]) -> list[str]:

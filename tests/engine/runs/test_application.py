@@ -76,11 +76,12 @@ def test_what_a_target_is_built_from_counts_in_a_reading_without_it(shop, monkey
         *("../../libs/price/a.py", "../../libs/price/new.json", "../../libs/price/generated.py"),
         *("../../../vendor/a.py", "../../../vendor/new.py", "values.local.yaml", "absent.local.yaml"),
         *("api/generated.json", "api/generated/a.py", "api/generated/new.py", "api/new.html"),
+        *("saved", "dist/main.js", "api/dist/main.js"),
     ]
     left_out = [
-        *("../../libs/other/a.py", "../../libs/price/out.json", "other.local.yaml", "out.json", "saved"),
+        *("../../libs/other/a.py", "../../libs/price/out.json", "other.local.yaml", "out.json", "output"),
         *("api/node_modules/a.js", "api/.next/a.js", "api/uploads/a", "api/a.log", "api/dev.sqlite3"),
-        *("dist/main.js", "api/dist/main.js", "shots/home.png", "notes.md", "api/main.py~", "tmp/a.json"),
+        *("api/build/reports/index.html", "shots/home.png", "notes.md", "api/main.py~", "tmp/a.json"),
     ]
     assert [name for name in counted + left_out if stale_after(shop, name)] == counted
     assert "values.local.yaml" in run(shop.write({"values.local.yaml": None})).out
@@ -95,7 +96,7 @@ def test_a_context_above_the_project(shop, monkeypatch):
         "api/main.py",
         "../../out.json",
         "../../notes.md",
-        "saved",
+        "output",
     ]
     assert [name for name in names if stale_after(shop, name)] == names[:3]
     assert run(shop.write({f"outcomes/{ONE}/prompt.md": "# in other words\n"})).code == 0
@@ -120,14 +121,14 @@ def test_a_source_that_changes_back_voids_the_run(shop, name):
 
 def test_what_tests_leave_voids_nothing_round_after_round(shop):
     leaves = (
-        "date +%N >data/last.json; echo same >data/same.csv; rm -rf data/made; mkdir data/made; echo 1 >data/made/a;"
+        "date +%N >data/coverage.xml; echo same >data/results.csv; rm -rf made; mkdir made; echo 1 >made/a;"
         "date +%N >api/generated.json; echo 1 >scratch; rm scratch; rm $(mktemp -p data); echo 1 >>api/b.log;"
         "mkdir data/__pycache__; rmdir data/__pycache__; : >data/generated.py; rm data/generated.py"
     )
     shop.promises({ONE: leaves}).write({"data/saved.txt": ""})
     for arguments in (["--all"], ["--all"], [TWO], [ONE], [], [TWO]):
         assert run(shop, *arguments).code == run(shop).code == 0
-    assert run(shop.write({"data/saved.txt": "a run's output", "data/last.json": None})).code == 0
+    assert run(shop.write({"data/saved.txt": "a run's output", "data/coverage.xml": None})).code == 0
 
 
 def test_the_loop_names_a_change_above_the_root_or_to_an_ignored_file(shop):

@@ -79,14 +79,15 @@ def test_results_may_not_overlap_the_tree_where_git_would_not_say_so(checkout, m
         refuse_overlap(checkout.project)
 
 
-def test_what_a_run_wrote_is_only_what_is_untracked_no_code_and_changed(project):
+def test_what_a_run_wrote_is_only_what_is_untracked_named_as_output_and_changed(project):
     project.write({"lib/a.py": ""}).commit()
     before = take_fingerprint(
-        project.write(dict.fromkeys(("lib/b.json", "lib/c.json", "lib/d.py"), "1")).project
+        project.write(dict.fromkeys(("lib/b.json", "lib/c.json", "lib/d.py", "lib/report.json"), "1")).project
     )
-    after = take_fingerprint(project.write(dict.fromkeys(("app.py", "lib/c.json", "lib/d.py"), "2")).project)
+    edited = ("app.py", "lib/c.json", "lib/d.py", "lib/report.json")
+    after = take_fingerprint(project.write(dict.fromkeys(edited, "2")).project)
     kept = [entry.partition(b"\t")[2].decode() for entry in before.without_what_a_run_wrote(after)]
-    assert kept == ["app.py", "lib/a.py", "lib/b.json", "lib/d.py"]
+    assert kept == ["app.py", "lib/a.py", "lib/b.json", "lib/c.json", "lib/d.py"]
 
 
 def test_an_untracked_file_that_was_there_during_a_round_counts_when_it_is_edited(project):

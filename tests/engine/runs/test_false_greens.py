@@ -6,6 +6,7 @@ Those that need a cluster are in tests/cluster/test_false_greens.py.
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -63,6 +64,10 @@ EDITS = {
     "a new package": (lambda c: c.write({"plugins/tax/rate.py": "x"}), "plugins/tax/rate.py"),
     "new data among sources": (lambda c: c.write({"services/fr/words.json": "x"}), "services/fr/words.json"),
     "a new page called logs": (lambda c: c.write({"services/logs/page.tsx": "x"}), "services/logs/page.tsx"),
+    "a new program at the top": (lambda c: c.write({"bin/server": "x"}), "bin/server"),
+    "a new VERSION": (lambda c: c.write({"VERSION": "x"}), "VERSION"),
+    "a package called build": (lambda c: c.write({"services/build/a.py": "x"}), "services/build/a.py"),
+    "data in one called out": (lambda c: c.write({"services/out/a.json": "x"}), "services/out/a.json"),
     "assume-unchanged": (edit_that_git_is_told_to_overlook("--assume-unchanged"), "services/app.txt"),
     "skip-worktree": (edit_that_git_is_told_to_overlook("--skip-worktree"), "services/app.txt"),
     "the same size and time": (edit_that_keeps_size_and_time, "services/app.txt"),
@@ -74,6 +79,46 @@ def test_reading_a_pass_for_other_code(green, edit, named):
     edit(green)
     assert_red(green, "PASS (stale)")
     assert_red(green, named)
+
+
+def test_an_edit_to_an_ignored_env_file_or_behind_a_link(green):
+    names = [".env", "api/.env", "services/api/.env", "../far/tool", "../far/data/prices.json"]
+    green.write({".gitignore": ".env\n", "services/api/a.py": "", **dict.fromkeys(names[1:], "A=1")})
+    (green.root / "services/tool").symlink_to("../../far/tool")
+    (green.root / "services/data").symlink_to("../../far/data")
+    assert green.commit().seal("outcomes", "run", "--all").code == 0
+    for name in names:
+        assert_red(green.write({name: "A=2"}), name)
+        green.write({name: None if name == ".env" else "A=1"})
+    assert green.seal("outcomes", "run").code == 0
+
+
+@pytest.mark.parametrize("name", ["services/flags.json", "services/new.json", "bin/server"])
+def test_an_untracked_source_that_is_written_during_the_run(green, name):
+    green.write({"services/flags.json": "1", "bin/server": "#!/bin/sh\n"})
+    green.write({f"outcomes/{DELETES}/test.sh": f"echo 2 >{name}"})
+    assert_red(green, f"{name} changed or was saved", "run", "--all")
+    assert_red(green, name)
+
+
+def test_ignored_output_in_the_tree_is_no_part_of_a_test_and_its_input_is(green):
+    output = ["outcomes/app/.coverage", f"outcomes/{ADDS}/out.log", f"outcomes/{ADDS}/report.xml"]
+    inputs = [f"outcomes/{ADDS}/sample.log", f"outcomes/{ADDS}/local.xml", "outcomes/app/.env"]
+    green.write(dict.fromkeys(inputs[:1], "A=1")).commit().write(dict.fromkeys(inputs[1:], "A=1"))
+    green.write({".gitignore": ".coverage\n*.log\n*.xml\n.env\n"})
+    green.write({f"outcomes/{ADDS}/test.sh": f"echo $$ | tee {' '.join(output)}"})
+    assert [green.seal("outcomes", "run", *more).code for more in (["--all"], ["--all"], [])] == [0, 0, 0]
+    for name in inputs:
+        assert_red(green.write({name: "A=2"}), "changed since it ran")
+        green.write({name: "A=1"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only inotify tells a write from a change of mode.")
+def test_an_idle_chmod_or_a_hard_link_voids_nothing_but_a_write_through_the_link_does(green):
+    script = "chmod u+r README.md outcomes/app/run; ln -f services/app.txt ../linked"
+    assert green.write({f"outcomes/{ADDS}/test.sh": script}).seal("outcomes", "run", "--all").code == 0
+    green.write({f"outcomes/{ADDS}/test.sh": "echo x >../linked; echo adds deletes >../linked"})
+    assert_red(green, "services/app.txt changed", "run", "--all")
 
 
 def test_an_edit_inside_a_submodule(green, tmp_path):
@@ -341,6 +386,8 @@ class TestMerge:
             )
             assert ran.code == 0
             assert "no verdict on the suite" in ran.out
+            # As an artifact, which is uploaded and downloaded.
+            shutil.copytree(shutil.move(name, f"{name}-sent"), name)
         green.write({"a-tool-that-ci-downloaded": None})
         return names
 
