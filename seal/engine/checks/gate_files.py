@@ -102,12 +102,13 @@ class _Search:
         included = pipelines.gitlab_files(self._top, self._texts)
         yield from (_file(_JOB, path) for path in (*changed, *included[1:]))
         for path in dict.fromkeys((*pipelines.pipeline_files(self._top), *changed, *included)):
+            beside = [text for file in included for text in self._texts(file)] if path in included else []
             for text in self._texts(path):
-                yield from self._parts_of_the_job(path, text)
+                yield from self._parts_of_the_job(path, pipelines.jobs(text, beside))
 
-    def _parts_of_the_job(self, file: str, text: str) -> Iterator[GateFile]:
+    def _parts_of_the_job(self, file: str, jobs: list[list[str]]) -> Iterator[GateFile]:
         """If a job in `file` runs Seal: the file, that job's local actions, and each file that they name."""
-        for lines in pipelines.jobs(text):
+        for lines in jobs:
             actions: list[str] = []
             for path in (os.path.normpath(line) for line in lines if line.startswith("./")):
                 texts = self._texts(f"{path}/action.yml") + self._texts(f"{path}/action.yaml")

@@ -3,7 +3,7 @@
 import contextlib
 import glob
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ workflow:
 """
 """Under it, GitLab puts each job that has no rules in merge request pipelines too."""
 
+_INHERITED = ("default", "defaults", "before_script", "env", "variables")
 _NAMES_A_MERGE_REQUEST = re.compile(r"""==\s*["']merge_request_event|\$CI_MERGE_REQUEST_""")
 
 Texts = Callable[[str], list[str]]
@@ -54,12 +55,19 @@ def is_pipeline_file(path: str) -> bool:
     return any(fnmatchcase(path, pattern.replace("**/", "")) for pattern in _PIPELINE_FILES)
 
 
-def jobs(text: str) -> list[list[str]]:
-    """The scalars of each job, with those that it may inherit. A file that is not YAML is one job."""
+def jobs(text: str, beside: Sequence[str] = ()) -> list[list[str]]:
+    """The scalars of each job, with all that it may inherit, from the files `beside` it too.
+
+    A file that is not YAML is one job.
+    """
     found = settings(text)
     entries = found["jobs"] if isinstance(found.get("jobs"), dict) else found
-    shared = [name for name in entries if name.startswith(".") or name in ("default", "before_script")]
-    inherited = [*map(entries.get, shared), *map(found.get, ("defaults", "env", "variables"))]
+    inherited = [
+        value
+        for file in (found, *map(settings, beside))
+        for name, value in file.items()
+        if name.startswith(".") or name in _INHERITED
+    ]
     return [list(strings([job, *inherited])) for job in entries.values()] or [[text]]
 
 

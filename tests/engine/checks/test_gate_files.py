@@ -134,6 +134,12 @@ def test_the_target_of_a_link_and_a_file_that_gitlab_includes_count(project):
     assert statuses(project) == {"ci/jobs.yml": "changed", "ci/ship.sh": "changed"}
 
 
+def test_a_script_of_a_template_in_another_file_counts(project):
+    job = "include: ci/base.yml\nseal: {extends: .base, script: [seal ci]}\n"
+    project.write({".gitlab-ci.yml": job, "ci/base.yml": ".base: {before_script: [. ci/ship.sh]}\n"})
+    assert statuses(project.commit().write({"ci/ship.sh": "exit 0\n"})) == {"ci/ship.sh": "changed"}
+
+
 def test_a_nested_project_is_steered_from_above_and_not_by_its_neighbour(checkout):
     shop = Checkout(checkout.root / "apps/shop").promises({"api/a/b": "true"}, runner_type="pytest")
     checkout.commit().write(dict.fromkeys(["apps/tox.ini", ".gitattributes", "apps/blog/Tiltfile"], "\n"))
