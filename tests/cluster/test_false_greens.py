@@ -195,10 +195,10 @@ def test_a_signal_ends_the_gate_and_leaves_nothing_running(site, tmp_path, numbe
         site.start("ci", f"--port={free_port()}", stdout=log, stderr=log) as ci,
     ):
         eventually(lambda: f"pass {GREETS}" in (tmp_path / "log").read_text())
-        keeper = find_session(site.project).state().wiring.keeper
+        agent = find_session(site.project).state().declared.agent
         ci.send_signal(number)
     assert ci.returncode == -number
-    eventually(lambda: not find_session(site.project) and not Path(keeper).parent.exists())
+    eventually(lambda: not find_session(site.project) and not Path(agent).parent.exists())
     ran = site.spawn("outcomes", "run", "--json")
     assert "not finished" in json.dumps(ran.json["problems"])
 

@@ -9,8 +9,8 @@ from seal.common.scrub import Scrubber
 from seal.engine.cluster.kubectl import Container, Pod
 from seal.engine.dashboard import services
 from seal.engine.record.store import open_record
+from seal.engine.tilt.declarations import Declarations, Reset, Service
 from seal.engine.tilt.state import Build, Resource, State
-from seal.engine.tilt.wiring import Reset, Service, Wiring
 from seal.tui.children import KEPT_LINES, Child
 from tests.tui.driver import dashboard, has_ended, piloted
 
@@ -37,10 +37,10 @@ def session(log_script):
         resource("seal_tests_verdict_api", error="2 tests failed"),
     ]
     api = Service("api", "", "api", False, None, None, None, ["seal_tests_run_api", "seal_tests_verdict_api"])
-    wiring = Wiring(True, "keeper", [api], [Reset("api", "seal_reset_api", "", [])])
+    declared = Declarations(True, "agent", [api], [Reset("api", "seal_reset_api", "", [])])
     return SimpleNamespace(
         port=10350,
-        state=lambda: State({r.name: r for r in resources}, [], {}, {}, wiring),
+        state=lambda: State({r.name: r for r in resources}, [], {}, {}, declared),
         ask_about_cluster=lambda: None,
         logs_command=lambda name, follow: ["sh", "-c", log_script],
     )

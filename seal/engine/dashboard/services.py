@@ -14,10 +14,10 @@ from seal.engine.project import Project
 from seal.engine.record.queries import last_resets
 from seal.engine.record.store import open_record
 from seal.engine.tilt.api import SessionEnded
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session, find_session
 from seal.engine.tilt.state import TILTFILE, Resource, State
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 _POLL_SECONDS = 1.5
 _REREAD_SECONDS = 10
@@ -58,7 +58,7 @@ class SessionStatus:
     """None when the project has no session."""
     services: tuple[ServiceStatus, ...] = ()
     trouble: str | None = None
-    keeper: str | None = None
+    agent: str | None = None
     resets: tuple[str, ...] = ()
 
 
@@ -99,7 +99,7 @@ def read_session(project: Project, session: Session) -> SessionStatus:
     resets = {}
     with contextlib.suppress(SealError), open_record(project) as record:
         resets = {name: finished for name, (finished, _) in last_resets(record).items()}
-    scrub = SessionScrubber(project, state.wiring.keeper)
+    scrub = SessionScrubber(project, state.declared.agent)
     services = tuple(
         _status(resource, state, resets, scrub, session)
         for resource in state.resources.values()
@@ -107,20 +107,20 @@ def read_session(project: Project, session: Session) -> SessionStatus:
     )
     error = session.ask_about_cluster()
     trouble = f"The cluster cannot be reached: {scrub.current().text(error)}" if error else None
-    names = tuple(reset.name for reset in state.wiring.resets)
-    return SessionStatus(session.port, services, trouble, state.wiring.keeper, names)
+    names = tuple(reset.name for reset in state.declared.resets)
+    return SessionStatus(session.port, services, trouble, state.declared.agent, names)
 
 
 class SessionScrubber:
     """Asks again every so often, since a session takes up new secrets while it runs."""
 
-    def __init__(self, project: Project, keeper: str | None) -> None:
-        self._project, self._keeper = project, keeper
+    def __init__(self, project: Project, agent: str | None) -> None:
+        self._project, self._agent = project, agent
         self._scrubber, self._expires = Scrubber(()), 0.0
 
     def current(self) -> Scrubber:
         if time.monotonic() >= self._expires:
-            self._scrubber = resolve_in_session(self._project, self._keeper, [])[1]
+            self._scrubber = resolve_in_session(self._project, self._agent, [])[1]
             self._expires = time.monotonic() + _SCRUBBER_SECONDS
         return self._scrubber
 
@@ -135,11 +135,11 @@ def _is_shown(resource: Resource) -> bool:
 def _status(
     resource: Resource, state: State, resets: dict[str, float], scrub: SessionScrubber, session: Session
 ) -> ServiceStatus:
-    wiring, pods = state.wiring, resource.split_pods()[0]
-    own = [s for s in wiring.services if (s.workload or s.name).rpartition("/")[2] == resource.name]
+    declared, pods = state.declared, resource.split_pods()[0]
+    own = [s for s in declared.services if (s.workload or s.name).rpartition("/")[2] == resource.name]
     names = {resource.name, *(service.name for service in own)}
     steps = [state.resources[n] for service in own for n in service.test_resources if n in state.resources]
-    own_resets = [reset for reset in wiring.resets if reset.name in names]
+    own_resets = [reset for reset in declared.resets if reset.name in names]
     # A reset that was started from Tilt's own page is not in the record.
     by_hand = [r.builds[0] for reset in own_resets if (r := state.resources.get(reset.resource)) and r.builds]
     times = [resets[r.name] for r in own_resets if r.name in resets]

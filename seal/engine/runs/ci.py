@@ -20,20 +20,20 @@ from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runs.environment import cluster_groups
 from seal.engine.runs.gate import Inherited, gate_request, open_gate, pass_gate
 from seal.engine.runs.suite import SuiteRun, begin_run, refuse_partial_checkout
+from seal.engine.targets.declaration_faults import refuse_unregistered
 from seal.engine.targets.session import SessionTarget
-from seal.engine.targets.wiring_faults import refuse_unregistered
 from seal.engine.tilt.api import SessionEnded, SessionSilent
 from seal.engine.tilt.child import running_tilt, stop_tilt
 from seal.engine.tilt.clearing import clear_the_way
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE, dismiss_agent
+from seal.engine.tilt.declarations import ALONE_RESOURCE, GATE_VARIABLE, OWN_PREFIX
 from seal.engine.tilt.discovery import Discovery, discover
 from seal.engine.tilt.ending import Ending
 from seal.engine.tilt.flags import parse_flags, resource_names, tiltfile_arguments
-from seal.engine.tilt.keeper import KEEPER_VARIABLE, dismiss_keeper
 from seal.engine.tilt.launching import keep_credentials, refuse_taken_address, tilt_environment, with_tiltfile
 from seal.engine.tilt.secrets import scrubbed_errors
 from seal.engine.tilt.session import Session, find_session
 from seal.engine.tilt.tiltfiles import read_tiltfiles
-from seal.engine.tilt.wiring import ALONE_RESOURCE, GATE_VARIABLE, OWN_PREFIX
 from seal.engine.tree.model import Tree, read_tree
 from seal.engine.verdicts import Report
 
@@ -63,28 +63,28 @@ def run_ci(
     tree = read_tree(project)
     refuse_partial_checkout(project, start)
     discovery = _check_and_discover(project, arguments, credentials_env, environment)
-    if (deployed := discovery.wiring.k8s_dir) and Path(deployed).resolve() != project.k8s_dir.resolve():
+    if (deployed := discovery.declared.k8s_dir) and Path(deployed).resolve() != project.k8s_dir.resolve():
         message = f"The Tiltfile deploys from {project.relative(deployed)}/, which is not what was checked."
         raise SealError("config", message, f"Set SEAL_K8S_DIR={project.relative(deployed)}.")
     left_out, filtered = _left_out(discovery, arguments), not all(each.enabled for each in discovery.planned)
     translated = [outcome for outcome in request.select(tree) if outcome.translated] if wants_suite else []
     groups = list(dict.fromkeys(outcome.group for outcome in translated))
-    if groups and (filtered or not discovery.wiring.loaded or cluster_groups(tree, groups)):
-        refuse_unregistered(discovery.wiring, groups[0])
+    if groups and (filtered or not discovery.declared.loaded or cluster_groups(tree, groups)):
+        refuse_unregistered(discovery.declared, groups[0])
     env_files = [*discovery.env_files, *(tree.groups[group].directory / ENV_NAME for group in groups)]
-    keeper = keep_credentials(project, credentials_env, env_files)
-    environment[KEEPER_VARIABLE] = keeper
+    agent = keep_credentials(project, credentials_env, env_files)
+    environment[AGENT_VARIABLE] = agent
     with contextlib.ExitStack() as stack:
-        stack.callback(dismiss_keeper, keeper)
-        stack.enter_context(scrubbed_errors(lambda: keeper))
+        stack.callback(dismiss_agent, agent)
+        stack.enter_context(scrubbed_errors(lambda: agent))
         unjudged = "the project has none translated" if wants_suite else "`--run_outcomes false` was passed"
-        if not discovery.wiring.loaded or (filtered and discovery.wiring.runners is None):
+        if not discovery.declared.loaded or (filtered and discovery.declared.runners is None):
             _require_success(stack.enter_context(running_tilt(project, arguments, environment)))
             return Gate(tree, None, unjudged)
         run = stack.enter_context(begin_run(project, request, listener)) if wants_suite else None
         if run:
             # Entered again here, so that an error is scrubbed before the record keeps it.
-            stack.enter_context(scrubbed_errors(lambda: keeper))
+            stack.enter_context(scrubbed_errors(lambda: agent))
             run.clear()
             if run.tree.outcomes != tree.outcomes:
                 message = f"{project.relative(tree.directory)}/ changed while the gate was starting."
@@ -135,7 +135,7 @@ def _check_and_discover(
             raise FindingsError(findings)
         found = discovery.result()
     # The Tiltfile may reach its overlay in a way that reading it does not show.
-    unforeseen = found.wiring.k8s_dir and not uses_overlays(project, read_tiltfiles(project))
+    unforeseen = found.declared.k8s_dir and not uses_overlays(project, read_tiltfiles(project))
     if unforeseen and (findings := check_project(project, credentials_env, overlays=True)):
         raise FindingsError(findings)
     return found

@@ -16,12 +16,12 @@ from seal.engine.runs.environment import Environment, cluster_groups
 from seal.engine.runs.suite import Request, SuiteRun, begin_run
 from seal.engine.targets.session import SessionTarget
 from seal.engine.tilt.api import SessionEnded
+from seal.engine.tilt.declarations import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tilt.intruders import refuse_leftovers
 from seal.engine.tilt.observing import command_spans
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.steps import run_step
 from seal.engine.tilt.triggers import disable_resource, run_resource
-from seal.engine.tilt.wiring import HOLD_RESOURCE, VERDICT_RESOURCE
 from seal.engine.tree.model import Tree
 from seal.engine.tree.shards import asked_shard
 from seal.engine.verdicts import Report
@@ -56,7 +56,7 @@ def pass_gate(
             raise
     if can_start_over and target.inherited:
         raise Inherited
-    steps = [service.test_resources for service in target.wiring.services if service.test_resources]
+    steps = [service.test_resources for service in target.declared.services if service.test_resources]
     if steps:
         target.reset()
         # Every service's tests run before any is judged: a failed verdict ends `tilt ci`.

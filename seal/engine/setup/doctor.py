@@ -15,7 +15,7 @@ from seal.engine.credentials.env_file import ENV_NAME, read_env_file
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project
-from seal.engine.setup import machine, wiring_fixes
+from seal.engine.setup import machine, tiltfile_fixes
 from seal.engine.setup.advice import suggest_changes
 from seal.engine.setup.application import main_containers
 from seal.engine.setup.deployed import Deployed, read_deployed
@@ -69,7 +69,7 @@ def examine(project: Project, credentials_env: str | None, owner: str | None) ->
         asking = pool.submit(_probe_machine, pool, project, tiltfiles, deployed, exists)
         checks, findings = _check(project, credentials_env) if exists else ([], [])
         draft = Draft(project.root)
-        unwired = wiring_fixes.lacks_a_runner(project, tiltfiles)
+        unwired = tiltfile_fixes.lacks_a_runner(project, tiltfiles)
         if not tiltfiles.fault and (not exists or (unwired and not project.outcomes_dir.is_dir())):
             why = "`seal init` adds the files that a project needs. With --apply it also edits those that are there."
             draft.run("init", "project", why, "seal", "init", "--yes", *(["--owner", owner] if owner else []))
@@ -90,11 +90,13 @@ def examine(project: Project, credentials_env: str | None, owner: str | None) ->
 def _suggest_for_the_tiltfile(
     draft: Draft, project: Project, tiltfiles: Tiltfiles, deployed: Deployed
 ) -> None:
-    if wiring_fixes.lacks_a_runner(project, tiltfiles):
-        wiring_fixes.suggest_wiring(draft, tiltfiles, next((a.url for a in deployed.candidates()), None))
-    wiring_fixes.suggest_load_order(draft, tiltfiles)
+    if tiltfile_fixes.lacks_a_runner(project, tiltfiles):
+        tiltfile_fixes.suggest_tiltfile_lines(
+            draft, tiltfiles, next((a.url for a in deployed.candidates()), None)
+        )
+    tiltfile_fixes.suggest_load_order(draft, tiltfiles)
     with contextlib.suppress(SealError):
-        wiring_fixes.suggest_keeping_out(draft, project, deployed.builds)
+        tiltfile_fixes.suggest_keeping_out(draft, project, deployed.builds)
     # In an overlay, a missing probe is a finding.
     unprobed = [] if uses_overlays(project, tiltfiles) else readiness.findings(deployed.objects, "")
     if unprobed:

@@ -14,11 +14,11 @@ from seal.engine.project import Project
 from seal.engine.setup import addresses
 from seal.engine.setup.addresses import Address
 from seal.engine.setup.deployed import Build, Deployed
-from seal.engine.tilt.discovery import evaluate, wiring_of
+from seal.engine.tilt.declarations import OWN_PREFIX
+from seal.engine.tilt.discovery import declarations_of, evaluate
 from seal.engine.tilt.extension import extension_url
 from seal.engine.tilt.state import MANUAL_AT_START
 from seal.engine.tilt.tiltfiles import REGISTER
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 
 def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
@@ -42,7 +42,7 @@ def evaluate_deployed(project: Project, arguments: Sequence[str]) -> Deployed:
 
 def require_wired(project: Project, arguments: Sequence[str]) -> None:
     """Raise unless the Tiltfile loads, and reaches the call that registers the runners."""
-    if not wiring_of(_evaluate(project, arguments)).runners:
+    if not declarations_of(_evaluate(project, arguments)).runners:
         message = f"{project.relative(project.tiltfile)} ends before it reaches {REGISTER}()."
         fix = "Run `seal init` without --apply, and put the call that it prints before the Tiltfile's exit()."
         raise SealError("config", message, fix)

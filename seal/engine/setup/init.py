@@ -12,7 +12,7 @@ from seal.common.errors import SealError
 from seal.common.text import some
 from seal.engine.git.codeowners import read_codeowners
 from seal.engine.project import Project
-from seal.engine.setup import addresses, changes, new_tiltfile, wiring_fixes
+from seal.engine.setup import addresses, changes, new_tiltfile, tiltfile_fixes
 from seal.engine.setup.addresses import Address
 from seal.engine.setup.advice import checked, suggest_changes
 from seal.engine.setup.changes import Change
@@ -84,8 +84,8 @@ class Plan:
         written = {change.path for change in self.changes}
         left = Draft(project.root)
         suggest_changes(left, project, read_tiltfiles(project), checked(project), self.wishes.owner)
-        wiring = [s for s in self.draft.suggestions if s.kind in ("tiltfile", "project")]
-        pending = [s for s in wiring if s.apply != "edit" or s.path not in written]
+        declared = [s for s in self.draft.suggestions if s.kind in ("tiltfile", "project")]
+        pending = [s for s in declared if s.apply != "edit" or s.path not in written]
         return pending + [suggestion for suggestion in left.suggestions if suggestion.kind != "platform"]
 
 
@@ -101,7 +101,7 @@ def plan_init(project: Project, wishes: Wishes) -> Plan:
     if tiltfiles.fault:
         raise SealError("config", tiltfiles.fault, "Correct it, then run `seal init` again.")
     if tiltfiles.files:
-        _plan_wiring(plan, tiltfiles, url, has_tree)
+        _plan_declarations(plan, tiltfiles, url, has_tree)
     else:
         _plan_tiltfile(plan, url, has_tree)
     if codeowners := first_codeowners(project, wishes.owner):
@@ -175,7 +175,7 @@ def _outermost_tiltfiles(project: Project) -> list[Path]:
     return [path for path in found if project.relative(path) not in included] or found
 
 
-def _plan_wiring(plan: Plan, tiltfiles: Tiltfiles, url: str | None, has_tree: bool) -> None:
+def _plan_declarations(plan: Plan, tiltfiles: Tiltfiles, url: str | None, has_tree: bool) -> None:
     project, registered = plan.project, tiltfiles.named(REGISTER)
     deployed = (
         evaluate_deployed(project, plan.wishes.arguments)
@@ -185,15 +185,15 @@ def _plan_wiring(plan: Plan, tiltfiles: Tiltfiles, url: str | None, has_tree: bo
     if not (deployed.objects or deployed.ports or deployed.uses_cluster):
         # Also for a Tiltfile that deploys only when `config.tilt_subcommand` is `up` or `ci`.
         deployed = read_deployed(project, tiltfiles)
-    wiring_fixes.suggest_keeping_out(plan.draft, project, deployed.builds)
+    tiltfile_fixes.suggest_keeping_out(plan.draft, project, deployed.builds)
     if registered and url:
-        wiring_fixes.suggest_address(plan.draft, tiltfiles, url)
+        tiltfile_fixes.suggest_address(plan.draft, tiltfiles, url)
     if registered:
         url = url or registered[0].word(0, "base_url")
         address = deployed.at(url) if url else next(iter(deployed.candidates()), None)
-    elif url or not has_tree or wiring_fixes.lacks_a_runner(project, tiltfiles):
+    elif url or not has_tree or tiltfile_fixes.lacks_a_runner(project, tiltfiles):
         address = _address(plan, deployed, url, needed=plan.wishes.apply)
-        wiring_fixes.suggest_wiring(plan.draft, tiltfiles, address.url if address else None)
+        tiltfile_fixes.suggest_tiltfile_lines(plan.draft, tiltfiles, address.url if address else None)
     if not has_tree:
         _plan_tree(plan, address or Address("", in_cluster=deployed.uses_cluster))
 
@@ -215,7 +215,7 @@ def _plan_tiltfile(plan: Plan, url: str | None, has_tree: bool) -> None:
     assert address
     for path, text in {**new.files, TILTFILE: new.text(address.url)}.items():
         plan.add(path, text)
-    wiring_fixes.suggest_keeping_out(plan.draft, project, new.deployed.builds)
+    tiltfile_fixes.suggest_keeping_out(plan.draft, project, new.deployed.builds)
     if not has_tree:
         _plan_tree(plan, address, starter=starter and address.in_cluster)
 

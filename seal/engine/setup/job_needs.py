@@ -8,7 +8,7 @@ from seal.engine.checks.rules import uses_overlays
 from seal.engine.git.pipelines import on_disk
 from seal.engine.manifests.overlays import chart_homes, overlay_names
 from seal.engine.project import Project
-from seal.engine.setup.wiring_fixes import has_runner_pods
+from seal.engine.setup.tiltfile_fixes import has_runner_pods
 from seal.engine.tilt.tiltfiles import Tiltfiles, literals, read_tiltfiles
 
 _HELM = re.compile(r"(?m)^[^#\n]*\bhelm(?:\b|_)")

@@ -9,8 +9,8 @@ from seal.engine.project import Project, make_untracked
 from seal.engine.runners.interface import Job
 from seal.engine.runners.pod.manifest import WORK
 from seal.engine.runners.pod.running import Program
+from seal.engine.tilt.declarations import Runners
 from seal.engine.tilt.session import Session
-from seal.engine.tilt.wiring import Runners
 from seal.engine.tree.model import files_under
 
 

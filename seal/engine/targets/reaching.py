@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from seal.common.errors import SealError
 from seal.engine.manifests.objects import mappings
 from seal.engine.targets.routes import Address, Route, behind_service, port_forwards
-from seal.engine.tilt.api import looks
+from seal.engine.tilt.api import poll
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
 
@@ -78,7 +78,7 @@ class Reach(contextlib.ExitStack):
             for pod in state.resources[route.resource].split_pods()[0]
             if pod.owner == route.pod.owner
         }
-        for waited in looks(0.02):
+        for waited in poll(0.02):
             forwards = [
                 each for each in self._session.api.list("portforwards") if each["spec"]["podName"] in current
             ]

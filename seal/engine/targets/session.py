@@ -16,13 +16,14 @@ from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
 from seal.engine.runners.pod.running import Connection, Network, run_in_pod
 from seal.engine.targets.answering import Listening, Silence
 from seal.engine.targets.base import BASE_URL, Target, Values
+from seal.engine.targets.declaration_faults import refuse_bad_declarations
 from seal.engine.targets.programs import custom_program, framework_program
 from seal.engine.targets.reaching import Reach
 from seal.engine.targets.routes import Address, port_forwards
 from seal.engine.targets.survival import find_crashes, server_addresses
-from seal.engine.targets.wiring_faults import refuse_bad_wiring
-from seal.engine.tilt.api import looks
+from seal.engine.tilt.api import poll
 from seal.engine.tilt.catching_up import CatchUp
+from seal.engine.tilt.declarations import OWN_PREFIX, Declarations, runner_resource
 from seal.engine.tilt.disturbances import disturbances
 from seal.engine.tilt.intruders import find_intruder
 from seal.engine.tilt.obstacles import Situation
@@ -30,7 +31,6 @@ from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, Resource, State
 from seal.engine.tilt.steps import run_step
-from seal.engine.tilt.wiring import OWN_PREFIX, Wiring, runner_resource
 from seal.engine.tree.model import Tree
 
 # kube-proxy takes a second to follow a change of pods, and a pod's time may be a second early.
@@ -88,16 +88,16 @@ class SessionTarget(Target):
         return self._ready
 
     @property
-    def wiring(self) -> Wiring:
-        return self.ready.state.wiring
+    def declared(self) -> Declarations:
+        return self.ready.state.declared
 
     @property
     def has_resets(self) -> bool:
-        return bool(self.wiring.resets)
+        return bool(self.declared.resets)
 
     @property
     def variant(self) -> str:
-        return self.wiring.variant
+        return self.declared.variant
 
     @property
     def sources(self) -> list[Path]:
@@ -130,10 +130,10 @@ class SessionTarget(Target):
             CatchUp(self.session, named, self._emit, only_named=True, since=self._since).wait()
 
     def resolve(self, env_files: Sequence[Path]) -> tuple[Values, Scrubber]:
-        return resolve_in_session(self._tree.project, self.wiring.keeper, env_files, and_the_rest=True)
+        return resolve_in_session(self._tree.project, self.declared.agent, env_files, and_the_rest=True)
 
     def reset(self) -> None:
-        for reset in self.wiring.resets:
+        for reset in self.declared.resets:
             started = time.monotonic()
             self._emit(Waiting(f"the reset of {reset.name}"))
             run_step(self._tree.project, self.session, reset.resource)
@@ -146,13 +146,13 @@ class SessionTarget(Target):
             raise SealError(
                 "config", f"`{group}/{bad[0]}` has a space in its name.", "Rename it; see `seal check`."
             )
-        assert self.wiring.runners
+        assert self.declared.runners
         resource = state.resources[runner_resource(group)]
         if job.config.has_own_image:
             image = next(state.images[target] for target in resource.targets if target in state.images)
             program = custom_program(self._tree.project, self.session, job, image.local)
         else:
-            program = framework_program(job, self.wiring.runners)
+            program = framework_program(job, self.declared.runners)
         connection = self._connection(group, next(pod for pod in resource.split_pods()[0] if pod.ready))
         del self._connections[group]
         self._has_run = True
@@ -170,7 +170,7 @@ class SessionTarget(Target):
             time.sleep(min(left, _ROUTING_SECONDS))
 
     def address(self, job: Job, *, from_here: bool) -> contextlib.AbstractContextManager[str | None]:
-        runners = self.wiring.runners
+        runners = self.declared.runners
         url = runners.base_url if runners else os.environ.get(BASE_URL)
         if runners and BASE_URL not in job.variables:
             address = Address.of(runners.base_url)
@@ -200,7 +200,7 @@ class SessionTarget(Target):
         closed = (
             find_crashes(self.session.cluster, self.ready.state, services, self._answered) if services else []
         )
-        for waited in looks(0.1):
+        for waited in poll(0.1):
             now = self._catch_up.look()
             found = disturbances(self.ready, now) or closed or []
             if found or closed is not None or waited > _REPORTING_SECONDS:
@@ -217,21 +217,21 @@ class SessionTarget(Target):
     @property
     def _namespace(self) -> str:
         """That of the runners' pods."""
-        runners, cluster = self.wiring.runners, self.session.known_cluster
+        runners, cluster = self.declared.runners, self.session.known_cluster
         return (runners and runners.namespace) or (cluster.namespace if cluster else "")
 
     def _catch_up_once(self) -> None:
         with self._errors_scrubbed():
             self._ready = self._catch_up.wait()
         self._is_untested = True
-        refuse_bad_wiring(self._tree, self._groups, self._ready)
+        refuse_bad_declarations(self._tree, self._groups, self._ready)
         if self.session.known_cluster is None:
             self.session.ask_about_cluster()
 
     def _wait_out(self, ask: Callable[[Listening], Silence | None]) -> Silence | None:
         """Gives the silence that outlasted its patience, if one did."""
         said = None
-        for waited in looks(0.1):
+        for waited in poll(0.1):
             silence = ask(Listening(self.session, self.ready.state, self._reach.own_forward))
             if silence is None or waited >= silence.patience:
                 break
@@ -250,8 +250,8 @@ class SessionTarget(Target):
         if (
             base
             and base.is_local
-            and self.wiring.runners
-            and job.variables[BASE_URL] == self.wiring.runners.base_url
+            and self.declared.runners
+            and job.variables[BASE_URL] == self.declared.runners.base_url
         ):
             served_here.append(base.port)
         routes = dict.fromkeys(served_here, "") | {
@@ -265,8 +265,8 @@ class SessionTarget(Target):
         runners = frozenset(map(runner_resource, self._groups if self._with_runners else ()))
         if self._runners_only:
             return runners
-        deps = state.wiring.runners.resource_deps if state.wiring.runners else []
-        serving = state.serving(state.wiring.services)
+        deps = state.declared.runners.resource_deps if state.declared.runners else []
+        serving = state.serving(state.declared.services)
         return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}
 
     def _connect_ahead(self, state: State, groups: Sequence[str]) -> None:
@@ -294,7 +294,7 @@ class SessionTarget(Target):
         return [address for resource in newly_ready for address in resource.service_addresses]
 
     def _errors_scrubbed(self) -> contextlib.AbstractContextManager[None]:
-        return scrubbed_errors(lambda: self.latest.state.wiring.keeper if self.latest else None)
+        return scrubbed_errors(lambda: self.latest.state.declared.agent if self.latest else None)
 
 
 def _texts_of(job: Job) -> Iterator[str]:

@@ -79,7 +79,7 @@ def _addresses_in(config: Object) -> list[Address]:
     return found
 
 
-def looks(shortest: float) -> Iterator[float]:
+def poll(shortest: float) -> Iterator[float]:
     """The moments to ask Tilt again, as seconds since the first. The longer a wait, the rarer they get.
 
     A watch would be prompter, but Tilt 0.36 deadlocks when one is closed while its objects are changing.

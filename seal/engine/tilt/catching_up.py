@@ -13,8 +13,9 @@ from seal.engine.cluster.api import ClusterUnreachable
 from seal.engine.cluster.kubectl import Cluster
 from seal.engine.cluster.logs import ending_of, last_words, warnings
 from seal.engine.events import Listener, Waiting
-from seal.engine.tilt.api import looks
+from seal.engine.tilt.api import poll
 from seal.engine.tilt.compose import container_log
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.intruders import Rival, find_intruder, mark_deployed, refuse_rivals, rivals
 from seal.engine.tilt.mending import hurry, mend
 from seal.engine.tilt.observing import observe
@@ -26,7 +27,6 @@ from seal.engine.tilt.state import TILTFILE, State
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
 from seal.engine.tilt.unwatched import UnwatchedEdits
 from seal.engine.tilt.watched_files import unseen_edit
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 _MOST_ATTEMPTS = 4
 _ANSWER_SECONDS = 2
@@ -116,7 +116,7 @@ class CatchUp:
 
     def _wait_out_obstacles(self) -> tuple[Situation, float]:
         clear_since = 0.0
-        for waited in looks(_SHORTEST_LOOK_SECONDS):
+        for waited in poll(_SHORTEST_LOOK_SECONDS):
             situation = self.look()
             refuse_rivals(self._rivals, situation.state)
             if obstacles := situation.obstacles():
@@ -133,7 +133,7 @@ class CatchUp:
 
     def _observed(self) -> State:
         """One request that fails says little: a cluster's API server may be restarting."""
-        for waited in looks(_SHORTEST_LOOK_SECONDS):
+        for waited in poll(_SHORTEST_LOOK_SECONDS):
             try:
                 state = self._session.state()
                 # Asked of Tilt's account too, so that whatever it starts need not wait for the cluster's.
@@ -158,7 +158,7 @@ class CatchUp:
             Remedy.GIVE_UP: 0,
         }
         since: dict[Remedy, float] = {}
-        for _ in looks(_SHORTEST_LOOK_SECONDS):
+        for _ in poll(_SHORTEST_LOOK_SECONDS):
             situation = self.look()
             resources = situation.state.resources
             # A rebuild that Tilt does not plan is for a server's sake: the files in its container are new.

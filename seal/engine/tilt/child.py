@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from seal.common import process
 from seal.common.signals import Signalled
 from seal.engine.project import Project
-from seal.engine.tilt.keeper import KEEPER_VARIABLE
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE
 
 _SHUTDOWN_SECONDS = 20
 _STDOUT, _STDERR = 1, 2
@@ -23,7 +23,7 @@ def running_tilt(
     project: Project, arguments: Sequence[str], environment: dict[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
     with contextlib.ExitStack() as stack:
-        stdout, stderr = stack.enter_context(_scrubbed_output(environment[KEEPER_VARIABLE]))
+        stdout, stderr = stack.enter_context(_scrubbed_output(environment[AGENT_VARIABLE]))
         command, variables = ["tilt", "ci", *arguments], {**os.environ, **environment}
         tilt = process.start(command, cwd=project.root, env=variables, stdout=stdout, stderr=stderr)
         stack.enter_context(process.ended_with_seal(tilt))
@@ -50,12 +50,12 @@ def stop_tilt(tilt: subprocess.Popen[bytes]) -> None:
 
 
 @contextlib.contextmanager
-def _scrubbed_output(keeper: str) -> Iterator[tuple[int, int]]:
+def _scrubbed_output(agent: str) -> Iterator[tuple[int, int]]:
     """A stdout and a stderr that lead to Seal's own. All that was written has arrived when the block ends."""
     # Where both lead to one place, one channel keeps their order.
     destinations = [_STDOUT] if os.path.sameopenfile(_STDOUT, _STDERR) else [_STDOUT, _STDERR]
     sources, inlets = zip(*map(_channel, destinations), strict=True)
-    command = [sys.executable, "-P", "-m", "seal.engine.tilt.relay", keeper, *map(str, sources)]
+    command = [sys.executable, "-P", "-m", "seal.engine.tilt.relay", agent, *map(str, sources)]
     # In a session of its own, Ctrl-C does not end it before Tilt has said its last.
     relay = process.start(command, stdin=subprocess.PIPE, pass_fds=sources, start_new_session=True)
     for source in sources:

@@ -27,10 +27,10 @@ from seal.engine.manifests.objects import Object, is_custom_resource, mapping, n
 from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import Project
 from seal.engine.tilt import compose
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.discovery import Discovery, Planned
 from seal.engine.tilt.intruders import Rival, refuse_sharing, rivals
 from seal.engine.tilt.state import objects_in
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,11 +13,11 @@ from seal.engine.cluster.kubectl import Cluster
 from seal.engine.credentials.env_file import ENV_NAME
 from seal.engine.manifests.objects import Object, mapping, mappings
 from seal.engine.project import Project
+from seal.engine.tilt.declarations import OWN_PREFIX, VERDICT_RESOURCE, Declarations, read_declarations
 from seal.engine.tilt.flags import resource_names, tilt_option, tiltfile_arguments
 from seal.engine.tilt.session import find_session
 from seal.engine.tilt.state import MANUAL_AT_START
 from seal.engine.tilt.tiltfile_errors import tiltfile_error
-from seal.engine.tilt.wiring import OWN_PREFIX, VERDICT_RESOURCE, Wiring, read_wiring
 
 _EVALUATION_SECONDS = 900
 _PORT = re.compile(r'(?:"port": |"Opaque": "|"Host": "[^"]*:)(\d+)')
@@ -47,7 +47,7 @@ class Planned:
 
 @dataclass(frozen=True, slots=True)
 class Discovery:
-    wiring: Wiring
+    declared: Declarations
     env_files: list[Path]
     planned: list[Planned]
     cluster: Cluster
@@ -75,15 +75,15 @@ def discover(project: Project, arguments: Sequence[str], environment: dict[str, 
             if "kube context" in error.message or "KUBECONFIG" in error.message:
                 reached.result()
             raise
-        wiring, manifests = wiring_of(result), mappings(result, "Manifests")
-        planned = _plan(manifests, result.get("EnabledManifests") or [], wiring)
+        declared, manifests = declarations_of(result), mappings(result, "Manifests")
+        planned = _plan(manifests, result.get("EnabledManifests") or [], declared)
         if any(each.in_cluster for each in planned):
             cluster = reached.result()
     deploys = [mapping(manifest, "DeployTarget") for manifest in manifests]
     settings = [variable for deploy in deploys for variable in mapping(deploy, "applyCmd").get("env") or ()]
     return Discovery(
-        wiring=wiring,
-        env_files=_env_files(project, manifests, wiring),
+        declared=declared,
+        env_files=_env_files(project, manifests, declared),
         planned=planned,
         sources=_sources(result),
         cluster=replace(cluster, namespace=namespace or cluster.namespace),
@@ -106,8 +106,8 @@ def evaluate(project: Project, arguments: Sequence[str], environment: dict[str, 
     return mapping(json.loads(done.stdout or "{}"))
 
 
-def wiring_of(result: Object) -> Wiring:
-    return read_wiring(mapping(result, "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps").values())
+def declarations_of(result: Object) -> Declarations:
+    return read_declarations(mapping(result, "ObjectSet", "tilt.dev/v1alpha1, Resource=configmaps").values())
 
 
 def env_file_of(project: Project, directory: Path) -> Path:
@@ -119,12 +119,12 @@ def env_file_of(project: Project, directory: Path) -> Path:
     return project.services_dir / ENV_NAME
 
 
-def _plan(manifests: list[Object], enabled: list[str], wiring: Wiring) -> list[Planned]:
+def _plan(manifests: list[Object], enabled: list[str], declared: Declarations) -> list[Planned]:
     dependencies = {manifest["Name"]: manifest.get("ResourceDependencies") or [] for manifest in manifests}
     after_verdict = {VERDICT_RESOURCE}
     for _ in manifests:
         after_verdict |= {name for name, needs in dependencies.items() if after_verdict.intersection(needs)}
-    asked = wiring.runners.resource_deps if wiring.runners else []
+    asked = declared.runners.resource_deps if declared.runners else []
     planned = []
     for manifest in manifests:
         name, deploy = manifest["Name"], mapping(manifest, "DeployTarget")
@@ -158,17 +158,17 @@ def _sources(result: Object) -> list[Path]:
     return sorted({Path(path) for path in paths if path})
 
 
-def _env_files(project: Project, manifests: list[Object], wiring: Wiring) -> list[Path]:
+def _env_files(project: Project, manifests: list[Object], declared: Declarations) -> list[Path]:
     """A `services/` that Seal fills nothing from is the team's own, and so are its `.env` files."""
     images = (image for manifest in manifests for image in mappings(manifest, "ImageTargets"))
-    contexts = [mapping(image, "BuildDetails").get("context") for image in images] if wiring.k8s_dir else []
-    declared = [
+    contexts = [mapping(image, "BuildDetails").get("context") for image in images] if declared.k8s_dir else []
+    named = [
         *contexts,
-        *(each.directory for each in wiring.services),
-        *(each.directory for each in wiring.resets),
+        *(each.directory for each in declared.services),
+        *(each.directory for each in declared.resets),
     ]
     directories = [
-        *(Path(path).resolve() for path in declared if path),
-        *(project.services_dir / n for n in wiring.filled),
+        *(Path(path).resolve() for path in named if path),
+        *(project.services_dir / n for n in declared.filled),
     ]
     return sorted({env_file_of(project, directory) for directory in directories})

@@ -1,9 +1,9 @@
 """What happened to the application while tests ran, and so voids a green."""
 
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.remedies import Remedy
 from seal.engine.tilt.state import TILTFILE, Resource
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 
 def disturbances(ready: Situation, now: Situation) -> list[str]:

@@ -20,10 +20,10 @@ from seal.engine.cluster.live import uid_of
 from seal.engine.cluster.workloads import is_idle, is_workload
 from seal.engine.manifests.objects import Object, mapping, namespace_of, placed, title_of
 from seal.engine.tilt.api import Api, SessionEnded, addresses
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.observing import SERVING_KINDS
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import Resource, State, objects_in
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 _ANSWER_SECONDS = 2
 

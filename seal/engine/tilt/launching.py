@@ -12,6 +12,8 @@ from seal.common import process
 from seal.common.errors import SealError
 from seal.engine.credentials.resolve import Credentials
 from seal.engine.project import TREE_CONFIG, Project, make_untracked
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE, Kept, start_agent
+from seal.engine.tilt.declarations import GATE_VARIABLE, OWN_PREFIX
 from seal.engine.tilt.discovery import Discovery, discover
 from seal.engine.tilt.extension import extension_url
 from seal.engine.tilt.flags import (
@@ -21,10 +23,8 @@ from seal.engine.tilt.flags import (
     tilt_option,
     tiltfile_arguments,
 )
-from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
 from seal.engine.tilt.layout import localhost_port
 from seal.engine.tilt.session import announce_start
-from seal.engine.tilt.wiring import GATE_VARIABLE, OWN_PREFIX
 
 
 def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, str]:
@@ -38,7 +38,7 @@ def tilt_environment(project: Project, arguments: Sequence[str]) -> dict[str, st
         # The Tiltfile's first line runs `seal`, which `path/to/seal up` has not put on PATH.
         "PATH": os.pathsep.join([*_launcher_directory(project), os.environ.get("PATH", os.defpath)]),
         # These describe one session, so none is inherited from another.
-        **{name: "" for name in (KEEPER_VARIABLE, GATE_VARIABLE, "SEAL_CI") if name in os.environ},
+        **{name: "" for name in (AGENT_VARIABLE, GATE_VARIABLE, "SEAL_CI") if name in os.environ},
     }
 
 
@@ -54,7 +54,7 @@ def with_tiltfile(project: Project, arguments: Sequence[str]) -> list[str]:
 
 def refuse_taken_address(discovery: Discovery) -> None:
     """A `serve_cmd` that finds its port taken may move to another, and the tests would reach a stranger."""
-    port = localhost_port(discovery.wiring.runners.base_url) if discovery.wiring.runners else None
+    port = localhost_port(discovery.declared.runners.base_url) if discovery.declared.runners else None
     only_serves = not any(
         each.in_cluster and not each.name.startswith(OWN_PREFIX) for each in discovery.planned
     )
@@ -71,19 +71,19 @@ def refuse_taken_address(discovery: Discovery) -> None:
 
 
 def keep_credentials(project: Project, environment: str | None, env_files: Sequence[Path]) -> str:
-    """Resolve `env_files` now, while a provider can still prompt, and give the address of their keeper."""
+    """Resolve `env_files` now, while a provider can still prompt, and give the address of their agent."""
     credentials = Credentials(project, environment)
     credentials.resolve(env_files)
-    return start_keeper(Kept(credentials.environment, credentials.known))
+    return start_agent(Kept(credentials.environment, credentials.known))
 
 
 def prepare_up(project: Project, arguments: Sequence[str], credentials_env: str | None) -> dict[str, str]:
-    """The variables to start `tilt up` with, in this very process: the keeper lives as long as it does."""
+    """The variables to start `tilt up` with, in this very process: the agent lives as long as it does."""
     announce_start(project)
     environment = tilt_environment(project, arguments)
     discovery = discover(project, arguments, environment)
     refuse_taken_address(discovery)
-    return environment | {KEEPER_VARIABLE: keep_credentials(project, credentials_env, discovery.env_files)}
+    return environment | {AGENT_VARIABLE: keep_credentials(project, credentials_env, discovery.env_files)}
 
 
 def _launcher_directory(project: Project) -> list[str]:

@@ -11,10 +11,10 @@ from seal.common.errors import SealError
 from seal.common.text import read_text
 from seal.engine.manifests.objects import mapping, mappings, name_of, parse_objects
 from seal.engine.tilt.api import Object
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.dockerfile import Copy, Stage, read_dockerfile
 from seal.engine.tilt.images import image_target, untagged
 from seal.engine.tilt.layout import Layout, Origin, localhost_port
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 Listing = Callable[[str], list[Object]]
 """Tilt's objects of one kind."""

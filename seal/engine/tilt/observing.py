@@ -25,10 +25,10 @@ from seal.engine.cluster.workloads import (
 from seal.engine.manifests.objects import Object, mapping, name_of, namespace_of, title_of
 from seal.engine.manifests.workloads import pod_reads
 from seal.engine.tilt.compose import bound_paths, with_containers
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.images import is_mentioned
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import TILTFILE, Resource, State, objects_in
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 # A gate looks for leftovers of every kind. A round has time for those that could serve a test.
 SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap", "Secret")

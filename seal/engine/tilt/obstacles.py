@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.pod_obstacles import is_down, of_containers, of_pods
 from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
 from seal.engine.tilt.state import TILTFILE, Resource, State, Watch
 from seal.engine.tilt.tiltfile_errors import unused_image
 from seal.engine.tilt.watched_files import Edit
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 # How long Tilt gets to act by itself. Neither is a wait: each ends as soon as the state moves.
 DELETION_SECONDS = 0.8
@@ -172,6 +172,6 @@ class Situation:
     def _settles(self, watch: Watch) -> bool:
         return any(
             image_target(service.name) == watch.target
-            for service in self.state.wiring.services
+            for service in self.state.declared.services
             if service.settled
         )

@@ -7,10 +7,10 @@ from seal.engine.cluster.kubectl import Pod
 from seal.engine.cluster.workloads import made_by, outlives_its_template
 from seal.engine.manifests.objects import is_custom_resource
 from seal.engine.manifests.workloads import containers, pod_template
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.images import is_mentioned, is_named_by_content, same_image, same_repository
 from seal.engine.tilt.remedies import STALL_SECONDS, Obstacle, Remedy
 from seal.engine.tilt.state import Image, Resource
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 if TYPE_CHECKING:
     from seal.engine.tilt.obstacles import Situation

@@ -8,7 +8,7 @@ from seal.engine.credentials.resolve import Credentials
 from seal.engine.events import Listener
 from seal.engine.project import Project
 from seal.engine.tilt.catching_up import CatchUp
-from seal.engine.tilt.keeper import ask_keeper
+from seal.engine.tilt.credential_agent import ask_agent
 from seal.engine.tilt.secrets import scrubbed_errors
 from seal.engine.tilt.session import require_session
 from seal.engine.tilt.state import TILTFILE
@@ -27,11 +27,11 @@ def refresh_credentials(project: Project, service: str | None, emit: Listener) -
         names = ", ".join(sorted(path.name for path in project.services_dir.iterdir() if path.is_dir()))
         raise SealError("usage", f"There is no service `{service}`.", f"Name one of: {names}.")
     session = require_session(project, "refreshing credentials")
-    keeper = session.state().wiring.keeper
-    if keeper is None:
+    agent = session.state().declared.agent
+    if agent is None:
         message = "This session was started by `tilt`, so it holds no credentials."
         raise SealError("environment", message, "End it, and start one with `seal up`.")
-    kept = ask_keeper(keeper)
+    kept = ask_agent(agent)
     held = {key.partition("\n")[0] for key in kept.known} - {""}
     names_of_files = (
         [project.relative(project.services_dir / service / ENV_NAME)] if service else sorted(held)
@@ -40,8 +40,8 @@ def refresh_credentials(project: Project, service: str | None, emit: Listener) -
     credentials.resolve([project.root / name for name in names_of_files])
     changed = [key for key, value in credentials.known.items() if kept.known.get(key) != value]
     if changed:
-        ask_keeper(keeper, credentials.known)
-        with scrubbed_errors(lambda: keeper):
+        ask_agent(agent, credentials.known)
+        with scrubbed_errors(lambda: agent):
             run_resource(session, TILTFILE)
             CatchUp(session, lambda state: frozenset(), emit).wait()
     return [Refreshed(name, sum(key.startswith(f"{name}\n") for key in changed)) for name in names_of_files]

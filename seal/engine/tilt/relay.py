@@ -13,7 +13,7 @@ import time
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
 from seal.common.streaming import ScrubbedStream
-from seal.engine.tilt.keeper import ask_keeper
+from seal.engine.tilt.credential_agent import ask_agent
 
 _STDIN = 0
 # Once Tilt has ended, something that it started may hold the pipe open, and go on writing.
@@ -21,14 +21,14 @@ _LAST_WAIT_SECONDS = 0.1
 _LAST_READS = 256
 
 
-def relay(keeper: str, routes: dict[int, int]) -> None:
+def relay(agent: str, routes: dict[int, int]) -> None:
     """Copy each source to its destination until all have ended, or a byte on stdin says that Tilt has."""
-    secrets = ask_keeper(keeper).secrets
+    secrets = ask_agent(agent).secrets
 
     def current() -> Scrubber:
-        # A keeper that has ended learns nothing more.
+        # An agent that has ended learns nothing more.
         with contextlib.suppress(SealError):
-            secrets[:] = ask_keeper(keeper).secrets
+            secrets[:] = ask_agent(agent).secrets
         return Scrubber(secrets)
 
     streams = {source: ScrubbedStream(current) for source in routes}

@@ -17,7 +17,7 @@ from seal.engine.cluster.leftovers import Marks
 from seal.engine.events import Listener, Waiting
 from seal.engine.manifests.objects import mapping
 from seal.engine.project import Project, make_untracked
-from seal.engine.tilt.api import Api, SessionEnded, SessionSilent, addresses, looks
+from seal.engine.tilt.api import Api, SessionEnded, SessionSilent, addresses, poll
 from seal.engine.tilt.state import MEMORY, TILTFILE, State, read_state
 
 DEFAULT_READINESS_SECONDS = 300
@@ -169,7 +169,7 @@ def announce_start(project: Project) -> None:
 def await_start(project: Project, emit: Listener) -> Session | None:
     """The project's session, waiting for one that has been announced."""
     waiting = False
-    for _ in looks(0.1):
+    for _ in poll(0.1):
         if (session := find_session(project)) or not _is_starting(project):
             break
         if not waiting:

@@ -13,9 +13,9 @@ from seal.engine.manifests.objects import mapping, mappings, parse_objects
 from seal.engine.manifests.workloads import pod_template
 from seal.engine.project import WORKSPACE
 from seal.engine.tilt.api import Api, Object
+from seal.engine.tilt.declarations import Declarations, Service, read_declarations
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.layout import localhost_port
-from seal.engine.tilt.wiring import Service, Wiring, read_wiring
 
 TILTFILE = "(Tiltfile)"
 MEMORY = "seal-memory"
@@ -184,7 +184,7 @@ class State:
     """By target, such as `image:api`."""
     live_updates: dict[tuple[str, str], LiveUpdate]
     """By resource and watch."""
-    wiring: Wiring
+    declared: Declarations
     memory: dict[str, str] = field(default_factory=dict)
     """What earlier runs noted with `Session.remember`."""
     live: Live | None = None
@@ -247,7 +247,7 @@ def read_state(api: Api) -> State:
             resources[resource.name] = _as_of_one_moment(resource, target["state"])
     notes = api.list("configmaps")
     memory = next((item.get("data") or {} for item in notes if item["metadata"]["name"] == MEMORY), {})
-    return State(resources, watches, images, live_updates, read_wiring(notes), memory)
+    return State(resources, watches, images, live_updates, read_declarations(notes), memory)
 
 
 def _as_of_one_moment(resource: Resource, update: Object) -> Resource:

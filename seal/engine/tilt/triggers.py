@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from seal.common.errors import SealError
 from seal.engine.manifests.objects import mapping
-from seal.engine.tilt.api import Object, looks
+from seal.engine.tilt.api import Object, poll
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import Build, Resource, State, builds_of, is_disabled, unmet_dependencies
 
@@ -89,7 +89,7 @@ def _await_watches(session: Session, names: Iterable[str], field: str) -> None:
 def _await(
     session: Session, kind: str, name: str, look: Callable[[Object], Found | None], seconds: float | None
 ) -> Found | None:
-    for waited in looks(_SHORTEST_LOOK_SECONDS):
+    for waited in poll(_SHORTEST_LOOK_SECONDS):
         item = session.api.get(kind, name)
         if item is None:
             raise SealError("environment", f"{name} is gone from the Tilt session.", "Run this again.")

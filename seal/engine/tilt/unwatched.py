@@ -13,10 +13,10 @@ from pathlib import Path
 from seal.engine.git.repo import find_repository, split_paths
 from seal.engine.project import Project
 from seal.engine.tilt.compose import bound_paths
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.state import TILTFILE, Resource
 from seal.engine.tilt.tiltfiles import EXTENSION, Call, read_tiltfiles
 from seal.engine.tilt.watched_files import Edit
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 _ANY_FILE = ("/",)
 # These read only what they are given, which Tilt watches.

@@ -7,7 +7,7 @@ from seal.common.errors import SealError
 from seal.engine.cluster.leftovers import Marks
 from seal.engine.project import Project
 from seal.engine.runners.pod.manifest import PodSettings, runner_deployment, runner_image
-from seal.engine.tilt.wiring import driving_gate, runner_resource
+from seal.engine.tilt.declarations import driving_gate, runner_resource
 from seal.engine.tree.config import CONFIG_NAME, RunnerConfig
 from seal.engine.tree.model import NAME, Tree, read_tree
 

@@ -14,8 +14,8 @@ from seal.engine.manifests.objects import Object, dump_objects, parse_objects
 from seal.engine.manifests.overlays import overlay_names
 from seal.engine.manifests.workloads import containers, pod_template
 from seal.engine.project import Project, make_untracked
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE
 from seal.engine.tilt.images import same_repository
-from seal.engine.tilt.keeper import KEEPER_VARIABLE
 from seal.engine.tilt.secrets import resolve_in_session
 
 
@@ -30,14 +30,14 @@ def refuse_unknown_overlay(project: Project, name: str) -> None:
 def deployable(project: Project, directory: str, built: str, developed: list[str]) -> dict[str, Any]:
     """`built` is what kustomize printed for `directory`, and `developed` the images that are rebuilt as people edit.
 
-    Without a keeper, as under a bare `tilt`, nothing is filled.
+    Without an agent, as under a bare `tilt`, nothing is filled.
     """
     objects = parse_objects(built)
     services = services_to_fill(objects)
     env_files = {name: project.services_dir / name / ENV_NAME for name in services}
     values = None
-    if keeper := os.environ.get(KEEPER_VARIABLE):
-        resolved, _ = resolve_in_session(project, keeper, list(env_files.values()))
+    if agent := os.environ.get(AGENT_VARIABLE):
+        resolved, _ = resolve_in_session(project, agent, list(env_files.values()))
         values = {name: resolved[path] for name, path in env_files.items()}
     fill(project, objects, values, _digest_key(project))
     marks = Marks(project)

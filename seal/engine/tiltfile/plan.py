@@ -6,9 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from seal.engine.project import WORKSPACE, Project
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE
+from seal.engine.tilt.declarations import driving_gate
 from seal.engine.tilt.flags import parse_flags, parses_its_own_flags, saved_flags, tiltfile_arguments
-from seal.engine.tilt.keeper import KEEPER_VARIABLE
-from seal.engine.tilt.wiring import driving_gate
 
 
 def session_plan(project: Project, command_line: Sequence[str], subcommand: str) -> dict[str, Any]:
@@ -28,6 +28,6 @@ def session_plan(project: Project, command_line: Sequence[str], subcommand: str)
         "gate": "driven" if driven else "alone" if asked else None,
         "enabled": driven["enabled"] if driven else None,
         "root": str(project.root),
-        "keeper": os.environ.get(KEEPER_VARIABLE) or None,
+        "agent": os.environ.get(AGENT_VARIABLE) or None,
         "generated": [str(project.root / WORKSPACE), str(project.results_dir)],
     }

@@ -13,7 +13,7 @@ _PUSH_SECONDS = 1800
 def publish_image(session: Session, name: str) -> str:
     """Push the image that the session built as `<registry>/<name>:<build id>-<image tag>`, and give that."""
     state = session.state()
-    service = next(service for service in state.wiring.services if service.name == name)
+    service = next(service for service in state.declared.services if service.name == name)
     built = state.images.get(image_target(name))
     if built is None:
         raise SealError(

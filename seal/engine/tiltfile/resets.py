@@ -11,12 +11,12 @@ from seal.common.streaming import ScrubbedStream
 from seal.engine.cluster.logs import ending_of
 from seal.engine.project import Project
 from seal.engine.runners.host.streams import following
+from seal.engine.tilt.declarations import OWN_PREFIX
 from seal.engine.tilt.discovery import env_file_of
 from seal.engine.tilt.images import image_target
 from seal.engine.tilt.secrets import resolve_in_session
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import LONG_LIVED, State
-from seal.engine.tilt.wiring import OWN_PREFIX
 
 RESET_SECONDS = 1800
 _KEPT_LINES = 300
@@ -25,9 +25,9 @@ _KEPT_LINES = 300
 def run_reset(project: Project, session: Session, name: str, say: Callable[[str], None]) -> None:
     """Run a service's reset script against the session's own cluster, and wait until the service is back."""
     state = session.state()
-    reset = next(reset for reset in state.wiring.resets if reset.name == name)
+    reset = next(reset for reset in state.declared.resets if reset.name == name)
     env_file = env_file_of(project, Path(reset.directory).resolve())
-    values, scrubber = resolve_in_session(project, state.wiring.keeper, [env_file])
+    values, scrubber = resolve_in_session(project, state.declared.agent, [env_file])
     environment = {**os.environ, **values[env_file], **session.variables()}
     last: deque[str] = deque(maxlen=_KEPT_LINES)
     with following(reset.command, RESET_SECONDS, cwd=reset.directory, env=environment) as output:

@@ -19,11 +19,11 @@ from seal.engine.results.overlap import refuse_overlap
 from seal.engine.runners.host.streams import following
 from seal.engine.runners.interface import MAX_FILE_BYTES, MAX_GROUP_BYTES, Log
 from seal.engine.tilt.catching_up import CatchUp
+from seal.engine.tilt.declarations import Service
 from seal.engine.tilt.images import image_target, same_repository
 from seal.engine.tilt.secrets import resolve_in_session, scrubbed_errors
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
-from seal.engine.tilt.wiring import Service
 
 RUN_FILE = "seal-run.json"
 TEST_SECONDS = 3600
@@ -35,13 +35,13 @@ def run_service_tests(project: Project, session: Session, name: str, say: Callab
     """Run the tests and copy their results back, whatever the command's exit code."""
     refuse_overlap(project)
     state = session.state()
-    service = next(service for service in state.wiring.services if service.name == name)
+    service = next(service for service in state.declared.services if service.name == name)
     assert service.test_command and service.junit_directory
     directory = _results_of(project, name)
     shutil.rmtree(directory, ignore_errors=True)
     make_untracked(directory)
-    _, scrubber = resolve_in_session(project, state.wiring.keeper, [])
-    with scrubbed_errors(lambda: state.wiring.keeper):
+    _, scrubber = resolve_in_session(project, state.declared.agent, [])
+    with scrubbed_errors(lambda: state.declared.agent):
         pod, container = _find_container(_once_deployed(session, service), service)
     cluster, inside = session.cluster, ("exec", pod.name, pod.flag, f"--container={container}", "--")
     began = int(cluster.output(*inside, "sh", "-c", _AGE_OLD_REPORTS, "sh", service.junit_directory))

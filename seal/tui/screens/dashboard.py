@@ -137,7 +137,7 @@ class DashboardView(View):
         feed, service = self.seal.feed, self._services().get(self.services.selected or "")
         if service is None or feed.session is None:
             raise Cannot("There is no session, so there are no logs. Press u to start one.")
-        scrubber = SessionScrubber(feed.project, feed.session.keeper)
+        scrubber = SessionScrubber(feed.project, feed.session.agent)
         child = Child(service.logs_command, feed.project.root, scrubber=scrubber.current)
         self.app.push_screen(LogScreen({service.name: lambda: child.output}, "Log", child.close))
         return None

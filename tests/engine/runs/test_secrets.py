@@ -13,7 +13,7 @@ import pytest
 
 from seal.common.process import SEAL
 from seal.engine.credentials.resolve import Credentials
-from seal.engine.tilt.keeper import Kept, dismiss_keeper, start_keeper
+from seal.engine.tilt.credential_agent import Kept, dismiss_agent, start_agent
 from seal.engine.tilt.secrets import resolve_in_session
 from tests.stores import calls, with_store
 
@@ -135,10 +135,10 @@ def test_a_file_named_after_a_secret_is_followed_and_never_named(app):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_session_asks_once_for_the_values_that_it_only_masks(app):
     app.write({"outcomes/other/.env": "A=vault://absent\n"})
-    keeper = start_keeper(Kept("dev", {}))
+    agent = start_agent(Kept("dev", {}))
     try:
         for _ in range(2):
-            assert resolve_in_session(app.project, keeper, [], and_the_rest=True)[1].secrets == {SECRET}
+            assert resolve_in_session(app.project, agent, [], and_the_rest=True)[1].secrets == {SECRET}
     finally:
-        dismiss_keeper(keeper)
+        dismiss_agent(agent)
     assert sorted(calls(app)) == ["get shop-dev/absent", "get shop-dev/db"]

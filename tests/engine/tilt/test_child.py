@@ -14,12 +14,12 @@ import os, signal
 from seal.engine.project import find_project
 from seal.common.signals import Signalled
 from seal.engine.tilt.child import running_tilt
-from seal.engine.tilt.keeper import KEEPER_VARIABLE, Kept, start_keeper
+from seal.engine.tilt.credential_agent import AGENT_VARIABLE, Kept, start_agent
 def unwind(number, frame):
     raise Signalled(number)
 signal.signal(signal.SIGINT, unwind)
-keeper = start_keeper(Kept(None, {{"first": {SECRET!r}}}))
-with running_tilt(find_project(), [], {{KEEPER_VARIABLE: keeper}}) as tilt:
+agent = start_agent(Kept(None, {{"first": {SECRET!r}}}))
+with running_tilt(find_project(), [], {{AGENT_VARIABLE: agent}}) as tilt:
     tilt.wait()
 print("verdict")
 """
@@ -46,8 +46,11 @@ def read_until(descriptor, end):
     return shown
 
 
-def test_each_stream_is_scrubbed_of_what_the_keeper_knows_by_then(gate):
-    learn = "from seal.engine.tilt.keeper import *; ask_keeper(os.environ[KEEPER_VARIABLE], {'b': 'learnt-later'})"
+def test_each_stream_is_scrubbed_of_what_the_agent_knows_by_then(gate):
+    learn = (
+        "from seal.engine.tilt.credential_agent import *;"
+        " ask_agent(os.environ[AGENT_VARIABLE], {'b': 'learnt-later'})"
+    )
     script = f"""
         printf 'web │ a {SECRET[:8]}'; sleep 0.2; printf '{SECRET[8:11]}\\nweb │ {SECRET[11:]} b\\n'
         {sys.executable} -c "{learn}"

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from seal.engine.cluster.workloads import Workload
+from seal.engine.tilt.declarations import Declarations, Service
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.remedies import Remedy
 from seal.engine.tilt.state import TILTFILE, Build, Image, LiveUpdate, State, Watch
 from seal.engine.tilt.watched_files import Edit
-from seal.engine.tilt.wiring import Service, Wiring
 from tests.engine.tilt.test_obstacles import (
     API,
     BUILD,
@@ -32,7 +32,7 @@ STATE = State(
     [WATCH],
     {"image:api": Image(BUILT, IMAGE, IMAGE)},
     {},
-    Wiring(services=[Service("api", "", None, True, None, None, None, [])]),
+    Declarations(services=[Service("api", "", None, True, None, None, None, [])]),
 )
 SETTLED = {"event": EDITED, "synced": {"c1": EDITED}, "settled": True}
 FAILED, LATE = replace(BUILD, error="no"), Build(NOW, NOW, None, synced=False)

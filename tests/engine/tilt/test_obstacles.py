@@ -7,6 +7,7 @@ import pytest
 from seal.engine.cluster.drift import Drift
 from seal.engine.cluster.kubectl import Container, Pod
 from seal.engine.cluster.workloads import Workload
+from seal.engine.tilt.declarations import Declarations, Service
 from seal.engine.tilt.disturbances import disturbances
 from seal.engine.tilt.obstacles import Situation
 from seal.engine.tilt.remedies import Remedy
@@ -22,7 +23,6 @@ from seal.engine.tilt.state import (
     unmet_dependencies,
 )
 from seal.engine.tilt.watched_files import Edit
-from seal.engine.tilt.wiring import Service, Wiring
 
 STARTED, BUILT, EDITED, NOW = 100, 110, 120, 130
 IMAGE = "registry/api:tilt-one"
@@ -79,7 +79,7 @@ def situation(
         [Watch("image:api", "image:api", (), (), STARTED, event)],
         {"image:api": Image(image_built, IMAGE, IMAGE, "api")},
         {} if synced is None else {("api", "image:api"): LiveUpdate(False, synced)},
-        Wiring(services=[Service("api", "", None, settled, None, None, None, [])]),
+        Declarations(services=[Service("api", "", None, settled, None, None, None, [])]),
     )
     return Situation(
         state,

@@ -42,7 +42,7 @@ def has_runner_pods(project: Project) -> bool:
     return False
 
 
-def suggest_wiring(draft: Draft, tiltfiles: Tiltfiles, url: str | None) -> None:
+def suggest_tiltfile_lines(draft: Draft, tiltfiles: Tiltfiles, url: str | None) -> None:
     """Have the main Tiltfile load the extension, and register the runners at `url`."""
     main = tiltfiles.files[0]
     _load(draft, tiltfiles)

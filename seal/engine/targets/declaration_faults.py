@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seal.common.errors import SealError
+from seal.engine.tilt.declarations import OWN_PREFIX, Declarations
 from seal.engine.tilt.obstacles import Situation
-from seal.engine.tilt.wiring import OWN_PREFIX, Wiring
 from seal.engine.tree.model import Tree
 
 
-def refuse_bad_wiring(tree: Tree, groups: Sequence[str], ready: Situation) -> None:
+def refuse_bad_declarations(tree: Tree, groups: Sequence[str], ready: Situation) -> None:
     """`groups` are those that will run in the cluster."""
     state = ready.state
-    runners = state.wiring.runners
+    runners = state.declared.runners
     if groups:
-        refuse_unregistered(state.wiring, groups[0])
+        refuse_unregistered(state.declared, groups[0])
         if runners and Path(runners.outcomes_dir) != tree.directory:
             message = f"The session's runners were built from {runners.outcomes_dir}, another outcome tree."
             raise SealError("config", message, "Start `seal up` with the same SEAL_OUTCOMES_DIR.")
@@ -30,8 +30,8 @@ def refuse_bad_wiring(tree: Tree, groups: Sequence[str], ready: Situation) -> No
             raise SealError("environment", message, f"Enable it: `tilt enable {name}`.")
 
 
-def refuse_unregistered(wiring: Wiring, group: str) -> None:
-    if wiring.runners is None:
+def refuse_unregistered(declared: Declarations, group: str) -> None:
+    if declared.runners is None:
         message = f"The Tiltfile never calls `register_outcome_runner()`, so the group `{group}` cannot run."
         fix = "Add register_outcome_runner(base_url='http://<service>:<port>') to the root Tiltfile."
         raise SealError("config", message, fix)

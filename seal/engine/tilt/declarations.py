@@ -60,9 +60,9 @@ class Runners:
 
 
 @dataclass(slots=True)
-class Wiring:
+class Declarations:
     loaded: bool = False
-    keeper: str | None = None
+    agent: str | None = None
     services: list[Service] = field(default_factory=list)
     resets: list[Reset] = field(default_factory=list)
     filled: list[str] = field(default_factory=list)
@@ -73,21 +73,21 @@ class Wiring:
     runners: Runners | None = None
 
 
-def read_wiring(config_maps: Iterable[Mapping[str, Any]]) -> Wiring:
+def read_declarations(config_maps: Iterable[Mapping[str, Any]]) -> Declarations:
     data = (config_map.get("data") or {} for config_map in config_maps)
-    declarations = sorted((int(d["order"]), d["seal"], json.loads(d["fields"])) for d in data if "seal" in d)
-    wiring = Wiring()
-    for _, kind, fields in declarations:
+    in_order = sorted((int(d["order"]), d["seal"], json.loads(d["fields"])) for d in data if "seal" in d)
+    declared = Declarations()
+    for _, kind, fields in in_order:
         match kind:
             case "session":
-                wiring.loaded, wiring.keeper = True, fields["keeper"]
+                declared.loaded, declared.agent = True, fields["agent"]
             case "service":
-                wiring.services.append(Service(**fields))
+                declared.services.append(Service(**fields))
             case "reset":
-                wiring.resets.append(Reset(**fields))
+                declared.resets.append(Reset(**fields))
             case "overlay":
-                wiring.filled += fields["filled"]
-                wiring.k8s_dir, wiring.variant = fields["directory"], fields["variant"]
+                declared.filled += fields["filled"]
+                declared.k8s_dir, declared.variant = fields["directory"], fields["variant"]
             case "runners":
-                wiring.runners = Runners(**fields)
-    return wiring
+                declared.runners = Runners(**fields)
+    return declared

@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from seal.common.errors import SealError
 
-KEEPER_VARIABLE = "SEAL_KEEPER"
+AGENT_VARIABLE = "SEAL_CREDENTIAL_AGENT"
 DEPLOYED = "\n"
 """Leads the key of a value that is no `.env`'s, and is only to be masked."""
 _PARENT_CHECK_SECONDS = 0.1
@@ -35,9 +35,9 @@ class Kept:
         return [*self.known.values(), *self.retired]
 
 
-def start_keeper(kept: Kept) -> str:
-    """Fork a keeper that lives as long as this process, or the Tilt that it becomes. Gives its address."""
-    address = os.path.join(tempfile.mkdtemp(prefix="seal-"), "keeper")
+def start_agent(kept: Kept) -> str:
+    """Fork an agent that lives as long as this process, or the Tilt that it becomes. Gives its address."""
+    address = os.path.join(tempfile.mkdtemp(prefix="seal-"), "agent")
     parent = os.getpid()
     with socket.create_server(address, family=socket.AF_UNIX) as server:
         if os.fork() == 0:
@@ -45,8 +45,8 @@ def start_keeper(kept: Kept) -> str:
     return address
 
 
-def ask_keeper(address: str, remember: Mapping[str, str] | None = None) -> Kept:
-    """What the keeper holds, after it has taken in `remember`."""
+def ask_agent(address: str, remember: Mapping[str, str] | None = None) -> Kept:
+    """What the agent holds, after it has taken in `remember`."""
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(_ANSWER_SECONDS)
@@ -58,7 +58,7 @@ def ask_keeper(address: str, remember: Mapping[str, str] | None = None) -> Kept:
         raise SealError("environment", message, "End Tilt and start it again with `seal up`.") from None
 
 
-def dismiss_keeper(address: str) -> None:
+def dismiss_agent(address: str) -> None:
     shutil.rmtree(os.path.dirname(address), ignore_errors=True)
 
 
@@ -80,7 +80,7 @@ def _serve(server: socket.socket, kept: Kept, parent: int, address: str) -> NoRe
                     kept.known[key] = value
                 _send(connection, asdict(kept))
     finally:
-        dismiss_keeper(address)
+        dismiss_agent(address)
         os._exit(0)
 
 
