@@ -85,7 +85,8 @@ def test_a_stranger_behind_a_service_is_named(repository):
 
 @pytest.mark.parametrize("shape", ["plain", "templated", "composed"])
 def test_a_crash_that_the_last_test_causes_is_seen(repository, shape):
-    crash = f"wget -q -O - http://localhost:{repository.ports[shape]}/cgi-bin/crash"
+    # The server may die before its answer is out.
+    crash = f"wget -q -O - http://localhost:{repository.ports[shape]}/cgi-bin/crash || true"
     ran = repository.checks({"shell/zoo/it-crashes": crash}).round("shell/zoo")
     assert ran.verdicts == {"shell/zoo/it-crashes": "PASS"}
     assert ran.code == 1

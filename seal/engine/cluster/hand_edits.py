@@ -116,7 +116,11 @@ def content_paths(entry: Object, live: Object) -> list[Path]:
     """The fields that a client set and that matter. A restart does not, nor scaling to anything but none."""
     fields = {key: value for key, value in mapping(entry, "fieldsV1").items() if key[2:] in content_of(live)}
     harmless = [RESTARTED, *([REPLICAS] if mapping(live, "spec").get("replicas") else [])]
-    return [path for path in _leaves(fields, ()) if path not in harmless and has(live, path)]
+    paths = [path for path in _leaves(fields, ()) if path not in harmless and has(live, path)]
+    # The server notes a selector as one field, but an apply sets its labels one by one.
+    selectors = [path for path in paths if path[-1] in ("selector", "nodeSelector") and mapping(live, *path)]
+    labels = [(*path, key) for path in selectors for key in mapping(live, *path)]
+    return [path for path in paths if path not in selectors] + labels
 
 
 def has(obj: Object, path: Path) -> bool:

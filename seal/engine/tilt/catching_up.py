@@ -180,9 +180,11 @@ class CatchUp:
     def _say(self, obstacles: list[Obstacle]) -> None:
         # What has not started yet waits for one of the others.
         first = min(obstacles, key=lambda obstacle: " to start" in obstacle.what)
-        if first.what not in self._said and first.remedy is not Remedy.GIVE_UP:
-            self._said.add(first.what)
-            self._emit(Waiting(first.what))
+        # Whoever made a hand edit must hear that it is undone.
+        for obstacle in (first, *(each for each in obstacles if each.remedy is Remedy.REDEPLOY)):
+            if obstacle.what not in self._said and obstacle.remedy is not Remedy.GIVE_UP:
+                self._said.add(obstacle.what)
+                self._emit(Waiting(obstacle.what))
 
     def _refuse_dead_ends(self, situation: Situation, obstacles: list[Obstacle]) -> None:
         session, resources = self._session, situation.state.resources
