@@ -25,7 +25,7 @@ def _choose(
         if in_cluster:
             raise needs_a_cluster(project, in_cluster[0])
         return AddressTarget(project)
-    from seal.engine.targets.session import SessionTarget
+    from seal.engine.targets.connections import Connections
     from seal.engine.tilt.session import await_start, no_session
 
     purpose = f"the group `{in_cluster[0]}`" if in_cluster else purpose
@@ -39,4 +39,10 @@ def _choose(
     if session.is_ci:
         message = f"The only session of this project is a `tilt ci` (pid {session.pid}), which sees no edits."
         raise SealError("environment", message, "Wait for it to end, then start one with `seal up`.")
-    return SessionTarget(tree, session, in_cluster, emit, runners_only=runners_only)
+    connections = Connections(session)
+    if in_cluster:
+        connections.open_ahead(in_cluster[0])
+    # Imported while kubectl connects.
+    from seal.engine.targets.session import SessionTarget
+
+    return SessionTarget(tree, session, in_cluster, emit, runners_only=runners_only, connections=connections)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from seal.common.errors import SealError
 from seal.common.scrub import Scrubber
-from seal.engine.cluster.kubectl import Pod
 from seal.engine.events import Listener, ResetFinished, Waiting
 from seal.engine.results.directory import read_start
 from seal.engine.runners.interface import Concluded, Evidence, Job, Messages
-from seal.engine.runners.pod.running import Connection, Network, run_in_pod
+from seal.engine.runners.pod.running import Network, run_in_pod
 from seal.engine.targets.answering import Listening, Silence
 from seal.engine.targets.base import BASE_URL, Target, Values
+from seal.engine.targets.connections import Connections
 from seal.engine.targets.declaration_faults import refuse_bad_declarations
 from seal.engine.targets.programs import custom_program, framework_program
 from seal.engine.targets.reaching import Reach
@@ -59,6 +59,7 @@ class SessionTarget(Target):
         runners_only: bool = False,
         since: float | None = None,
         sources: Sequence[Path] = (),
+        connections: Connections | None = None,
     ) -> None:
         self._sources = sources
         self.session = session
@@ -71,7 +72,7 @@ class SessionTarget(Target):
         self._reach = Reach(session)
         self._is_untested = True
         self._answered: list[tuple[str, str]] = []
-        self._connections: dict[str, Connection] = {}
+        self._connections = connections or Connections(session)
         self._ready: Situation | None = None
         self._with_runners = True
         self._has_run = False
@@ -153,8 +154,7 @@ class SessionTarget(Target):
             program = custom_program(self._tree.project, self.session, job, image.local)
         else:
             program = framework_program(job, self.declared.runners)
-        connection = self._connection(group, next(pod for pod in resource.split_pods()[0] if pod.ready))
-        del self._connections[group]
+        connection = self._connections.take(group, next(pod for pod in resource.split_pods()[0] if pod.ready))
         self._has_run = True
         self._connect_ahead(state, self._groups[self._groups.index(group) + 1 :])
         servers = server_addresses(state, self._services(self.ready))
@@ -209,8 +209,7 @@ class SessionTarget(Target):
         return [intruder.message] if intruder else found
 
     def close(self) -> None:
-        for connection in self._connections.values():
-            connection.close()
+        self._connections.close()
         self._reach.close()
         self.session.api.close()
 
@@ -270,20 +269,11 @@ class SessionTarget(Target):
         return runners | {*serving, *(name for name in deps if not name.startswith(OWN_PREFIX))}
 
     def _connect_ahead(self, state: State, groups: Sequence[str]) -> None:
-        """Start connecting to the next runner's pod now: that takes as long as all else before a test."""
+        """Start connecting to the next runner's pod now."""
         resource = state.resources.get(runner_resource(groups[0])) if groups else None
         pods = [pod for pod in resource.split_pods()[0] if pod.ready] if resource else []
         if pods:
-            self._connection(groups[0], pods[0])
-
-    def _connection(self, group: str, pod: Pod) -> Connection:
-        known = self._connections.get(group)
-        if known and known.pod == pod and known.kubectl.poll() is None:
-            return known
-        if known:
-            known.close()
-        self._connections[group] = Connection(self.session.cluster, pod)
-        return self._connections[group]
+            self._connections.open(groups[0], pods[0])
 
     def _services(self, situation: Situation) -> list[Resource]:
         return [r for r in situation.needed() if r.in_cluster and not r.name.startswith(OWN_PREFIX)]

@@ -385,6 +385,12 @@ def _ready_since(status: Object) -> float:
     return next((moment(condition.get("lastTransitionTime")) for condition in ready), 0)
 
 
+def discovered_pods(api: Api, resource: str) -> list[Pod]:
+    """One resource's pods, in one request. Which of them are current is not known."""
+    listed = mappings(mapping(api.get("kubernetesdiscoveries", resource), "status"), "pods")
+    return [_pod(pod, set()) for pod in listed]
+
+
 def _pod(pod: Object, templates: set[str | None]) -> Pod:
     """As Tilt has it, which is a moment behind the cluster."""
     return Pod(

@@ -3,16 +3,13 @@
 import base64
 import contextlib
 import io
-import subprocess
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from seal.common import process
 from seal.common.errors import SealError
-from seal.engine.cluster.kubectl import Cluster, Pod
 from seal.engine.results.directory import RUNNER_LOG
 from seal.engine.runners.events import Progress
 from seal.engine.runners.host.streams import Output
@@ -27,12 +24,11 @@ from seal.engine.runners.interface import (
     Visited,
 )
 from seal.engine.runners.pod.archives import pack_job, unpack_results
-from seal.engine.runners.pod.manifest import BUSYBOX, CONTAINER
+from seal.engine.runners.pod.connection import TUNNEL_PORT, Connection
 from seal.engine.verdicts import Verdict, verdict_in
 
 PROGRAMS = Path(__file__).parent
 STAND_IN_PORT = 18089
-_TUNNEL_PORT = 18088
 _LAST_LINE = b"seal-runner-ended"
 # For all that is not the runner's own time: connecting, reaching Services, copying evidence.
 _PLUMBING_SECONDS = 60
@@ -64,39 +60,6 @@ class Network:
     """Those to try when the runner has ended."""
     answered: Sequence[str] = ()
     """Those of `servers` that answered then."""
-
-
-class Connection:
-    """An exec in the pod that waits for its job. Opened early, it connects while Seal does other work."""
-
-    def __init__(self, cluster: Cluster, pod: Pod) -> None:
-        self.cluster, self.pod = cluster, pod
-        script = (PROGRAMS / "supervise.sh").read_text()
-        where = (pod.name, pod.flag, f"--container={CONTAINER}")
-        command = cluster.command("exec", "--stdin", "--quiet", *where, "--", *BUSYBOX, "sh", "-c", script)
-        self._stack = contextlib.ExitStack()
-        pipe = subprocess.PIPE
-        self.kubectl = self._stack.enter_context(
-            process.contained(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
-        )
-
-    def send(self, data: bytes) -> None:
-        assert self.kubectl.stdin
-        # If kubectl has gone, its complaint is read with the rest of its output.
-        with contextlib.suppress(BrokenPipeError):
-            rest = memoryview(data)
-            while rest:
-                rest = rest[self.kubectl.stdin.write(rest) :]
-
-    def carry(self, ports: Mapping[int, int]) -> None:
-        """Until this closes, lead each of the pod's `ports` to its port on this machine."""
-        from seal.engine.runners.pod.tunnel import tunnelled
-
-        self._stack.enter_context(tunnelled(self.cluster, self.pod, _TUNNEL_PORT, ports))
-
-    def close(self) -> None:
-        """The pod takes the end of its input as the order to end the runner."""
-        self._stack.close()
 
 
 def run_in_pod(connection: Connection, program: Program, job: Job, network: Network) -> Messages:
@@ -146,7 +109,7 @@ class _Attempt:
             "stand_in": stand_in,
             "directory": program.directory,
             "routes": " ".join(f"{port}={address}" for port, address in network.routes.items()),
-            "entrance": str(_TUNNEL_PORT),
+            "entrance": str(TUNNEL_PORT),
             "servers": " ".join(network.servers),
             "last_line": _LAST_LINE.decode(),
         }
