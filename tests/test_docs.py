@@ -7,6 +7,7 @@ import shlex
 import threading
 
 import pytest
+from pydantic import TypeAdapter
 
 from seal.engine.credentials.config import CONFIG_NAME, CredentialsConfig
 from seal.engine.tilt.flags import parse_flags, tiltfile_arguments
@@ -115,7 +116,8 @@ def test_each_config_example_is_valid():
         configs = [json.loads(text) for text in examples if f'"{key}": [' in text]
         assert configs
         for config in configs:
-            model.model_validate({name: value for name, value in config.items() if name != "$schema"})
+            config.pop("$schema", None)
+            TypeAdapter(model).validate_json(json.dumps(config))
 
 
 def test_the_reference_names_every_command():

@@ -6,25 +6,20 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-
 from seal.common.errors import Finding, FindingsError, Rule, SealError
 from seal.common.text import read_text
 
 MOST_FINDINGS = 50
 
 
-class ConfigModel(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
-
-
-Model = TypeVar("Model", bound=ConfigModel)
+Model = TypeVar("Model")
 
 
 def load_config(model: type[Model], path: Path, shown_as: str, rule: Rule) -> Model:
     """The file as `model`, or the model's defaults if there is no file. Raises `FindingsError`."""
     if not path.exists():
         return model()
+    from pydantic import TypeAdapter, ValidationError
 
     def fault(code: str, message: str, line: int | None, fix: str) -> Finding:
         return Finding(rule, code, message, shown_as, line, fix)
@@ -41,12 +36,12 @@ def load_config(model: type[Model], path: Path, shown_as: str, rule: Rule) -> Mo
     if isinstance(data, dict):
         data.pop("$schema", None)
     try:
-        return model.model_validate(data)
+        return TypeAdapter(model).validate_json(json.dumps(data))
     except ValidationError as error:
         findings = []
         for problem in error.errors()[:MOST_FINDINGS]:
             key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(".")
-            unknown = problem["type"] == "extra_forbidden"
+            unknown = problem["type"] in ("extra_forbidden", "unexpected_keyword_argument")
             reason = "Seal knows no such field" if unknown else problem["msg"].removeprefix("Value error, ")
             fix = f"{'Remove or rename' if unknown else 'Set'} `{key or 'the top level'}`"
             message = f"`{key}`: {reason}." if key else f"{reason}."

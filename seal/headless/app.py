@@ -1,7 +1,7 @@
 """The command tree. A command's module is imported only when it is run or listed."""
 
 from importlib import import_module
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -74,6 +74,8 @@ class _Outcomes(_Lazy):
 
 def dispatch(arguments: list[str]) -> int:
     """Run the command that `arguments` name. A command returns its exit code."""
+    if arguments[:2] == ["outcomes", "run"] and (code := _run_with_switches(arguments[2:])) is not None:
+        return code
     app = _new_app(completion=True)
     app.callback(cls=_Lazy, invoke_without_command=True)(_seal)
     try:
@@ -84,6 +86,19 @@ def dispatch(arguments: list[str]) -> int:
         usage: Any = error
         path = usage.ctx.command_path if getattr(usage, "ctx", None) else "seal"
         raise SealError("usage", usage.format_message(), f"See `{path} --help`.") from None
+
+
+def _run_with_switches(words: list[str]) -> int | None:
+    """Call a run that has only switches and slugs. To parse even those, Typer loads pydantic: 90 ms a round."""
+    from seal.headless.commands.outcomes.run import command
+
+    hints = (hint for hint in command.__annotations__.items() if get_args(hint[1])[:1] == (bool,))
+    switches = {get_args(hint)[1].default: name for name, hint in hints}
+    slugs = [word for word in words if word not in switches]
+    if any(slug.startswith("-") for slug in slugs):
+        return None
+    given: dict[str, Any] = {switches[word]: True for word in words if word in switches}
+    return command(slugs or None, **given)
 
 
 def _new_app(completion: bool = False) -> typer.Typer:

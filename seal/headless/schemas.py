@@ -5,7 +5,6 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from seal.common.config_file import ConfigModel
 from seal.common.errors import SealError
 from seal.engine.credentials.config import CredentialsConfig
 from seal.engine.tree.config import TreeConfig
@@ -16,7 +15,7 @@ Schema = dict[str, Any]
 
 ANY_OUTPUT = "output"
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-_CONFIGS: dict[str, type[ConfigModel]] = {"test-config": TreeConfig, "credentials-config": CredentialsConfig}
+_CONFIGS: dict[str, type] = {"test-config": TreeConfig, "credentials-config": CredentialsConfig}
 
 
 def documents() -> dict[str, type]:
@@ -34,7 +33,7 @@ def schema_of(asked: str) -> Schema:
     """A config file may be named by its file name too."""
     name = "-".join(asked.rpartition("/")[2].split()).removeprefix("seal-").removesuffix(".json")
     if name in _CONFIGS:
-        schema = _CONFIGS[name].model_json_schema()
+        schema = TypeAdapter(_CONFIGS[name]).json_schema()
         schema["properties"]["$schema"] = {"type": "string", "description": "For editors. Seal ignores it."}
         return _DIALECT | schema | {"title": f"seal-{name}.json"}
     known = documents()

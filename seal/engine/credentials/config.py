@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from seal.common.config_file import ConfigModel
 from seal.engine.credentials.env_file import PROVIDERS_NAME
 from seal.engine.credentials.templates import Form
 
@@ -17,7 +16,11 @@ Scheme = Annotated[str, AfterValidator(lambda written: written.removesuffix("://
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
-class Provider(ConfigModel):
+class _Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class Provider(_Model):
     scheme: Scheme = Field(description="What a reference to this provider starts with, such as `vault://`.")
     cli: Word = Field(
         min_length=1, description="The program it needs: a name on PATH, or a path from the project root."
@@ -61,7 +64,7 @@ class Provider(ConfigModel):
         return any(os.path.isfile(path) and os.access(path, os.X_OK) for path in candidates)
 
 
-class CredentialsConfig(ConfigModel):
+class CredentialsConfig(_Model):
     default_env: str | None = Field(
         default=None, description="The environment when neither the flag nor SEAL_CREDENTIALS_ENV names one."
     )

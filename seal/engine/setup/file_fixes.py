@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
 
 from seal.common.errors import Finding, SealError
@@ -25,7 +26,7 @@ from seal.engine.tree.model import NAME, headline_of, read_tree
 
 _FIELDS = {
     "credentials": [*CredentialsConfig.model_fields, *Provider.model_fields],
-    "outcome-tree": [*TreeConfig.model_fields, *RunnerConfig.model_fields, *LoopConfig.model_fields],
+    "outcome-tree": [each.name for model in (TreeConfig, RunnerConfig, LoopConfig) for each in fields(model)],
 }
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])')
 

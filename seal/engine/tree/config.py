@@ -1,11 +1,20 @@
-"""`seal-test-config.json`: what runs each group, and when a loop should stop."""
+"""`seal-test-config.json`: what runs each group, and when a loop should stop.
 
-from typing import TYPE_CHECKING, Literal, Self
+pydantic checks these classes, and takes a quarter of a round's overhead to load. So they are plain dataclasses,
+and a file that has passed once is not checked again.
+"""
 
-from pydantic import Field, model_validator
+import contextlib
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
-from seal.common.config_file import ConfigModel
-from seal.engine.project import TREE_CONFIG
+from seal.common.config_file import load_config
+from seal.common.errors import SealError
+from seal.common.text import read_text
+from seal.engine.project import TREE_CONFIG, Project
 from seal.engine.runners import TYPES, type_named
 
 if TYPE_CHECKING:
@@ -14,26 +23,45 @@ if TYPE_CHECKING:
 CONFIG_NAME = TREE_CONFIG
 
 
-def _takers(field: str) -> str:
-    return " and ".join(f"`{name}`" for name, fields in TYPES.items() if field in fields)
+def _takers(option: str) -> str:
+    return " and ".join(f"`{name}`" for name, fields in TYPES.items() if option in fields)
 
 
-class RunnerConfig(ConfigModel):
-    name: str = Field(description="The group this runs: a directory directly under the outcome tree.")
+def _about(description: str, **limits: object) -> dict[str, object]:
+    return {"description": description, **limits}
+
+
+class _Strict:
+    __pydantic_config__: Any = {"extra": "forbid", "strict": True}  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class RunnerConfig(_Strict):
+    name: str = field(metadata=_about("The group this runs: a directory directly under the outcome tree."))
     runner_type: Literal[*TYPES]  # type: ignore[valid-type]
-    runner_args: list[str] = Field(default=[], description="Passed to the runner before `--`.")
-    timeout_seconds: float = Field(default=300, gt=0, le=86400, description="The longest wait for a verdict.")
-    dockerfile: str | None = Field(
-        default=None, description="`custom` only, from the tree's root. Default: `<name>/Dockerfile`."
+    runner_args: list[str] = field(default_factory=list, metadata=_about("Passed to the runner before `--`."))
+    timeout_seconds: float = field(
+        default=300, metadata=_about("The longest wait for a verdict.", gt=0, le=86400)
     )
-    dockerfile_context: str | None = Field(
-        default=None, description="`custom` only, from the tree's root. Default: `<name>`."
+    dockerfile: str | None = field(
+        default=None, metadata=_about("`custom` only, from the tree's root. Default: `<name>/Dockerfile`.")
     )
-    base_image: str | None = Field(
+    dockerfile_context: str | None = field(
+        default=None, metadata=_about("`custom` only, from the tree's root. Default: `<name>`.")
+    )
+    base_image: str | None = field(
         default=None,
-        pattern=r"^\S+$",
-        description=f"{_takers('base_image')} only: the base of the image that Seal builds.",
+        metadata=_about(
+            f"{_takers('base_image')} only: the base of the image that Seal builds.", pattern=r"^\S+$"
+        ),
     )
+
+    def declared(self) -> str:
+        """Its fields that differ from their defaults, as JSON. Stored verdicts hold a digest of this text."""
+        plain = asdict(RunnerConfig("", ""))
+        own = asdict(self) | {"timeout_seconds": float(self.timeout_seconds)}
+        differing = {key: value for key, value in own.items() if value != plain[key]}
+        return json.dumps(differing, separators=(",", ":"), ensure_ascii=False)
 
     @property
     def type(self) -> "RunnerType":
@@ -55,33 +83,61 @@ class RunnerConfig(ConfigModel):
     def context_path(self) -> str:
         return self.dockerfile_context or self.name
 
-    @model_validator(mode="after")
-    def _fields_fit_the_type(self) -> Self:
-        if not self.has_own_image and (self.dockerfile or self.dockerfile_context):
+    def __post_init__(self) -> None:
+        if (self.dockerfile or self.dockerfile_context) and not self.has_own_image:
             raise ValueError(
                 f"`dockerfile` and `dockerfile_context` are for {_takers('dockerfile')} runners only"
             )
         if self.base_image and "base_image" not in TYPES[self.runner_type]:
             raise ValueError(f"`base_image` is for {_takers('base_image')} runners only")
-        return self
 
 
-class LoopConfig(ConfigModel):
-    max_iterations: int = Field(default=10, gt=0, description="Rounds after which a loop should stop.")
-    max_minutes: float = Field(default=180, gt=0, description="Minutes after which a loop should stop.")
-
-
-class TreeConfig(ConfigModel):
-    runner: list[RunnerConfig] = Field(default=[], max_length=500, description="What runs each group.")
-    loop: LoopConfig = LoopConfig()
-    tiltfile: str = Field(
-        default="Tiltfile", pattern=r"^[^\x00]+$", description="The main Tiltfile, from the project's root."
+@dataclass(frozen=True)
+class LoopConfig(_Strict):
+    max_iterations: int = field(default=10, metadata=_about("Rounds after which a loop should stop.", gt=0))
+    max_minutes: float = field(
+        default=180.0, metadata=_about("Minutes after which a loop should stop.", gt=0)
     )
 
-    @model_validator(mode="after")
-    def _one_runner_a_group(self) -> Self:
+
+@dataclass(frozen=True)
+class TreeConfig(_Strict):
+    runner: list[RunnerConfig] = field(
+        default_factory=list, metadata=_about("What runs each group.", max_length=500)
+    )
+    loop: LoopConfig = LoopConfig()
+    tiltfile: str = field(
+        default="Tiltfile",
+        metadata=_about("The main Tiltfile, from the project's root.", pattern=r"^[^\x00]+$"),
+    )
+
+    def __post_init__(self) -> None:
         names = [runner.name for runner in self.runner]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"`runner` names the group `{name}` twice")
-        return self
+
+
+def read_config(project: Project, path: Path) -> TreeConfig:
+    """Raises `FindingsError` when the file is broken."""
+    # It holds a digest and no values, so nothing outside the owned tree can steer a run.
+    checked, text = project.workspace / "checked-config", None
+    with contextlib.suppress(SealError, OSError, ValueError):
+        if _with_rules(text := read_text(path)) == checked.read_text():
+            return _as_checked(json.loads(text))
+    config = load_config(TreeConfig, path, project.relative(path), "outcome-tree")
+    # This makes no workspace, so a command that only reads leaves a fresh checkout as it is.
+    with contextlib.suppress(SealError, OSError):
+        if text is not None and text == read_text(path):
+            checked.write_text(_with_rules(text))
+    return config
+
+
+def _with_rules(text: str) -> str:
+    return hashlib.sha256(Path(__file__).read_bytes() + text.encode()).hexdigest()
+
+
+def _as_checked(data: dict[str, Any]) -> TreeConfig:
+    data.pop("$schema", None)
+    runners = [RunnerConfig(**runner) for runner in data.pop("runner", [])]
+    return TreeConfig(runners, LoopConfig(**data.pop("loop", {})), **data)

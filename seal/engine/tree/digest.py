@@ -29,7 +29,7 @@ class Digests:
         group = outcome.group
         if group not in self._shared:
             runner = self._tree.runner(group)
-            declared = runner.model_dump_json(exclude_defaults=True) if runner else ""
+            declared = runner.declared() if runner else ""
             self._shared[group] = _digest_parts(self._parts_of(group), declared)
         return _digest_parts(
             self._with_links(outcome.location, outcome.files), self._shared[group] + outcome.slug

@@ -98,11 +98,9 @@ class Tree:
     @cached_property
     def config(self) -> "TreeConfig":
         """Raises `FindingsError` when the file is broken."""
-        from seal.common.config_file import load_config
-        from seal.engine.tree.config import CONFIG_NAME, TreeConfig
+        from seal.engine.tree.config import CONFIG_NAME, read_config
 
-        path = self.directory / CONFIG_NAME
-        return load_config(TreeConfig, path, self.project.relative(path), "outcome-tree")
+        return read_config(self.project, self.directory / CONFIG_NAME)
 
     def runner(self, group: str) -> "RunnerConfig | None":
         return next((runner for runner in self.config.runner if runner.name == group), None)
