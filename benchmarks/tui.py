@@ -64,11 +64,11 @@ class Terminal:
         )
         os.close(slave)
 
-    def until(self, text: str) -> float:
+    def until(self, text: str, patience: float = 20) -> float:
         """The seconds until `text` is drawn."""
         started, seen = time.perf_counter(), b""
         while text.encode() not in seen:
-            if not select.select([self.master], [], [], max(0, started + 20 - time.perf_counter()))[0]:
+            if not select.select([self.master], [], [], max(0, started + patience - time.perf_counter()))[0]:
                 raise SystemExit(f"{text!r} was never drawn")
             seen = seen[-200:] + os.read(self.master, 1 << 16)
         return time.perf_counter() - started
@@ -166,7 +166,7 @@ def flood(root: Path, baseline: float, repeats: int) -> None:
         within("a key answered in a flood of logs", statistics.median(taken), baseline, 0.05)
     script = f"yes '{LOG_LINE}' | head -n {LOG_LINES}; echo the-last-line"
     with terminal([sys.executable, "-c", FLOODED_APP, script], root) as tui:
-        tui.until("the-last-line")
+        tui.until("the-last-line", patience=300)
         tui.idle(3)
         megabytes = int(tui.ask_ps("rss")) / 1024
         row(

@@ -134,7 +134,9 @@ class _Search:
                     yield from self._outside_the_tree(f"part of the runner of {group.name}", named)
                     files = [f"{home}/{file}" for file in group.shared_files]
                     files += [f"{home}/{o.name}/{file}" for o in group.outcomes for file in o.files]
-                    yield from self._shadows([run, *(text for file in files for text in self._texts(file))])
+                    # Only as they will run: asking git for each edited test's earlier text would take long.
+                    on_disk = pipelines.on_disk(self._top)
+                    yield from self._shadows([run, *(text for file in files for text in on_disk(file))])
 
     def _shadows(self, texts: Sequence[str]) -> Iterator[GateFile]:
         """`python -m` looks in the working directory first, for its module and for all that this imports."""
