@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -67,6 +68,18 @@ def test_what_was_changed_by_hand_is_put_back(repository):
     assert repository.failing(ran) == []
     assert f"Deployment {repository.namespace}/plain was changed by kubectl-set" in ran.err
     assert "BIND" not in repository.kubectl("get", "configmap/computed", "--output=yaml")
+
+
+def test_a_pod_that_read_a_key_added_by_hand_goes_with_the_key(repository):
+    repository.round()
+    repository.kubectl("patch", "configmap/computed", "--patch", '{"data": {"BIND": "1"}}')
+    # Times are to the second, and this pod must be plainly newer than the edit.
+    time.sleep(1)
+    repository.kubectl("rollout", "restart", "deploy/computed")
+    repository.kubectl("rollout", "status", "deploy/computed")
+    ran = repository.round()
+    assert "a fresh pod of computed" in ran.err
+    assert repository.failing(ran) == []
 
 
 def test_a_stranger_behind_a_service_is_named(repository):

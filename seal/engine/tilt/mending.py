@@ -1,11 +1,14 @@
 """Carrying out an obstacle's remedy."""
 
+import time
 from collections.abc import Iterable
 
 from seal.engine.cluster.hand_edits import undo
 from seal.engine.cluster.kubectl import Pod
+from seal.engine.cluster.live import uid_of
 from seal.engine.cluster.workloads import GRACE_SECONDS, is_slow_to_end, keeps_data
 from seal.engine.tilt.compose import docker
+from seal.engine.tilt.observing import UNDONE
 from seal.engine.tilt.remedies import Obstacle, Remedy
 from seal.engine.tilt.session import Session
 from seal.engine.tilt.state import State
@@ -23,6 +26,8 @@ def mend(session: Session, state: State, obstacle: Obstacle) -> None:
             for drift in resource.drifts:
                 if drift.by_hand:
                     undo(session.cluster_api, drift.live, drift.by_hand, knows_values=not resource.by_command)
+                    # The server notes no time for a removed key, and pods may have read it.
+                    session.remember(state, f"{UNDONE}{uid_of(drift.live)}", str(int(time.time())))
         case Remedy.RESTART_CONTAINERS:
             docker("restart", "-t", str(GRACE_SECONDS), *(container.name for container in obstacle.pods))
             deploys = False

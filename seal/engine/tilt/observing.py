@@ -32,6 +32,8 @@ from seal.engine.tilt.state import TILTFILE, Resource, State, objects_in
 
 # A gate looks for leftovers of every kind. A round has time for those that could serve a test.
 SERVING_KINDS = ("Deployment", "StatefulSet", "DaemonSet", "Service", "ConfigMap", "Secret")
+UNDONE = "undone."
+"""Leads an object's uid in the session's memory, for when Seal took a hand edit off it."""
 _RELEASE, _RELEASE_NAMESPACE = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
 _MOST_STEPS = 100
 _JOB_ENDINGS: dict[str, Progress] = {
@@ -182,7 +184,8 @@ class _Observer:
         for read in pod_reads(pod.live) if starts else ():
             if found := self._configs.get((read.kind, pod.namespace, read.name)):
                 config, resource = found
-                changed = max(data_changed(config), self._keys_changed(config, resource))
+                undone = float(self._state.memory.get(f"{UNDONE}{uid_of(config)}", 0))
+                changed = max(data_changed(config), self._keys_changed(config, resource), undone)
                 # Times are to the second. A gate applies each thing once, and its Secrets before its workloads.
                 tied = changed == min(starts) and not self._session.is_ci
                 if tied or max(changed, moment(config["metadata"]["creationTimestamp"])) > min(starts):

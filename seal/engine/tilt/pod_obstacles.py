@@ -165,7 +165,8 @@ def _may_hold_other_code(situation: "Situation", resource: Resource, pod: Pod) -
     """Whether a pod's image and manifest may not be all there is to what it runs."""
     state = situation.state
     # The two clocks may differ, so a pod that took the place of a doubtful one is not doubted in turn.
-    replaced = situation.replaced.get(resource.name)
+    # What it reads can change again, though.
+    replaced = None if pod.outdated_by else situation.replaced.get(resource.name)
     if (replaced and (pod.name, pod.created) not in replaced) or (
         pod.ended and pod.keeps_running and pod.namespace
     ):
